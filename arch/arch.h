@@ -1,0 +1,124 @@
+/*
+ * What differs between architectures. A port is one file that defines a constant `struct arch`,
+ * and one row in arch.c. It comes in tiers, each of use without the next:
+ *
+ *   1. the identity and the registers: probes with values;
+ *   2. `decode`: one event for each pass over a line, offsets, moved sites;
+ *   3. `refusal` and the kernel's rules: no line that the kernel refuses;
+ *   4. `relocations`: modules.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KERNEL_VERSION(major, minor) ((uint32_t)(major) << 8 | (uint32_t)(minor))
+#define NO_REGISTER UINT16_MAX
+#define ALL_REGISTERS UINT64_MAX
+
+/* The instructions of one symbol, from its first byte. */
+struct code {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+	uint32_t elf_flags;
+	uint8_t word_size;
+	bool big_endian;
+	bool is_compact; /* Thumb */
+};
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_CALL,
+	FLOW_JUMP, /* to `target`, or to somewhere unknown */
+	FLOW_RETURN,
+	FLOW_TRAP, /* a BUG or a WARN: it may go on to the next instruction */
+};
+
+struct instruction {
+	uint8_t length;
+	enum flow flow;
+	bool is_conditional; /* a jump or return that may go on to the next instruction */
+	bool has_delay_slot; /* the next instruction runs before control moves */
+	bool has_target;
+	uint64_t target;
+	/* A bit for each DWARF register that it may change; ALL_REGISTERS if not known. */
+	uint64_t writes;
+};
+
+enum relocation_kind {
+	RELOCATE_ABSOLUTE, /* symbol + addend */
+	RELOCATE_RELATIVE, /* symbol + addend - place */
+	RELOCATE_BASE,	   /* addend, in an image that may be loaded anywhere */
+	RELOCATE_ADD,	   /* what is there + symbol + addend */
+	RELOCATE_SUBTRACT, /* what is there - symbol - addend */
+};
+
+/* A relocation of a plain number: the low `bits` of the smallest word that holds them. */
+struct relocation_type {
+	uint32_t type;
+	enum relocation_kind kind;
+	uint8_t bits;
+};
+
+struct register_name {
+	uint16_t dwarf;	  /* NO_REGISTER for one that has no DWARF number */
+	const char *name; /* what the kernel takes after '%' */
+};
+
+struct arch {
+	const char *name;
+	uint16_t machine;
+	uint8_t word_size;
+
+	/* Ends with a NULL name. Of several names for one number, the first is given out. */
+	const struct register_name *registers;
+	uint16_t stack_pointer;
+	/* Holds the return address at a function's entry; NO_REGISTER if the stack does. */
+	uint16_t link_register;
+	/* A result of two words is in both, in the order that its words have in memory. */
+	uint16_t result_registers[2];
+	/* The largest struct of integers that comes back in those, in bytes. */
+	uint8_t struct_result_size;
+	/* Bytes above the entry's stack pointer where a function may store its own parameters. */
+	uint8_t parameter_home_size;
+	bool stack_grows_up;
+	/* On a big-endian target, a struct smaller than a register is in its low bits. */
+	bool small_struct_is_low;
+	/* `$retval` is not always the result register. */
+	bool retval_is_unreliable;
+	/* Bit 0 of a code address selects an instruction set. */
+	bool has_mode_bit;
+	/* A function's symbol, and a pointer to it, may name a descriptor in .opd. */
+	bool has_descriptors;
+
+	/* False if the bytes at `offset` are no instruction. */
+	bool (*decode)(const struct code *code, size_t offset, struct instruction *instruction);
+	/*
+	 * How many bytes, from `offset` in a function's first ones, are landing pads, profiling
+	 * calls and no-ops, after which parameters are still where they were. May be NULL.
+	 */
+	size_t (*entry_padding)(const struct code *code, size_t offset);
+	/* The offset at which all calls have arrived, from st_other. May be NULL, for 0. */
+	size_t (*local_entry)(uint8_t symbol_other);
+	/* Whether the return address may be signed, or mangled, at `offset`. May be NULL. */
+	bool (*return_address_is_signed)(const struct code *code, size_t offset);
+
+	bool has_kprobes;
+	/*
+	 * Why a kernel of that version takes no kprobe on an instruction, as words that follow
+	 * "the instruction is"; NULL if it does. May be NULL.
+	 */
+	const char *(*refusal)(const struct code *code, size_t offset, uint32_t kernel_version);
+
+	/* Ends with 0 bits. */
+	const struct relocation_type *relocations;
+};
+
+const struct arch *arch_find(uint16_t machine, uint8_t word_size, uint32_t elf_flags);
+/* All of them in turn, then NULL. */
+const struct arch *arch_at(size_t index);
+/* NULL for a register that a probe cannot read. */
+const char *arch_register_name(const struct arch *arch, uint64_t dwarf);
+const struct register_name *arch_register_named(const struct arch *arch, const char *name);

@@ -1,0 +1,41 @@
+/* Allocation. Running out of memory ends the process, so callers never test for NULL. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#define AUTO_FREE __attribute__((cleanup(free_pointee)))
+#define AUTO_ARENA __attribute__((cleanup(arena_release)))
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* The result that qsort wants, without the overflow of a subtraction. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+__attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *xrealloc(void *memory, size_t count, size_t size);
+__attribute__((returns_nonnull)) char *xstrdup(const char *string);
+__attribute__((returns_nonnull)) PRINTF(1, 2) char *xprintf(const char *format, ...);
+void free_pointee(void *pointer_to_pointer);
+
+/* Memory that is freed all at once. A zeroed arena is ready for use, by one thread at a time. */
+struct arena {
+	struct arena_block *blocks;
+	char *next;
+	size_t left;
+};
+
+/* Zeroed. */
+__attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count, size_t size);
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
+char *arena_strdup(struct arena *arena, const char *string);
+char *arena_strndup(struct arena *arena, const char *string, size_t length);
+PRINTF(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
+PRINTF(2, 0) char *arena_vprintf(struct arena *arena, const char *format, va_list values);
+void arena_release(struct arena *arena);
+
+#define arena_new(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))

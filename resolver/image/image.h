@@ -1,0 +1,48 @@
+/* A kernel, a module or a program: the files that make it up, and what they say that it is. */
+#pragma once
+
+#include "resolver/image/symbols.h"
+
+enum image_kind {
+	IMAGE_KERNEL,
+	IMAGE_MODULE,
+	IMAGE_PROGRAM,
+};
+
+struct image_options {
+	const char *debuginfo; /* a debug file, or a folder to search; or NULL */
+};
+
+struct image {
+	enum image_kind kind;
+	const struct arch *arch;
+	uint8_t word_size;
+	bool big_endian;
+	struct elf_file *code;	/* holds the instructions and the data */
+	struct elf_file *debug; /* holds the DWARF, if there is any; may be `code` */
+	struct symbols symbols; /* empty until image_load_symbols() */
+	const char *build_id;	/* or NULL */
+	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */
+	const char *module_name;
+	struct arena arena;
+};
+
+/* `name` is a file, or "build-id:HEX". */
+struct image *image_open(const char *name, const struct image_options *options,
+			 struct error *error);
+/* Apart from opening, so that it can run beside the scan of the DWARF. It settles `kind`. */
+void image_load_symbols(struct image *image);
+/* Fails if one of its files has changed, in which case nothing read from it can be trusted. */
+bool image_check(const struct image *image, struct error *error);
+void image_close(struct image *image);
+
+/* Reads what is loaded at an address, up to the end of its section. */
+struct cursor image_cursor(const struct image *image, uint64_t address);
+/* The instructions of a symbol's whole extent. Its `size` is 0 if the image does not hold them. */
+struct code image_code(const struct image *image, const struct symbol *symbol);
+
+/* An address as the target's registers would hold it. */
+static inline uint64_t image_wrap(const struct image *image, uint64_t address)
+{
+	return low_bits(address, 8 * (uint64_t)image->word_size);
+}

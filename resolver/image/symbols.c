@@ -1,0 +1,264 @@
+#include "resolver/image/symbols.h"
+
+#include "resolver/base/text.h"
+
+/* The sort key, apart from the symbols so that sorting stays in the cache. */
+struct ranked {
+	uint64_t address;
+	uint32_t rank;
+	uint32_t index;
+};
+
+static bool is_left_out_of_kallsyms(const char *name)
+{
+	static const char *const prefixes[] = {
+		"__efistub_",
+		"__kvm_nvhe_$",
+		"__kvm_nvhe_.L",
+		"__pi_$",
+		"__pi_.L",
+		"__LA25Thunk_",
+		"__ThumbV7PILongThunk_",
+		"__ARMV7PILongThunk_",
+		"__AArch64ADRPThunk_",
+	};
+
+	if (!*name || *name == '$' || starts_with(name, ".L") || starts_with(name, "L0\001"))
+		return true;
+	if (is_digit(*name))
+		return strstr(name, ".long_branch.") || strstr(name, ".plt_");
+	if (!starts_with(name, "__"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+		if (starts_with(name, prefixes[i]))
+			return true;
+	}
+	return ends_with(name, "_veneer") || ends_with(name, "_from_arm") ||
+	       ends_with(name, "_from_thumb");
+}
+
+bool symbol_is_routine(const struct symbol *symbol)
+{
+	if (!symbol->is_code || starts_with(symbol->name, "__pfx_") ||
+	    starts_with(symbol->name, "__cfi_"))
+		return false;
+	return symbol->type == STT_FUNC || (symbol->type == STT_NOTYPE && symbol->size);
+}
+
+bool symbol_has_suffix(const struct symbol *symbol, const char *suffix)
+{
+	size_t length = strlen(suffix);
+
+	for (const char *dot = symbol->name; (dot = strchr(dot, '.')); dot++) {
+		if (starts_with(dot + 1, suffix) && (!dot[length + 1] || dot[length + 1] == '.'))
+			return true;
+	}
+	return false;
+}
+
+/* Lower is better: a routine before a label, strong before weak, then the plainer name. */
+static uint32_t rank(const struct symbol *symbol)
+{
+	size_t underscores = strspn(symbol->name, "_");
+
+	return (uint32_t)!symbol_is_routine(symbol) << 11 | (uint32_t)!symbol->is_unique << 10 |
+	       (uint32_t)(symbol->binding == STB_WEAK) << 9 |
+	       (uint32_t)(strchr(symbol->name, '.') != NULL) << 8 | (uint32_t)MIN(underscores, 255);
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked *a = left;
+	const struct ranked *b = right;
+
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->index, b->index);
+}
+
+static void order_code(struct symbols *symbols)
+{
+	VEC(struct ranked) order = {0};
+
+	for (uint32_t i = 0; i < symbols->all.count; i++) {
+		const struct symbol *symbol = &symbols->all.items[i];
+
+		if (symbol->is_code)
+			vec_push(NULL, &order, {symbol->address, rank(symbol), i});
+	}
+	vec_sort(&order, compare_ranked);
+	vec_each(ranked, &order)
+		vec_push(NULL, &symbols->code, ranked->index);
+	free(order.items);
+}
+
+static void add_symbol(struct symbols *symbols, struct symbol symbol)
+{
+	uint32_t index = (uint32_t)symbols->all.count;
+	uint32_t name = names_add(&symbols->names, symbol.name);
+
+	symbol.next_namesake = NO_INDEX;
+	symbol.is_unique = name == symbols->first_of_name.count;
+	if (symbol.is_unique) {
+		vec_push(NULL, &symbols->first_of_name, index);
+	} else {
+		struct symbol *first = &symbols->all.items[symbols->first_of_name.items[name]];
+
+		symbol.next_namesake = first->next_namesake;
+		first->next_namesake = index;
+		first->is_unique = false;
+	}
+	vec_push(NULL, &symbols->all, symbol);
+}
+
+/* On ABIs with descriptors a function's symbol is in .opd, whose first word leads to the code. */
+static void follow_descriptor(struct symbol *symbol, const struct elf_file *table,
+			      const struct elf_file *contents)
+{
+	struct cursor descriptor =
+		cursor_at(elf_bytes_at(contents, symbol->address), 0, contents->big_endian);
+	uint64_t address = cursor_uint(&descriptor, contents->word_size);
+	const struct section *code = elf_section_at(table, address);
+
+	if (!descriptor.overrun && code) {
+		symbol->address = address;
+		symbol->section = (uint32_t)(code - table->sections);
+	}
+}
+
+static const struct section *find_table(const struct elf_file *file, uint32_t type)
+{
+	for (size_t i = 0; i < file->section_count; i++) {
+		if (file->sections[i].type == type && file->sections[i].data)
+			return &file->sections[i];
+	}
+	return NULL;
+}
+
+static Elf_Data *section_data(const struct elf_file *file, const struct section *section)
+{
+	if (!section)
+		return NULL;
+	return elf_getdata(elf_getscn(file->elf, (size_t)(section - file->sections)), NULL);
+}
+
+void symbols_load(struct symbols *symbols, const struct elf_file *table,
+		  const struct elf_file *contents, const struct arch *arch)
+{
+	const struct section *full = find_table(table, SHT_SYMTAB);
+	const struct section *list = full ? full : find_table(table, SHT_DYNSYM);
+	Elf_Data *entries = section_data(table, list);
+	Elf_Data *wide_indexes = section_data(table, find_table(table, SHT_SYMTAB_SHNDX));
+	GElf_Sym entry;
+	Elf32_Word wide_index;
+
+	*symbols = (struct symbols){.file = table};
+	if (!entries || list->link >= table->section_count || !table->sections[list->link].data)
+		return;
+	const struct section *strings = &table->sections[list->link];
+
+	names_reserve(&symbols->names, entries->d_size / (table->word_size == 8 ? 24 : 16));
+	for (int i = 1; gelf_getsymshndx(entries, wide_indexes, i, &entry, &wide_index); i++) {
+		bool is_wide = entry.st_shndx == SHN_XINDEX;
+		struct symbol symbol = {
+			.address = entry.st_value,
+			.size = entry.st_size,
+			.section = is_wide ? wide_index : entry.st_shndx,
+			.type = GELF_ST_TYPE(entry.st_info),
+			.binding = GELF_ST_BIND(entry.st_info),
+			.other = entry.st_other,
+		};
+
+		if (symbol.type == STT_SECTION || symbol.type == STT_FILE || !symbol.section ||
+		    (!is_wide && symbol.section >= SHN_LORESERVE) ||
+		    symbol.section >= table->section_count || entry.st_name >= strings->size)
+			continue;
+		const struct section *section = &table->sections[symbol.section];
+
+		symbol.name = (const char *)strings->data + entry.st_name;
+		if (!(section->flags & SHF_ALLOC) || is_left_out_of_kallsyms(symbol.name))
+			continue;
+		if (table->type == ET_REL)
+			symbol.address += section->address;
+		if (symbol.type == STT_FUNC && arch->has_descriptors &&
+		    equal(section->name, ".opd"))
+			follow_descriptor(&symbol, table, contents);
+		symbol.is_code = table->sections[symbol.section].flags & SHF_EXECINSTR;
+		if (symbol.type == STT_FUNC && arch->has_mode_bit) {
+			symbol.is_compact = symbol.address & 1;
+			symbol.address &= ~UINT64_C(1);
+		}
+		add_symbol(symbols, symbol);
+	}
+	order_code(symbols);
+}
+
+void symbols_release(struct symbols *symbols)
+{
+	free(symbols->all.items);
+	free(symbols->code.items);
+	free(symbols->first_of_name.items);
+	names_release(&symbols->names);
+}
+
+const struct symbol *symbol_named(const struct symbols *symbols, const char *name)
+{
+	uint32_t number = names_find(&symbols->names, name);
+
+	if (number == NO_INDEX)
+		return NULL;
+	return &symbols->all.items[symbols->first_of_name.items[number]];
+}
+
+const struct symbol *symbol_next_namesake(const struct symbols *symbols,
+					  const struct symbol *symbol)
+{
+	return symbol->next_namesake == NO_INDEX ? NULL
+						 : &symbols->all.items[symbol->next_namesake];
+}
+
+size_t symbols_code_from(const struct symbols *symbols, uint64_t address)
+{
+	return partition_point(symbols->code.items, symbols->code.count, index,
+			       symbols->all.items[*index].address < address);
+}
+
+static size_t code_after(const struct symbols *symbols, uint64_t address)
+{
+	return address == UINT64_MAX ? symbols->code.count
+				     : symbols_code_from(symbols, address + 1);
+}
+
+static uint64_t section_end(const struct symbols *symbols, const struct symbol *symbol)
+{
+	const struct section *section = &symbols->file->sections[symbol->section];
+
+	return section->address + section->size;
+}
+
+const struct symbol *symbol_at(const struct symbols *symbols, uint64_t address)
+{
+	size_t after = code_after(symbols, address);
+
+	if (!after)
+		return NULL;
+	size_t best = after - 1;
+	uint64_t start = code_symbol(symbols, best)->address;
+
+	while (best && code_symbol(symbols, best - 1)->address == start)
+		best--;
+	/* A symbol that marks the end of the section before may share the address. */
+	for (; best < after; best++) {
+		if (address < section_end(symbols, code_symbol(symbols, best)))
+			return code_symbol(symbols, best);
+	}
+	return NULL;
+}
+
+uint64_t symbol_extent_end(const struct symbols *symbols, const struct symbol *symbol)
+{
+	size_t next = code_after(symbols, symbol->address);
+	uint64_t end = section_end(symbols, symbol);
+
+	return next < symbols->code.count ? MIN(end, code_symbol(symbols, next)->address) : end;
+}

@@ -1,0 +1,112 @@
+/*
+ * From an image to probe points. A resolver answers for one image, to any number of threads at
+ * once. Its numbers for functions, definitions and files depend on the image alone.
+ */
+#pragma once
+
+#include "resolver/image/sources.h"
+#include "resolver/point.h"
+#include "resolver/request.h"
+
+/* Numbers of functions, definitions, symbols, files and markers are below this. */
+enum {
+	MAX_SUBJECTS = 1 << 22
+};
+/* Lines from this one on have no points. */
+enum {
+	MAX_LINES = 1 << 18
+};
+
+struct resolver_options {
+	struct rules_options rules;
+	struct sources *sources;
+	bool no_inlines;
+	bool unchecked;
+};
+
+struct resolver;
+
+/* Takes over the image, even on failure. `kernel` is a module's, or NULL, and must outlive it. */
+struct resolver *resolver_create(struct image *image, const struct resolver *kernel,
+				 const struct resolver_options *options, struct error *error);
+void resolver_destroy(struct resolver *resolver);
+
+const struct image *resolver_image(const struct resolver *resolver);
+const struct abilities *resolver_abilities(const struct resolver *resolver);
+/* What the user should hear at mount: no DWARF, no kprobe events. */
+const string_vec *resolver_warnings(const struct resolver *resolver);
+
+/*
+ * Fills a zeroed point, whose arena the caller releases in any case. Fails with ENOENT if the
+ * request names nothing, or makes no sense; the text is then what `why` should say.
+ */
+bool resolve(struct resolver *resolver, const struct request *request, struct point *point,
+	     struct error *error);
+
+/* Functions, by source name, in no useful order. A name is any text but the empty one. */
+uint32_t resolver_function_count(const struct resolver *resolver);
+const char *resolver_function_name(const struct resolver *resolver, uint32_t function);
+uint32_t resolver_function_named(const struct resolver *resolver, const char *name);
+bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function);
+/* The function that a clone's or an alias's symbol stands for, or NO_INDEX. */
+uint32_t resolver_function_of_symbol(const struct resolver *resolver, const struct symbol *symbol);
+
+/* One of several functions that share a name. */
+struct definition {
+	uint32_t number;
+	const char *file; /* the shortest suffix that tells it from the others */
+};
+typedef VEC(struct definition) definition_vec;
+
+/* Empty unless the name is defined in several files. */
+definition_vec resolver_definitions(struct resolver *resolver, uint32_t function,
+				    struct arena *arena);
+/* The function that a definition's number belongs to, or NO_INDEX. */
+uint32_t resolver_function_of_definition(const struct resolver *resolver, uint32_t number);
+
+struct listed_line {
+	uint32_t line;	/* in the file */
+	bool is_merged; /* its code also serves another line; known at DETAIL_FULL */
+};
+
+/* The lines with points of one function, or of one file. */
+struct listing {
+	const char *function; /* NULL for a file */
+	const char *path;     /* below the root of the source tree */
+	const char *compiled_path;
+	uint32_t first_line;
+	uint32_t last_line;	       /* the last with any code */
+	VEC(struct listed_line) lines; /* in order */
+};
+typedef VEC(struct listing) listing_vec;
+
+/* One for each function that a request's function and file select, or for its file alone. */
+bool resolver_listings(struct resolver *resolver, const struct request *request,
+		       listing_vec *listings, struct arena *arena, struct error *error);
+
+struct call {
+	uint32_t relative_line;
+	const char *callee; /* NULL for a call through a pointer */
+	bool is_inlined;
+};
+typedef VEC(struct call) call_vec;
+
+/* What the selected function calls, by line. */
+bool resolver_calls(struct resolver *resolver, const struct request *request, call_vec *calls,
+		    struct arena *arena, struct error *error);
+
+/*
+ * Source files that have code, in strcmp order of their paths. A path is relative, and has no
+ * empty, "." or ".." part. The first call reads all line tables.
+ */
+uint32_t resolver_file_count(struct resolver *resolver);
+const char *resolver_file_path(struct resolver *resolver, uint32_t file);
+
+/* A program's static markers, once each, by provider and then name. */
+struct marker_name {
+	const char *provider;
+	const char *name;
+};
+
+uint32_t resolver_marker_count(const struct resolver *resolver);
+struct marker_name resolver_marker(const struct resolver *resolver, uint32_t marker);

@@ -1,0 +1,62 @@
+/* Whether the target takes a probe at an address, and how to name that address to it. */
+#pragma once
+
+#include "resolver/rules/abilities.h"
+
+enum probe_kind {
+	PROBE_INSTRUCTION,
+	PROBE_RETURN,
+};
+
+enum verdict_kind {
+	VERDICT_ACCEPTED,
+	/* __init code that is otherwise fine: accepted only during boot. */
+	VERDICT_BOOT_ONLY,
+	/* Refused for this very instruction; a neighbour may do. */
+	VERDICT_BAD_INSTRUCTION,
+	VERDICT_REFUSED,
+};
+
+struct verdict {
+	enum verdict_kind kind;
+	const char *rule;   /* a fixed word for scripts, such as "notrace"; NULL if accepted */
+	const char *reason; /* the rule in plain words, and what the user could do about it */
+};
+
+/* SYMBOL+OFFSET, MODULE:SYMBOL+OFFSET or PATH:OFFSET. */
+struct place {
+	const char *base;
+	uint64_t offset;
+	bool is_file_offset;
+};
+
+struct rules_options {
+	bool anchor_text;
+	const char *target_path; /* of a program; or NULL, for its path here */
+};
+
+/* Nothing in it changes, so threads may share it. */
+struct rules;
+
+/* The image has its symbols. `kernel` is a module's kernel, if that is at hand; else NULL. */
+struct rules *rules_create(const struct image *image, const struct rules *kernel,
+			   const struct rules_options *options);
+void rules_destroy(struct rules *rules);
+
+const struct abilities *rules_abilities(const struct rules *rules);
+struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum probe_kind kind,
+			     struct arena *arena);
+/* Names an address in code. Returns NULL, or the reason why that cannot be done. */
+const char *rules_place(const struct rules *rules, uint64_t address, struct place *place,
+			struct arena *arena);
+/*
+ * Spells a read of static data, such as "@_stext+4096" or "@+0x2010". Returns NULL, or the reason
+ * why the target cannot read it: per-CPU data, say.
+ */
+const char *rules_data_fetch(const struct rules *rules, uint64_t address, const char **fetch,
+			     struct arena *arena);
+/* Where the jump label at an address leads when its key is flipped. False if there is none. */
+bool rules_jump_label(const struct rules *rules, uint64_t address, uint64_t *target);
+/* Why the __init function at an address has already run when tracing starts, or NULL. */
+const char *rules_runs_before_tracing(const struct rules *rules, uint64_t address,
+				      struct arena *arena);
