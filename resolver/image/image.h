@@ -20,6 +20,8 @@ struct image {
 	bool big_endian;
 	struct elf_file *code;	/* holds the instructions and the data */
 	struct elf_file *debug; /* holds the DWARF, if there is any; may be `code` */
+	/* What dwz moved out of `debug`, to share it with other files; or NULL. */
+	struct elf_file *shared_debug;
 	struct symbols symbols; /* empty until image_load_symbols() */
 	const char *build_id;	/* or NULL */
 	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */
@@ -35,6 +37,13 @@ void image_load_symbols(struct image *image);
 /* Fails if one of its files has changed, in which case nothing read from it can be trusted. */
 bool image_check(const struct image *image, struct error *error);
 void image_close(struct image *image);
+
+/*
+ * The .dwo file that a skeleton unit names, with its sections unpacked. `compile_dir` may be NULL.
+ * Any thread may call it, and the caller closes the file.
+ */
+struct elf_file *image_open_split_unit(const struct image *image, const char *compile_dir,
+				       const char *dwo_name, struct error *error);
 
 /* Reads what is loaded at an address, up to the end of its section. */
 struct cursor image_cursor(const struct image *image, uint64_t address);
