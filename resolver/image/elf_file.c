@@ -126,11 +126,7 @@ const struct section *elf_section(const struct elf_file *file, const char *name)
 
 struct bytes elf_section_bytes(const struct elf_file *file, const char *name)
 {
-	const struct section *section = elf_section(file, name);
-
-	if (!section || !section->data)
-		return (struct bytes){0};
-	return (struct bytes){section->data, (size_t)section->size};
+	return section_bytes(elf_section(file, name));
 }
 
 const struct section *elf_section_at(const struct elf_file *file, uint64_t address)
@@ -155,4 +151,62 @@ struct bytes elf_bytes_at(const struct elf_file *file, uint64_t address)
 	uint64_t offset = address - section->address;
 
 	return (struct bytes){section->data + offset, (size_t)(section->size - offset)};
+}
+
+const struct section *elf_section_of_type(const struct elf_file *file, uint32_t type)
+{
+	for (size_t i = 0; i < file->section_count; i++) {
+		if (file->sections[i].type == type && file->sections[i].data)
+			return &file->sections[i];
+	}
+	return NULL;
+}
+
+static size_t symbol_entry_size(const struct elf_file *file)
+{
+	return file->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+struct symbol_table elf_symbol_table(const struct elf_file *file, const struct section *section)
+{
+	if (!section || !section->data || section->link >= file->section_count)
+		return (struct symbol_table){0};
+	return (struct symbol_table){
+		.file = file,
+		.entries = section->data,
+		.count = (size_t)section->size / symbol_entry_size(file),
+		.strings = section_bytes(&file->sections[section->link]),
+		.wide_indexes = section_bytes(elf_section_of_type(file, SHT_SYMTAB_SHNDX)),
+	};
+}
+
+#define FIELD(type, member) \
+	load_uint(entry + offsetof(type, member), sizeof(((type *)0)->member), file->big_endian)
+#define SYMBOL_FIELD(member) \
+	(file->word_size == 8 ? FIELD(Elf64_Sym, member) : FIELD(Elf32_Sym, member))
+
+struct symbol_entry elf_symbol(const struct symbol_table *table, size_t index)
+{
+	const struct elf_file *file = table->file;
+	const uint8_t *entry = table->entries + index * symbol_entry_size(file);
+	uint64_t name = SYMBOL_FIELD(st_name);
+	uint64_t info = SYMBOL_FIELD(st_info);
+	uint64_t stated = SYMBOL_FIELD(st_shndx);
+	uint64_t section = stated < SHN_LORESERVE ? stated : 0;
+
+	if (stated == SHN_XINDEX) {
+		struct cursor wide = cursor_at(table->wide_indexes, 4 * index, file->big_endian);
+
+		section = cursor_uint(&wide, 4);
+	}
+	return (struct symbol_entry){
+		.name = name < table->strings.size ? (const char *)table->strings.data + name : "",
+		.value = SYMBOL_FIELD(st_value),
+		.size = SYMBOL_FIELD(st_size),
+		.section = section < file->section_count ? (uint32_t)section : 0,
+		.is_absolute = stated == SHN_ABS,
+		.type = (uint8_t)GELF_ST_TYPE(info),
+		.binding = (uint8_t)GELF_ST_BIND(info),
+		.other = (uint8_t)SYMBOL_FIELD(st_other),
+	};
 }

@@ -17,6 +17,14 @@ struct section {
 	uint8_t *data; /* NULL if the file does not hold the contents */
 };
 
+/* Empty if `section` is NULL, or the file does not hold its contents. */
+static inline struct bytes section_bytes(const struct section *section)
+{
+	if (!section || !section->data)
+		return (struct bytes){0};
+	return (struct bytes){section->data, (size_t)section->size};
+}
+
 struct elf_file {
 	struct mapping *mapping;
 	Elf *elf; /* not thread-safe: for use while the image is being opened */
@@ -37,7 +45,32 @@ void elf_file_close(struct elf_file *file);
 const struct section *elf_section(const struct elf_file *file, const char *name);
 /* Empty if there is no such section, or the file does not hold its contents. */
 struct bytes elf_section_bytes(const struct elf_file *file, const char *name);
+const struct section *elf_section_of_type(const struct elf_file *file, uint32_t type);
 /* The section that is loaded at an address. */
 const struct section *elf_section_at(const struct elf_file *file, uint64_t address);
 /* What is loaded from an address to the end of its section. */
 struct bytes elf_bytes_at(const struct elf_file *file, uint64_t address);
+
+struct symbol_table {
+	const struct elf_file *file;
+	const uint8_t *entries;
+	size_t count;
+	struct bytes strings;
+	struct bytes wide_indexes;
+};
+
+struct symbol_entry {
+	const char *name;
+	uint64_t value;
+	uint64_t size;
+	uint32_t section; /* 0 unless it is defined in one of the file's */
+	bool is_absolute;
+	uint8_t type;
+	uint8_t binding;
+	uint8_t other;
+};
+
+/* Empty if `section` is NULL, or no table. */
+struct symbol_table elf_symbol_table(const struct elf_file *file, const struct section *section);
+/* `index` is below the table's count. */
+struct symbol_entry elf_symbol(const struct symbol_table *table, size_t index);

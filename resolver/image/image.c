@@ -12,6 +12,7 @@ static bool identify(struct image *image, struct error *error)
 			    "%s: unknown architecture (%u-bit ELF machine %u); "
 			    "probefs --help lists the known ones",
 			    file->mapping->path, 8U * file->word_size, file->machine);
+	image->path = file->mapping->path;
 	image->word_size = file->word_size;
 	image->big_endian = file->big_endian;
 	image->build_id = file->build_id;

@@ -11,10 +11,12 @@ enum image_kind {
 
 struct image_options {
 	const char *debuginfo; /* a debug file, or a folder to search; or NULL */
+	const char *twin;      /* a file that may hold the debug info, tried first; or NULL */
 };
 
 struct image {
 	enum image_kind kind;
+	const char *path; /* of the file that was named, or found for the build id */
 	const struct arch *arch;
 	uint8_t word_size;
 	bool big_endian;
@@ -26,6 +28,8 @@ struct image {
 	const char *build_id;	/* or NULL */
 	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */
 	const char *module_name;
+	/* For the user, if there is no DWARF or no code: what was tried, and the cure. Or NULL. */
+	const char *shortfall;
 	struct arena arena;
 };
 
