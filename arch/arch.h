@@ -43,7 +43,10 @@ struct instruction {
 	bool has_delay_slot; /* the next instruction runs before control moves */
 	bool has_target;
 	uint64_t target;
-	/* A bit for each DWARF register that it may change; ALL_REGISTERS if not known. */
+	/*
+	 * A bit for each DWARF register that it may change, of those that can hold a variable and
+	 * that a probe can read. ALL_REGISTERS if not known, or if one has a number above 63.
+	 */
 	uint64_t writes;
 };
 
@@ -71,6 +74,8 @@ struct arch {
 	const char *name;
 	uint16_t machine;
 	uint8_t word_size;
+	/* Where one machine number has several ABIs: whether e_flags name this one. May be NULL. */
+	bool (*matches_flags)(uint32_t elf_flags);
 
 	/* Ends with a NULL name. Of several names for one number, the first is given out. */
 	const struct register_name *registers;

@@ -1,0 +1,50 @@
+#include "arch/arch.h"
+
+#include <string.h>
+
+#include "arch/ports.h"
+
+static const struct arch *const architectures[] = {
+	&arch_x86_64,
+	&arch_i386,
+	&arch_arm,
+	&arch_arm64,
+};
+
+const struct arch *arch_at(size_t index)
+{
+	return index < sizeof(architectures) / sizeof(architectures[0]) ? architectures[index]
+									: NULL;
+}
+
+const struct arch *arch_find(uint16_t machine, uint8_t word_size, uint32_t elf_flags)
+{
+	const struct arch *arch;
+
+	for (size_t i = 0; (arch = arch_at(i)); i++) {
+		if (arch->machine == machine && arch->word_size == word_size &&
+		    (!arch->matches_flags || arch->matches_flags(elf_flags)))
+			return arch;
+	}
+	return NULL;
+}
+
+const char *arch_register_name(const struct arch *arch, uint64_t dwarf)
+{
+	if (dwarf >= NO_REGISTER)
+		return NULL;
+	for (const struct register_name *known = arch->registers; known->name; known++) {
+		if (known->dwarf == dwarf)
+			return known->name;
+	}
+	return NULL;
+}
+
+const struct register_name *arch_register_named(const struct arch *arch, const char *name)
+{
+	for (const struct register_name *known = arch->registers; known->name; known++) {
+		if (strcmp(known->name, name) == 0)
+			return known;
+	}
+	return NULL;
+}

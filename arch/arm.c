@@ -1,0 +1,52 @@
+#include "arch/arm.h"
+
+#include "arch/ports.h"
+
+/* clang-format off */
+static const struct register_name registers[] = {
+	{0, "r0"}, {1, "r1"}, {2, "r2"}, {3, "r3"}, {4, "r4"}, {5, "r5"}, {6, "r6"}, {7, "r7"},
+	{8, "r8"}, {9, "r9"}, {10, "r10"}, {11, "fp"}, {12, "ip"}, {13, "sp"}, {14, "lr"},
+	{15, "pc"}, {NO_REGISTER, "cpsr"}, {NO_REGISTER, "ORIG_r0"}, {0},
+};
+/* clang-format on */
+
+static const struct relocation_type relocations[] = {
+	{R_ARM_ABS32, RELOCATE_ABSOLUTE, 32},
+	{R_ARM_TARGET1, RELOCATE_ABSOLUTE, 32},
+	{R_ARM_REL32, RELOCATE_RELATIVE, 32},
+	{R_ARM_RELATIVE, RELOCATE_BASE, 32},
+	{0},
+};
+
+static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
+{
+	return (code->is_compact ? thumb_decode : a32_decode)(code, offset, instruction);
+}
+
+static size_t entry_padding(const struct code *code, size_t offset)
+{
+	return (code->is_compact ? thumb_entry_padding : a32_entry_padding)(code, offset);
+}
+
+static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+{
+	(void)kernel_version;
+	return (code->is_compact ? thumb_refusal : a32_refusal)(code, offset);
+}
+
+const struct arch arch_arm = {
+	.name = "arm",
+	.machine = EM_ARM,
+	.word_size = 4,
+	.registers = registers,
+	.stack_pointer = ARM_SP,
+	.link_register = ARM_LR,
+	.result_registers = {0, 1},
+	.struct_result_size = 4,
+	.has_mode_bit = true,
+	.decode = decode,
+	.entry_padding = entry_padding,
+	.has_kprobes = true,
+	.refusal = refusal,
+	.relocations = relocations,
+};

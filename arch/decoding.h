@@ -1,0 +1,118 @@
+/* What the instruction decoders share. */
+#pragma once
+
+#include "arch/arch.h"
+
+#define REGISTER(dwarf) (UINT64_C(1) << (dwarf))
+
+/* Reasons for a refusal that several architectures have. */
+#define REFUSED_UNKNOWN "not one that the kernel can decode"
+#define REFUSED_INSIDE "entered in its middle"
+#define REFUSED_TRAP "a trap or a system call"
+#define REFUSED_ATOMIC "part of an atomic sequence"
+#define REFUSED_CPU_STATE "an access to the processor's own state"
+#define REFUSED_BARRIER "a memory barrier"
+#define REFUSED_EXCEPTION_RETURN "a return from an exception"
+
+/* Bits `high` down to `low`, as the manuals draw them. */
+static inline uint32_t field(uint32_t word, unsigned high, unsigned low)
+{
+	return word >> low & UINT32_MAX >> (31 - high + low);
+}
+
+static inline bool flag(uint32_t word, unsigned position)
+{
+	return word >> position & 1;
+}
+
+static inline int64_t as_signed(uint32_t value, unsigned width)
+{
+	return (int64_t)value - ((int64_t)flag(value, width - 1) << width);
+}
+
+static inline int64_t signed_field(uint32_t word, unsigned high, unsigned low)
+{
+	return as_signed(field(word, high, low), high - low + 1);
+}
+
+static inline bool matches(uint32_t word, uint32_t mask, uint32_t value)
+{
+	return (word & mask) == value;
+}
+
+static inline bool code_holds(const struct code *code, size_t offset, size_t size)
+{
+	return offset <= code->size && size <= code->size - offset;
+}
+
+/* Reads up to 4 bytes. False if they are not all in the code. */
+static inline bool fetch(const struct code *code, size_t offset, size_t size, bool big_endian,
+			 uint32_t *word)
+{
+	if (!code_holds(code, offset, size))
+		return false;
+	*word = 0;
+	for (size_t i = 0; i < size; i++)
+		*word = *word << 8 | code->bytes[offset + (big_endian ? i : size - 1 - i)];
+	return true;
+}
+
+/* For an instruction set of aligned words. */
+static inline bool fetch_word(const struct code *code, size_t offset, bool big_endian,
+			      uint32_t *word)
+{
+	return offset % 4 == 0 && fetch(code, offset, 4, big_endian, word);
+}
+
+/* The target lies `distance` bytes from the instruction at `offset`. */
+static inline void set_target(struct instruction *instruction, const struct code *code,
+			      size_t offset, int64_t distance)
+{
+	uint64_t target = code->address + offset + (uint64_t)distance;
+
+	instruction->has_target = true;
+	instruction->target = code->word_size == 4 ? (uint32_t)target : target;
+}
+
+/* For a transfer of control that changes no register by itself. A callee may change any. */
+static inline void set_flow(struct instruction *instruction, enum flow flow, bool is_conditional)
+{
+	instruction->flow = flow;
+	instruction->is_conditional = is_conditional;
+	instruction->writes = flow == FLOW_CALL || flow == FLOW_TRAP ? ALL_REGISTERS : 0;
+}
+
+/* A table of these ends with a mask of 0, whose reason is for all other instructions. */
+struct refusal_rule {
+	uint32_t mask;
+	uint32_t value;
+	const char *reason; /* NULL: accepted, whatever later rows say */
+};
+
+static inline const char *first_refusal(const struct refusal_rule *rule, uint32_t word)
+{
+	while (!matches(word, rule->mask, rule->value))
+		rule++;
+	return rule->reason;
+}
+
+/*
+ * Where instructions differ in length, a kernel steps from the symbol's start to the probe.
+ * `length_at` gives 0 for bytes that are no instruction.
+ */
+static inline const char *boundary_refusal(const struct code *code, size_t offset,
+					   size_t (*length_at)(const struct code *, size_t))
+{
+	size_t at = 0;
+
+	while (at < offset) {
+		size_t length = length_at(code, at);
+
+		if (!length)
+			return "behind bytes that the kernel cannot decode";
+		at += length;
+	}
+	if (at != offset)
+		return REFUSED_INSIDE;
+	return length_at(code, offset) ? NULL : REFUSED_UNKNOWN;
+}

@@ -1,0 +1,38 @@
+#include <elf.h>
+
+#include "arch/ports.h"
+#include "arch/x86.h"
+
+/* clang-format off */
+static const struct register_name registers[] = {
+	{0, "ax"}, {1, "cx"}, {2, "dx"}, {3, "bx"}, {4, "sp"}, {5, "bp"}, {6, "si"}, {7, "di"},
+	{NO_REGISTER, "ip"}, {NO_REGISTER, "flags"}, {NO_REGISTER, "cs"}, {NO_REGISTER, "ss"},
+	{NO_REGISTER, "ds"}, {NO_REGISTER, "es"}, {NO_REGISTER, "fs"}, {NO_REGISTER, "gs"},
+	{NO_REGISTER, "orig_ax"}, {0},
+};
+/* clang-format on */
+
+static const struct relocation_type relocations[] = {
+	{R_386_32, RELOCATE_ABSOLUTE, 32},
+	{R_386_PC32, RELOCATE_RELATIVE, 32},
+	{R_386_PLT32, RELOCATE_RELATIVE, 32},
+	{R_386_RELATIVE, RELOCATE_BASE, 32},
+	{0},
+};
+
+const struct arch arch_i386 = {
+	.name = "i386",
+	.machine = EM_386,
+	.word_size = 4,
+	.registers = registers,
+	.stack_pointer = 4,
+	.link_register = NO_REGISTER,
+	.result_registers = {0, 2},
+	/* Only with -freg-struct-return, which kernels use and programs do not. */
+	.struct_result_size = 0,
+	.decode = x86_decode,
+	.entry_padding = x86_entry_padding,
+	.has_kprobes = true,
+	.refusal = x86_refusal,
+	.relocations = relocations,
+};

@@ -1,0 +1,36 @@
+#include <elf.h>
+
+#include "arch/ports.h"
+#include "arch/x86.h"
+
+/* clang-format off */
+static const struct register_name registers[] = {
+	{0, "ax"}, {1, "dx"}, {2, "cx"}, {3, "bx"}, {4, "si"}, {5, "di"}, {6, "bp"}, {7, "sp"},
+	{8, "r8"}, {9, "r9"}, {10, "r10"}, {11, "r11"}, {12, "r12"}, {13, "r13"}, {14, "r14"},
+	{15, "r15"}, {NO_REGISTER, "ip"}, {NO_REGISTER, "flags"}, {NO_REGISTER, "cs"},
+	{NO_REGISTER, "ss"}, {NO_REGISTER, "orig_ax"}, {0},
+};
+/* clang-format on */
+
+static const struct relocation_type relocations[] = {
+	{R_X86_64_64, RELOCATE_ABSOLUTE, 64},	 {R_X86_64_32, RELOCATE_ABSOLUTE, 32},
+	{R_X86_64_32S, RELOCATE_ABSOLUTE, 32},	 {R_X86_64_PC32, RELOCATE_RELATIVE, 32},
+	{R_X86_64_PLT32, RELOCATE_RELATIVE, 32}, {R_X86_64_PC64, RELOCATE_RELATIVE, 64},
+	{R_X86_64_RELATIVE, RELOCATE_BASE, 64},	 {0},
+};
+
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.machine = EM_X86_64,
+	.word_size = 8,
+	.registers = registers,
+	.stack_pointer = 7,
+	.link_register = NO_REGISTER,
+	.result_registers = {0, 1},
+	.struct_result_size = 16,
+	.decode = x86_decode,
+	.entry_padding = x86_entry_padding,
+	.has_kprobes = true,
+	.refusal = x86_refusal,
+	.relocations = relocations,
+};
