@@ -273,63 +273,9 @@ range_vec instance_ranges(const struct functions *functions, uint32_t instance, 
 	return ranges;
 }
 
-struct host_range {
-	struct range range;
-	uint32_t host;
-};
-typedef VEC(struct host_range) host_range_vec;
-
-static int compare_host_ranges(const void *left, const void *right)
-{
-	const struct host_range *a = left;
-	const struct host_range *b = right;
-
-	return a->range.start != b->range.start ? COMPARE(a->range.start, b->range.start)
-						: COMPARE(b->host, a->host);
-}
-
-static void *map_hosts(void *context)
-{
-	const struct functions *functions = context;
-	host_range_vec *map = xcalloc(1, sizeof(*map));
-	AUTO_ARENA struct arena arena = {0};
-
-	for (uint32_t host = 0; host < functions->instances.count;
-	     host = host_end(functions, host)) {
-		range_vec ranges = instance_ranges(functions, host, &arena);
-		uint64_t start = host_symbol(functions, host)->address;
-
-		vec_each(range, &ranges) {
-			/* The DWARF leaves out the patchable no-ops that the symbol starts with. */
-			const struct symbol *symbol = host_symbol(functions, host);
-			bool is_entry = range->start - start < symbol->size;
-
-			if (range->start < range->end)
-				vec_push(NULL, map,
-					 {{is_entry ? start : range->start, range->end}, host});
-		}
-	}
-	vec_sort(map, compare_host_ranges);
-	return map;
-}
-
-uint32_t host_at(struct functions *functions, uint64_t address)
-{
-	const host_range_vec *map = lazy_get(&functions->host_ranges, map_hosts, functions);
-	size_t after = partition_point(map->items, map->count, item, item->range.start <= address);
-
-	if (!after || address >= map->items[after - 1].range.end)
-		return NO_INDEX;
-	return map->items[after - 1].host;
-}
-
 void functions_release(struct functions *functions)
 {
-	host_range_vec *map = lazy_peek(&functions->host_ranges);
-
-	if (map)
-		free(map->items);
-	free(map);
+	address_maps_release(functions);
 	names_release(&functions->names);
 	free(functions->instances.items);
 	free(functions->by_function);

@@ -28,6 +28,7 @@ struct functions {
 	uint32_t *function_of_symbol; /* for each symbol; NO_INDEX if it is no routine */
 	size_t damaged_units;
 	struct lazy host_ranges;
+	struct lazy assembly_ranges;
 	struct arena arena;
 };
 
@@ -45,12 +46,15 @@ struct side_jobs {
 
 void functions_build(struct functions *functions, struct dwarf *dwarf, struct side_jobs side_jobs);
 void functions_release(struct functions *functions);
+void address_maps_release(struct functions *functions);
 
 struct instance_list function_instances(const struct functions *functions, uint32_t function);
 uint32_t instance_host(const struct functions *functions, uint32_t instance);
 /* One past the last instance that is inlined into a host. */
 uint32_t host_end(const struct functions *functions, uint32_t host);
 const struct symbol *host_symbol(const struct functions *functions, uint32_t host);
+/* The unit whose line table covers a host, or NULL. */
+const struct unit *host_unit(struct functions *functions, uint32_t host);
 /* No entry, if only a symbol tells of it. */
 struct die instance_die(const struct functions *functions, uint32_t instance);
 range_vec instance_ranges(const struct functions *functions, uint32_t instance,

@@ -1,0 +1,19 @@
+/* Finds the names that a mistyped one may have been meant for. */
+#pragma once
+
+#include "resolver/base/memory.h"
+
+enum {
+	NEAREST_NAMES = 3
+};
+
+struct nearest {
+	const char *typed;
+	size_t count;
+	size_t distance; /* of those kept */
+	const char *names[NEAREST_NAMES];
+};
+
+void nearest_consider(struct nearest *nearest, const char *name);
+/* "; did you mean 'a' or 'b'?", or "" if nothing was near. */
+const char *nearest_question(const struct nearest *nearest, struct arena *arena);

@@ -1,0 +1,145 @@
+#include "resolver/building.h"
+
+#include "resolver/base/text.h"
+#include "resolver/site/placing.h"
+
+void add_note(struct building *building, const char *format, ...)
+{
+	struct point *point = building->point;
+	va_list values;
+
+	va_start(values, format);
+	const char *note = arena_vprintf(&point->arena, format, values);
+
+	va_end(values);
+	if (!point->notes.count || !equal(*vec_last(&point->notes), note))
+		vec_push(&point->arena, &point->notes, note);
+}
+
+bool takes_copy(struct building *building, const struct copy *copy)
+{
+	if (!copy->whole->parent)
+		return true;
+	building->skipped_inlines += building->resolver->options.no_inlines && !copy->is_part;
+	return !building->resolver->options.no_inlines && !building->request->out_of_line_only;
+}
+
+static const char *path_of(const struct source_file *file)
+{
+	return file ? file->path : NULL;
+}
+
+static void add_positions(struct body *body, const struct spot *spot, struct site *site,
+			  struct arena *arena)
+{
+	struct copy *copy = copy_locate(body, spot->copy);
+	const struct row *row =
+		spot->kind == SPOT_INSTRUCTION ? body_row_at(body, spot->at.address) : NULL;
+	struct position own = {copy_name(body, copy), path_of(copy->file),
+			       spot->line ? spot->line : copy->line};
+
+	if (row && row->line)
+		own = (struct position){own.function, path_of(row->file), row->line};
+	vec_push(arena, &site->positions, own);
+	for (copy = copy_locate(body, copy->whole); copy->parent;
+	     copy = copy_locate(body, copy->parent->whole))
+		vec_push(
+			arena, &site->positions,
+			{copy_name(body, copy->parent), path_of(copy->call_file), copy->call_line});
+}
+
+static const char *merge_warning(struct body *body, const struct spot *spot, struct arena *arena)
+{
+	u32_vec lines = merged_from(body, spot);
+	AUTO_TEXT struct text list = {0};
+
+	if (!lines.count)
+		return NULL;
+	vec_each(line, &lines)
+		text_printf(&list, "%s%u", line == lines.items ? "" : ", ",
+			    *line - spot->copy->line);
+	return arena_printf(
+		arena,
+		"line %u seems to be merged with equal statements: its code is reached from "
+		"lines %s, so it also fires when one of those statements runs",
+		spot->line - spot->copy->line, text_string(&list));
+}
+
+static void add_warnings(struct body *body, const struct spot *spot, struct site *site,
+			 struct arena *arena)
+{
+	const char *warnings[] = {
+		merge_warning(body, spot, arena),
+		spot->is_unmarked ? "no statement begins on this line, so the site is its first "
+				    "instruction, which the compiler may have moved"
+				  : NULL,
+		spot->may_repeat ? "one pass over the line may fire both another site and this one"
+				 : NULL,
+		site->verdict.kind == VERDICT_BOOT_ONLY
+			? rules_runs_before_tracing(body->resolver->rules, body->symbol->address,
+						    arena)
+			: NULL,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(warnings); i++) {
+		if (warnings[i])
+			vec_push(arena, &site->warnings, warnings[i]);
+	}
+}
+
+static void finish_site(struct building *building, struct vantage *vantage,
+			const struct marker *marker, struct site *site)
+{
+	const struct request *request = building->request;
+	struct point *point = building->point;
+	AUTO_ARENA struct arena scratch = {0};
+
+	vantage->resolver = building->resolver;
+	vantage->address = site->address;
+	vantage->detail = request->detail;
+	vantage->arena = &point->arena;
+	vantage->scratch = &scratch;
+	if (request->detail != DETAIL_SITES || request->arguments.count)
+		fill_site(vantage, request, marker, building->records, site);
+	vec_push(&point->arena, &point->sites, *site);
+}
+
+void add_spot(struct building *building, struct body *body, const struct spot *spot)
+{
+	struct arena *arena = &building->point->arena;
+	struct vantage vantage = {.body = body, .spot = spot};
+	struct site site = {
+		.function = copy_name(body, spot->copy),
+		.is_inlined = spot->copy->whole->parent,
+		.relative_line = spot->kind == SPOT_LINE ? spot->line - spot->copy->line : 0,
+	};
+
+	if (building->point->sites.count > MAX_SITES)
+		return;
+	vantage.was_moved = place_spot(body, spot, &site, arena);
+	if (building->request->detail == DETAIL_FULL) {
+		add_positions(body, spot, &site, arena);
+		add_warnings(body, spot, &site, arena);
+	}
+	finish_site(building, &vantage, NULL, &site);
+}
+
+void add_marker(struct building *building, const struct marker *marker)
+{
+	struct resolver *resolver = building->resolver;
+	struct arena *arena = &building->point->arena;
+	struct site site = {.address = marker->address, .function = marker->name};
+	struct vantage vantage = {0};
+	const struct section *counters = elf_section_at(resolver->image->code, marker->semaphore);
+
+	place_address(resolver, PROBE_INSTRUCTION, &site, arena);
+	if (marker->semaphore && counters && counters->data)
+		site.reference_counter =
+			(uint64_t)(counters->data - resolver->image->code->mapping->data) +
+			marker->semaphore - counters->address;
+	else if (marker->semaphore)
+		vec_push(arena, &site.warnings,
+			 "its semaphore is not in the file, so the program may never reach the "
+			 "marker");
+	finish_site(building, &vantage, marker, &site);
+}

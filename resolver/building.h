@@ -1,0 +1,23 @@
+/* A point while it is being resolved: each spot that is found becomes a site. */
+#pragma once
+
+#include "resolver/value/site_fields.h"
+
+/* A request that would have more is refused: the largest point of a kernel has about 30,000. */
+enum {
+	MAX_SITES = 500000
+};
+
+struct building {
+	struct resolver *resolver;
+	const struct request *request;
+	struct point *point;
+	struct argument_record *records; /* for each argument */
+	size_t skipped_inlines;
+};
+
+void add_spot(struct building *building, struct body *body, const struct spot *spot);
+void add_marker(struct building *building, const struct marker *marker);
+PRINTF(2, 3) void add_note(struct building *building, const char *format, ...);
+/* Whether the request takes sites from this copy. Counts those that an option leaves out. */
+bool takes_copy(struct building *building, const struct copy *copy);

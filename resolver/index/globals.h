@@ -1,0 +1,26 @@
+/* What units declare at their top level, by name: variables, structs and unions, and typedefs. */
+#pragma once
+
+#include "resolver/base/nearest.h"
+#include "resolver/dwarf/die.h"
+
+enum global_kind {
+	GLOBAL_VARIABLE,
+	GLOBAL_RECORD,
+	GLOBAL_TYPEDEF,
+	GLOBAL_KINDS,
+};
+
+struct globals;
+
+/* Walks every unit, on all cores. */
+struct globals *globals_build(const struct dwarf *dwarf);
+void globals_destroy(struct globals *globals);
+
+/*
+ * What a name means in a unit: its own definition, else the only one elsewhere. No entry if there
+ * is none, or if there are several that differ; `is_ambiguous` tells those apart.
+ */
+struct die global_named(const struct globals *globals, enum global_kind kind, const char *name,
+			const struct unit *from, bool *is_ambiguous);
+void globals_suggest(const struct globals *globals, enum global_kind kind, struct nearest *nearest);

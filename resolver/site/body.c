@@ -1,0 +1,154 @@
+#include "resolver/site/body.h"
+
+#include "resolver/base/text.h"
+
+struct body body_open(struct resolver *resolver, uint32_t host)
+{
+	struct body body = {
+		.resolver = resolver,
+		.host = host,
+		.symbol = host_symbol(&resolver->functions, host),
+		.unit = host_unit(&resolver->functions, host),
+		.copy_count = host_end(&resolver->functions, host) - host,
+	};
+
+	body.copies = arena_alloc(&body.arena, body.copy_count, sizeof(struct copy *));
+	return body;
+}
+
+void body_close(struct body *body)
+{
+	arena_release(&body->arena);
+}
+
+/* GCC puts the call of a part where the function is declared. Recursion is called elsewhere. */
+static bool is_inlined_part(const struct copy *copy)
+{
+	uint64_t line = die_number(copy->die, DW_AT_call_line, 0);
+	uint64_t column = die_number(copy->die, DW_AT_call_column, 0);
+
+	if (line != die_inherited_number(copy->die, DW_AT_decl_line, 0) ||
+	    column != die_inherited_number(copy->die, DW_AT_decl_column, 0))
+		return false;
+	return copy->parent->function == copy->function;
+}
+
+static void read_host_entry(const struct body *body, struct copy *copy)
+{
+	const struct symbol *symbol = body->symbol;
+
+	if (!die_entry(copy->die, &copy->entry) ||
+	    symbol_at(&body->resolver->image->symbols, copy->entry.address)->address !=
+		    symbol->address)
+		copy->entry = (struct moment){symbol->address, 0};
+}
+
+struct copy *body_copy(struct body *body, uint32_t instance)
+{
+	struct copy **slot = &body->copies[instance - body->host];
+
+	if (*slot)
+		return *slot;
+	const struct functions *functions = &body->resolver->functions;
+	uint32_t parent = instance_at(functions, instance)->parent;
+	struct copy *copy = *slot = arena_new(&body->arena, struct copy);
+
+	*copy = (struct copy){
+		.instance = instance,
+		.function = instance_at(functions, instance)->function,
+		.die = instance_die(functions, instance),
+		.ranges = instance_ranges(functions, instance, &body->arena),
+		.whole = copy,
+	};
+	if (parent == NO_INDEX) {
+		read_host_entry(body, copy);
+		copy->is_part = symbol_has_suffix(body->symbol, "part");
+		return copy;
+	}
+	copy->parent = body_copy(body, parent);
+	die_entry(copy->die, &copy->entry);
+	copy->is_part = is_inlined_part(copy);
+	if (copy->is_part)
+		copy->whole = copy->parent->whole;
+	return copy;
+}
+
+struct copy *copy_locate(struct body *body, struct copy *copy)
+{
+	if (copy->is_located)
+		return copy;
+	copy->is_located = true;
+	if (copy->die.abbrev) {
+		copy->file = die_file(copy->die, DW_AT_decl_file);
+		copy->line = (uint32_t)die_inherited_number(copy->die, DW_AT_decl_line, 0);
+		copy->column = (uint32_t)die_inherited_number(copy->die, DW_AT_decl_column, 0);
+		copy->call_file = copy->parent ? die_file(copy->die, DW_AT_call_file) : NULL;
+		copy->call_line = (uint32_t)die_number(copy->die, DW_AT_call_line, 0);
+	} else if (body_rows(body)->count) {
+		/* Assembly starts at its first instruction. */
+		copy->file = body->rows.items[0].file;
+		copy->line = body->rows.items[0].line;
+	}
+	return copy;
+}
+
+const char *copy_name(const struct body *body, const struct copy *copy)
+{
+	return instance_name(&body->resolver->functions, copy->instance);
+}
+
+struct copy *body_copy_at(struct body *body, uint64_t address)
+{
+	for (uint32_t i = body->copy_count; i-- > 1;) {
+		struct copy *copy = body_copy(body, body->host + i);
+
+		if (ranges_hold(&copy->ranges, address))
+			return copy;
+	}
+	return body_host(body);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	return moment_compare(((const struct row *)left)->at, ((const struct row *)right)->at);
+}
+
+const row_vec *body_rows(struct body *body)
+{
+	if (body->has_rows || !body->unit)
+		return &body->rows;
+	body->has_rows = true;
+	vec_each(range, &body_host(body)->ranges)
+		unit_rows(body->unit, *range, &body->rows, &body->arena);
+	vec_sort(&body->rows, compare_rows);
+	vec_each(row, &body->rows)
+		body->has_markers |= body->unit->is_gcc && !row->is_statement;
+	return &body->rows;
+}
+
+size_t body_row_from(struct body *body, struct moment moment)
+{
+	const row_vec *rows = body_rows(body);
+
+	return partition_point(rows->items, rows->count, row, moment_compare(row->at, moment) < 0);
+}
+
+const struct row *body_row_at(struct body *body, uint64_t address)
+{
+	size_t after = body_row_from(body, (struct moment){address, LAST_VIEW});
+
+	return after ? &body->rows.items[after - 1] : NULL;
+}
+
+uint64_t body_padding_end(struct body *body)
+{
+	const struct image *image = body->resolver->image;
+	struct code code = image_code(image, body->symbol);
+	size_t offset = (size_t)(body_host(body)->entry.address - code.address);
+
+	if (image->arch->local_entry)
+		offset = MAX(offset, image->arch->local_entry(body->symbol->other));
+	if (image->arch->entry_padding && offset < code.size)
+		offset += image->arch->entry_padding(&code, offset);
+	return code.address + offset;
+}

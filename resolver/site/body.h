@@ -1,0 +1,81 @@
+/*
+ * One host as a request works on it: the copies of functions in it, its rows and its flow of
+ * control. Each part is read when it is first asked for, and all of it goes with the body.
+ */
+#pragma once
+
+#include "resolver/dwarf/lines.h"
+#include "resolver/state.h"
+
+/* The host itself, or a function that was inlined into it. */
+struct copy {
+	uint32_t instance;
+	uint32_t function;
+	struct die die; /* no entry, if there is no DWARF */
+	struct copy *parent;
+	range_vec ranges;
+	struct moment entry;
+	/*
+	 * GCC may split the rest of a function off as a `.part`, and inline that again. A part is
+	 * never an entry. Where it was inlined into its own first half, that is its `whole`.
+	 */
+	bool is_part;
+	struct copy *whole;
+
+	/* Set by copy_locate(). */
+	bool is_located;
+	const struct source_file *file, *call_file;
+	uint32_t line, column, call_line;
+
+	struct mark_list *marks;
+	struct availability *availability;
+};
+
+struct body {
+	struct resolver *resolver;
+	uint32_t host;
+	const struct symbol *symbol;
+	const struct unit *unit; /* that has its rows, or NULL */
+	struct arena arena;
+
+	uint32_t copy_count;
+	struct copy **copies;
+	bool has_rows;
+	/* GCC's optimiser marks where each statement begins; else is_stmt only says "new line". */
+	bool has_markers;
+	row_vec rows;
+	struct flow_graph *flow;
+};
+
+#define AUTO_BODY __attribute__((cleanup(body_close)))
+
+struct body body_open(struct resolver *resolver, uint32_t host);
+void body_close(struct body *body);
+
+struct copy *body_copy(struct body *body, uint32_t instance);
+/* Reads its source positions. */
+struct copy *copy_locate(struct body *body, struct copy *copy);
+const char *copy_name(const struct body *body, const struct copy *copy);
+/* The innermost copy that the instruction at an address belongs to. */
+struct copy *body_copy_at(struct body *body, uint64_t address);
+
+/* In order of address and view. */
+const row_vec *body_rows(struct body *body);
+/* The index of the first row at or after a moment. */
+size_t body_row_from(struct body *body, struct moment moment);
+/* The row of the instruction at an address, or NULL. */
+const struct row *body_row_at(struct body *body, uint64_t address);
+
+/* Where the landing pad and the profiling call end that the host starts with. */
+uint64_t body_padding_end(struct body *body);
+
+static inline struct copy *body_host(struct body *body)
+{
+	return body_copy(body, body->host);
+}
+
+/* The copy at an index below `copy_count`, with its source positions. */
+static inline struct copy *body_located_copy(struct body *body, uint32_t index)
+{
+	return copy_locate(body, body_copy(body, body->host + index));
+}

@@ -1,0 +1,139 @@
+/* Where a copy of a function is entered. */
+#include "resolver/site/flow.h"
+#include "resolver/site/marks.h"
+#include "resolver/site/spot.h"
+
+/* Unoptimised code keeps each parameter in one slot of its frame, filled by the prologue. */
+static bool is_unoptimised(const struct copy *host)
+{
+	struct attribute location;
+	size_t in_frame = 0;
+
+	die_each_child(child, host->die) {
+		if (die_tag(child) != DW_TAG_formal_parameter)
+			continue;
+		if (!die_attribute(child, DW_AT_location, &location) || !location.block.size)
+			return false;
+		uint8_t first = location.block.data[0];
+
+		if (first != DW_OP_fbreg && (first < DW_OP_breg0 || first > DW_OP_breg31))
+			return false;
+		in_frame++;
+	}
+	return in_frame;
+}
+
+static bool is_straight_from_entry(struct body *body, uint64_t address)
+{
+	const struct flow_graph *flow = body_flow(body);
+
+	for (uint32_t index = flow->entry; index != NO_INDEX;) {
+		const struct node *node = &flow->nodes.items[index];
+
+		if (node->predecessors.count > 1 || node->address > address)
+			return false;
+		if (node->address == address)
+			return true;
+		if (node->successors[1] != NO_INDEX)
+			return false;
+		index = node->successors[0];
+	}
+	return false;
+}
+
+/* GCC starts a second row there; clang says so. It must be passed once in each call. */
+static struct moment prologue_end(struct body *body, const struct copy *host)
+{
+	const row_vec *rows = body_rows(body);
+	const struct row *end = NULL;
+
+	for (size_t i = body_row_from(body, host->entry); i < rows->count; i++) {
+		const struct row *row = &rows->items[i];
+
+		if (row->ends_prologue || (!end && row->at.address > host->entry.address))
+			end = row;
+		if (row->ends_prologue)
+			break;
+	}
+	if (!end || body->has_markers || !is_straight_from_entry(body, end->at.address))
+		return host->entry;
+	return end->at;
+}
+
+static bool looks_like_entry(const struct row *row, const struct copy *copy)
+{
+	return row->is_statement && row->line == copy->line && row->column == copy->column &&
+	       row->file == copy->file;
+}
+
+/* In a function that a macro wrote, every statement has the position of its name. */
+static bool is_written_by_macro(struct body *body, const struct copy *copy)
+{
+	const row_vec *rows = body_rows(body);
+
+	for (size_t i = body_row_from(body, copy->entry) + 1; i < rows->count; i++) {
+		if (rows->items[i].is_statement)
+			return looks_like_entry(&rows->items[i], copy);
+	}
+	return false;
+}
+
+/* Whether an entry row is a further one of `copy`, and not some other copy's. */
+static bool is_further_entry(struct body *body, const struct copy *copy, const struct row *row,
+			     bool *is_unsure)
+{
+	uint64_t address = row->at.address;
+
+	*is_unsure = false;
+	for (uint32_t i = 0; i < body->copy_count; i++) {
+		const struct copy *other = body_located_copy(body, i);
+
+		if (other->file != copy->file || other->line != copy->line)
+			continue;
+		if (other->function != copy->function ||
+		    (other->parent && !moment_compare(other->entry, row->at)))
+			return false;
+		if (other == copy || !other->parent || !ranges_touch(&other->ranges, address))
+			continue;
+		/* The first of those that it may belong to speaks for all. */
+		if (other->is_part || other->instance < copy->instance)
+			return false;
+		*is_unsure = true;
+	}
+	return true;
+}
+
+/*
+ * A DIE names one entry, but unrolling and jump threading duplicate code after inlining. GCC
+ * then still writes a row, with the position of the function's name, at each entry.
+ */
+static void further_entries(struct body *body, struct copy *copy, spot_vec *spots)
+{
+	if (!body->unit->is_gcc || !copy_locate(body, copy)->column)
+		return;
+	vec_each(row, body_rows(body)) {
+		struct spot spot = {.kind = SPOT_ENTRY, .at = row->at, .copy = copy};
+
+		if (looks_like_entry(row, copy) && moment_compare(row->at, copy->entry) &&
+		    ranges_touch(&copy->ranges, row->at.address) && body->has_markers &&
+		    !is_written_by_macro(body, copy) &&
+		    is_further_entry(body, copy, row, &spot.is_unsure))
+			vec_push(&body->arena, spots, spot);
+	}
+}
+
+void entry_spots(struct body *body, struct copy *copy, spot_vec *spots)
+{
+	struct spot spot = {.kind = SPOT_ENTRY, .at = copy->entry, .copy = copy};
+
+	if (copy->is_part)
+		return;
+	if (!copy->parent) {
+		if (is_unoptimised(copy))
+			spot.at = prologue_end(body, copy);
+		vec_push(&body->arena, spots, spot);
+	} else if (ranges_hold(&body_host(body)->ranges, copy->entry.address)) {
+		vec_push(&body->arena, spots, spot);
+		further_entries(body, copy, spots);
+	}
+}

@@ -1,0 +1,36 @@
+/*
+ * Which copy of which function each row of a host belongs to. An address cannot say: several
+ * statements share one, and a statement that left no instruction lies at the very end of its
+ * copy's range, or in an empty one.
+ */
+#pragma once
+
+#include "resolver/site/body.h"
+
+enum mark_kind {
+	MARK_STATEMENT,	  /* a row with is_stmt */
+	MARK_CALL,	  /* the entry of a function that was inlined at that line */
+	MARK_INSTRUCTION, /* any other row that has an instruction */
+};
+
+struct mark {
+	struct moment at;
+	enum mark_kind kind;
+	uint32_t line;
+	uint32_t column;
+	struct copy *copy; /* the whole, or one of its parts */
+	bool is_unsure;	   /* it may be another copy's */
+};
+
+struct mark_list {
+	VEC(struct mark) all; /* in order of address and view */
+	uint32_t last_line;
+};
+
+/* Those in its own file of a copy and its parts. */
+const struct mark_list *copy_marks(struct body *body, struct copy *whole);
+/* The index of the first mark at or after an address. */
+size_t marks_from(const struct mark_list *marks, uint64_t address);
+/* The copy that a row belongs to, or NULL. */
+struct copy *row_owner(struct body *body, const struct row *row, bool *is_unsure);
+bool row_has_instruction(const struct body *body, const struct row *row);

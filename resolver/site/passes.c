@@ -1,0 +1,217 @@
+/*
+ * The sites of a line. A line has many rows: one for each statement in it or in its macros, and
+ * more where the compiler duplicated it. We follow the flow of control and keep those where a
+ * pass over the line begins, so that each pass gives one event.
+ */
+#include "resolver/site/flow.h"
+#include "resolver/site/marks.h"
+#include "resolver/site/spot.h"
+
+enum {
+	OUTSIDE,
+	INSIDE
+};
+
+struct search {
+	struct body *body;
+	const struct flow_graph *flow;
+	const struct mark_list *marks;
+	uint32_t line;
+	uint32_t kinds; /* a bit for each kind of mark that counts as the line's */
+	/* True markers also say when the line is left; else it is left only by looping. */
+	bool ends_at_other_lines;
+	uint8_t *met; /* for each mark, a bit for each side that control has met it from */
+};
+
+static bool is_lines(const struct search *search, const struct mark *mark)
+{
+	/* A part begins with a row for the function's brace, which has been passed already. */
+	if (mark->copy->is_part && !moment_compare(mark->at, mark->copy->entry))
+		return false;
+	return mark->line == search->line && (search->kinds >> mark->kind & 1);
+}
+
+static bool has_marks(const struct search *search)
+{
+	vec_each(mark, &search->marks->all) {
+		if (is_lines(search, mark))
+			return true;
+	}
+	return false;
+}
+
+/* Statements if the line has any; else what there is. */
+static bool choose_kinds(struct search *search)
+{
+	bool has_markers = search->body->has_markers;
+
+	search->kinds = 1U << MARK_STATEMENT | (has_markers ? 0 : 1U << MARK_CALL);
+	search->ends_at_other_lines = has_markers;
+	if (has_marks(search))
+		return true;
+	search->kinds = 1U << MARK_CALL;
+	if (has_marks(search))
+		return true;
+	search->kinds = 1U << MARK_INSTRUCTION;
+	search->ends_at_other_lines = false;
+	return has_marks(search);
+}
+
+static size_t pass_node(struct search *search, uint32_t node, size_t side)
+{
+	const struct mark_list *marks = search->marks;
+	uint64_t address = search->flow->nodes.items[node].address;
+
+	for (size_t i = marks_from(marks, address);
+	     i < marks->all.count && marks->all.items[i].at.address == address; i++) {
+		const struct mark *mark = &marks->all.items[i];
+
+		if (is_lines(search, mark)) {
+			search->met[i] |= (uint8_t)(1U << side);
+			side = INSIDE;
+		} else if (mark->kind == MARK_STATEMENT && search->ends_at_other_lines) {
+			side = OUTSIDE;
+		}
+	}
+	return side;
+}
+
+static void spread(struct search *search, struct walk walks[2], uint32_t start, size_t side)
+{
+	uint32_t node;
+
+	walk_add(&walks[side], start);
+	for (;;) {
+		side = walks[OUTSIDE].pending.count ? OUTSIDE : INSIDE;
+		if (!walk_next(&walks[side], &node))
+			return;
+		walk_add_successors(&walks[pass_node(search, node, side)], node);
+	}
+}
+
+static bool begins_pass(const struct search *search, size_t mark)
+{
+	return search->met[mark] >> OUTSIDE & 1;
+}
+
+static size_t count_beginnings(const struct search *search)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < search->marks->all.count; i++)
+		count += begins_pass(search, i);
+	return count;
+}
+
+static void follow_control(struct search *search)
+{
+	const struct flow_graph *flow = search->flow;
+	struct walk walks[2] = {walk_start(flow), walk_start(flow)};
+
+	spread(search, walks, flow->entry, OUTSIDE);
+	/*
+	 * What we cannot see a way to is a switch's case if there is a computed jump. Else it is
+	 * a fixup or an `asm goto` label, and more likely the rest of a statement than its start.
+	 */
+	size_t side = flow->has_computed_jump || !count_beginnings(search) ? OUTSIDE : INSIDE;
+
+	for (uint32_t node = 0; node < flow->nodes.count; node++) {
+		if (flow->nodes.items[node].starts_unseen)
+			spread(search, walks, node, side);
+	}
+	walk_end(&walks[OUTSIDE]);
+	walk_end(&walks[INSIDE]);
+}
+
+static bool has_beginning_at(const struct search *search, uint64_t address)
+{
+	const struct mark_list *marks = search->marks;
+
+	for (size_t i = marks_from(marks, address);
+	     i < marks->all.count && marks->all.items[i].at.address == address; i++) {
+		if (begins_pass(search, i))
+			return true;
+	}
+	return false;
+}
+
+/* Whether control can come round to a mark again without meeting a site. */
+static bool loops_unseen(const struct search *search, const struct mark *mark)
+{
+	AUTO_WALK struct walk walk = walk_start(search->flow);
+	uint32_t start = flow_find(search->flow, mark->at.address);
+
+	if (start == NO_INDEX || has_beginning_at(search, mark->at.address))
+		return false;
+	walk_add_successors(&walk, start);
+	for (uint32_t node; walk_next(&walk, &node);) {
+		if (node == start)
+			return true;
+		if (!has_beginning_at(search, search->flow->nodes.items[node].address))
+			walk_add_successors(&walk, node);
+	}
+	return false;
+}
+
+void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *spots)
+{
+	if (line == copy_locate(body, whole)->line) {
+		entry_spots(body, whole, spots);
+		return;
+	}
+	struct search search = {.body = body, .marks = copy_marks(body, whole), .line = line};
+
+	if (!choose_kinds(&search))
+		return;
+	AUTO_FREE uint8_t *met = xcalloc(search.marks->all.count, 1);
+
+	search.met = met;
+	search.flow = body_flow(body);
+	follow_control(&search);
+	for (size_t i = 0; i < search.marks->all.count && !search.ends_at_other_lines; i++) {
+		const struct mark *mark = &search.marks->all.items[i];
+
+		if (is_lines(&search, mark) && loops_unseen(&search, mark))
+			met[i] = 1U << OUTSIDE;
+	}
+
+	bool has_several = search.ends_at_other_lines && count_beginnings(&search) > 1;
+
+	for (size_t i = 0; i < search.marks->all.count; i++) {
+		const struct mark *mark = &search.marks->all.items[i];
+
+		if (!begins_pass(&search, i))
+			continue;
+		vec_push(&body->arena, spots,
+			 {
+				 .kind = SPOT_LINE,
+				 .at = mark->at,
+				 .copy = mark->copy,
+				 .line = line,
+				 .column = mark->column,
+				 .is_unsure = mark->is_unsure,
+				 .is_unmarked = mark->kind == MARK_INSTRUCTION,
+				 .may_repeat = has_several && (met[i] >> INSIDE & 1),
+			 });
+	}
+}
+
+u32_vec lines_with_spots(struct body *body, struct copy *whole)
+{
+	struct search search = {.kinds = UINT32_MAX};
+	spot_vec entries = {0};
+	u32_vec lines = {0};
+
+	if (!copy_locate(body, whole)->file || !whole->line || whole->line >= MAX_LINES)
+		return lines;
+	entry_spots(body, whole, &entries);
+	if (entries.count)
+		vec_push(&body->arena, &lines, whole->line);
+	vec_each(mark, &copy_marks(body, whole)->all) {
+		search.line = mark->line;
+		if (mark->line != whole->line && is_lines(&search, mark))
+			vec_push(&body->arena, &lines, mark->line);
+	}
+	vec_sort_unique(&lines, compare_u32);
+	return lines;
+}

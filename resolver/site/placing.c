@@ -1,0 +1,107 @@
+#include "resolver/site/placing.h"
+
+#include "resolver/site/flow.h"
+
+/* The longest run of refused instructions is arm64's, after a load-acquire. */
+enum {
+	MAX_MOVE = 40
+};
+
+void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
+		   struct arena *arena)
+{
+	site->verdict = rules_verdict(resolver->rules, site->address, kind, arena);
+	site->left_out = rules_place(resolver->rules, site->address, &site->place, arena);
+	if (site->left_out)
+		site->place = (struct place){0};
+	site->is_given = !site->left_out &&
+			 (site->verdict.kind == VERDICT_ACCEPTED ||
+			  site->verdict.kind == VERDICT_BOOT_ONLY || resolver->options.unchecked);
+}
+
+static bool starts_other_statement(struct body *body, uint64_t address)
+{
+	const row_vec *rows = body_rows(body);
+
+	for (size_t i = body_row_from(body, (struct moment){address, 0});
+	     i < rows->count && rows->items[i].at.address == address; i++) {
+		if (rows->items[i].is_statement)
+			return true;
+	}
+	return false;
+}
+
+static bool is_in_padding(struct body *body, uint64_t address)
+{
+	return address >= body->symbol->address && address < body_padding_end(body);
+}
+
+/* The neighbour that runs exactly when this instruction does, in the same statement; or 0. */
+static uint64_t next_choice(struct body *body, uint64_t address)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t index = flow_find(flow, address);
+
+	if (index == NO_INDEX)
+		return 0;
+	const struct node *node = &flow->nodes.items[index];
+
+	if (!node->is_decoded || node->is_jump_label || node->is_delay_slot ||
+	    node->successors[0] == NO_INDEX || node[1].predecessors.count != 1)
+		return 0;
+	if (!is_in_padding(body, address) &&
+	    (node->instruction.flow != FLOW_NEXT || starts_other_statement(body, node[1].address)))
+		return 0;
+	return node[1].address;
+}
+
+/* A jump changes no variable, so a probe on it sees what its delay slot would. */
+static uint64_t jump_before_slot(struct body *body, uint64_t address)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t index = flow_find(flow, address);
+
+	if (index == NO_INDEX)
+		return 0;
+	const struct node *node = &flow->nodes.items[index];
+
+	return node->is_delay_slot && node->predecessors.count == 1 ? node[-1].address : 0;
+}
+
+bool place_spot(struct body *body, const struct spot *spot, struct site *site, struct arena *arena)
+{
+	const struct resolver *resolver = body->resolver;
+	const struct arch *arch = resolver->image->arch;
+	uint64_t start = body->symbol->address;
+	uint64_t local_entry =
+		start + (arch->local_entry ? arch->local_entry(body->symbol->other) : 0);
+	bool is_return = spot->kind == SPOT_RETURN;
+
+	site->address = spot->at.address;
+	site->view = spot->at.view == LAST_VIEW ? 0 : spot->at.view;
+	/* Calls from nearby skip what comes before the local entry. */
+	if (site->address >= start && site->address < local_entry && spot->kind != SPOT_INSTRUCTION)
+		site->address = local_entry;
+	place_address(resolver, is_return ? PROBE_RETURN : PROBE_INSTRUCTION, site, arena);
+	if (site->verdict.kind != VERDICT_BAD_INSTRUCTION || is_return ||
+	    spot->kind == SPOT_INSTRUCTION)
+		return false;
+
+	struct site moved = *site;
+	uint64_t jump = jump_before_slot(body, site->address);
+	bool may_differ = false;
+
+	for (size_t i = 0; i < MAX_MOVE && moved.verdict.kind == VERDICT_BAD_INSTRUCTION; i++) {
+		may_differ |= !jump && !is_in_padding(body, moved.address);
+		moved.address = jump ? jump : next_choice(body, moved.address);
+		if (!moved.address || (jump && i))
+			return false;
+		place_address(resolver, PROBE_INSTRUCTION, &moved, arena);
+	}
+	if (moved.verdict.kind != VERDICT_ACCEPTED && moved.verdict.kind != VERDICT_BOOT_ONLY)
+		return false;
+	moved.moved_from = site->place;
+	moved.moved_because = site->verdict.reason;
+	*site = moved;
+	return may_differ;
+}

@@ -1,0 +1,18 @@
+/* The variables that C's rules make visible at a spot. */
+#pragma once
+
+#include "resolver/site/spot.h"
+
+struct variable {
+	const char *name;
+	struct die die;
+	bool is_parameter;
+	bool is_new; /* declared on the spot's own line */
+	/* It has a namesake in a block that the spot may or may not be in. */
+	bool is_ambiguous;
+};
+typedef VEC(struct variable) variable_vec;
+
+/* Parameters first, in their declared order. At an entry there are only those. */
+variable_vec spot_variables(struct body *body, const struct spot *spot);
+const struct variable *variable_named(const variable_vec *variables, const char *name);

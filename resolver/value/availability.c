@@ -1,0 +1,106 @@
+#include "resolver/value/availability.h"
+
+#include "resolver/base/text.h"
+#include "resolver/value/fields.h"
+
+struct known_variable {
+	struct die origin;
+	u32_vec lines;
+};
+
+struct visible_spot {
+	struct spot spot;
+	variable_vec variables;
+};
+
+/* Kept with the copy, as each of its sites asks the same questions. */
+struct availability {
+	u32_vec lines;
+	VEC(struct visible_spot) spots;
+	VEC(struct known_variable *) known;
+};
+
+static struct availability *availability_of(struct body *body, struct copy *whole)
+{
+	if (whole->availability)
+		return whole->availability;
+	struct availability *availability = whole->availability =
+		arena_new(&body->arena, struct availability);
+
+	availability->lines = lines_with_spots(body, whole);
+	vec_each(line, &availability->lines) {
+		spot_vec spots = {0};
+
+		line_spots(body, whole, *line, &spots);
+		vec_each(spot, &spots) {
+			spot->line = *line;
+			vec_push(&body->arena, &availability->spots,
+				 {*spot, spot_variables(body, spot)});
+		}
+	}
+	return availability;
+}
+
+static bool can_be_had(const struct vantage *from, const struct spot *spot,
+		       const struct variable *variable)
+{
+	AUTO_ARENA struct arena arena = {0};
+	struct vantage there = {from->resolver, from->body,    spot,   spot->at.address,
+				false,		DETAIL_VALUES, &arena, &arena};
+	struct object object = object_of_variable(&there, variable);
+	field_vec fields = {0};
+
+	add_object(&there, &fields, (struct naming){variable->name, variable->name, false, true},
+		   &object, (struct cast){0});
+	return has_fetch_from(&fields, 0);
+}
+
+const u32_vec *lines_with_variable(const struct vantage *vantage, const struct variable *variable)
+{
+	static const u32_vec none;
+	struct body *body = vantage->body;
+	struct copy *whole = vantage->spot->copy->whole;
+	struct die origin = die_origin(variable->die);
+
+	if (vantage->detail != DETAIL_FULL)
+		return &none;
+	struct availability *availability = availability_of(body, whole);
+
+	vec_each(known, &availability->known) {
+		if (die_same((*known)->origin, origin))
+			return &(*known)->lines;
+	}
+	struct known_variable *known = arena_new(&body->arena, struct known_variable);
+
+	known->origin = origin;
+	vec_each(visible, &availability->spots) {
+		const struct variable *there = variable_named(&visible->variables, variable->name);
+
+		if (there && die_same(die_origin(there->die), origin) &&
+		    can_be_had(vantage, &visible->spot, there))
+			vec_push(&body->arena, &known->lines, visible->spot.line - whole->line);
+	}
+	vec_sort_unique(&known->lines, compare_u32);
+	vec_push(&body->arena, &availability->known, known);
+	return &known->lines;
+}
+
+const char *spell_lines(const struct vantage *vantage, const u32_vec *lines)
+{
+	const struct copy *whole = vantage->spot->copy->whole;
+	const u32_vec *all = &whole->availability->lines;
+	AUTO_TEXT struct text text = {0};
+
+	for (size_t first = 0, last; first < lines->count; first = last + 1) {
+		size_t rank = partition_point(all->items, all->count, line,
+					      *line - whole->line < lines->items[first]);
+
+		for (last = first; last + 1 < lines->count &&
+				   all->items[++rank] - whole->line == lines->items[last + 1];)
+			last++;
+		text_printf(&text, "%s%u", first ? ", " : "", lines->items[first]);
+		if (last != first)
+			text_printf(&text, "-%u", lines->items[last]);
+	}
+	return arena_strdup(vantage->scratch, text_string(&text));
+}

@@ -1,0 +1,86 @@
+/* The return address, found by unwinding one frame. */
+#include "resolver/value/frame_base.h"
+#include "resolver/value/special.h"
+
+static const char *return_address(const struct vantage *vantage, struct piece *piece)
+{
+	const struct arch *arch = vantage->resolver->image->arch;
+	struct frame frame = {0};
+
+	if (!vantage->body)
+		return "this site is in no known function";
+	if (vantage->spot->kind == SPOT_RETURN)
+		return "a return event shows its caller by itself";
+	*piece = (struct piece){.kind = PIECE_VALUE};
+	if (frame_address(vantage, &piece->value, &frame) ||
+	    frame.return_rule == RETURN_ADDRESS_UNKNOWN) {
+		/* At the entry the ABI says where it is. */
+		if (vantage->address - vantage->body->symbol->address >
+		    body_padding_end(vantage->body) - vantage->body->symbol->address)
+			return "the image does not say where the return address is at this "
+			       "instruction";
+		frame = (struct frame){.return_rule = arch->link_register == NO_REGISTER
+							      ? RETURN_ADDRESS_IN_FRAME
+							      : RETURN_ADDRESS_UNTOUCHED};
+		piece->value = value_register(arch->stack_pointer);
+	}
+	if (frame.return_rule == RETURN_ADDRESS_IN_FRAME) {
+		piece->kind = PIECE_MEMORY;
+		return value_add(vantage, &piece->value, frame.return_offset);
+	}
+	bool is_untouched = frame.return_rule == RETURN_ADDRESS_UNTOUCHED;
+
+	piece->value = value_register(is_untouched ? arch->link_register : frame.return_register);
+	return piece->value.number == NO_REGISTER ? "this function has no caller to return to"
+						  : NULL;
+}
+
+static bool may_be_signed(const struct vantage *vantage)
+{
+	const struct image *image = vantage->resolver->image;
+	struct code code = image_code(image, vantage->body->symbol);
+	uint64_t offset = vantage->address - code.address;
+
+	if (!image->arch->return_address_is_signed || !code.size)
+		return false;
+	/* A cold part is as the function's end. */
+	return image->arch->return_address_is_signed(&code, (size_t)MIN(offset, code.size - 4));
+}
+
+void add_caller(const struct vantage *vantage, field_vec *fields, struct naming naming,
+		struct cast cast)
+{
+	const struct image *image = vantage->resolver->image;
+	size_t first = fields->count;
+	struct piece piece;
+	const char *reason = return_address(vantage, &piece);
+
+	if (reason) {
+		add_reading(vantage, fields, naming, NULL, (struct reading){.reason = reason});
+		return;
+	}
+	struct object address =
+		object_from((struct type){.kind = TYPE_UNSIGNED, .size = image->word_size},
+			    pieces_of_one(vantage, piece));
+
+	if (may_be_signed(vantage)) {
+		naming.name = naming.is_users ? naming.name : "caller_lo";
+		add_reading(vantage, fields, naming, NULL,
+			    read_number(vantage, &address, 0, 32, CAST_HEX));
+		remark_fields(
+			vantage, fields, first,
+			"only its low 32 bits: pointer authentication may have signed the return "
+			"address by now, and a probe cannot undo that; the entry has it whole",
+			true);
+	} else {
+		if (cast.kind == CAST_NONE)
+			cast.kind = image->kind == IMAGE_PROGRAM ? CAST_HEX : CAST_SYMBOL;
+		add_object(vantage, fields, naming, &address, cast);
+	}
+	if (vantage->spot->copy->whole->parent)
+		remark_fields(vantage, fields, first,
+			      arena_printf(vantage->arena,
+					   "the caller of %s, which this copy is inlined into",
+					   copy_name(vantage->body, body_host(vantage->body))),
+			      false);
+}

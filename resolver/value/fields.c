@@ -1,0 +1,380 @@
+#include "resolver/value/fields.h"
+
+#include <inttypes.h>
+
+#include "resolver/base/hash.h"
+#include "resolver/base/text.h"
+
+enum {
+	MAX_NAME_LENGTH = 32,
+	MAX_ARRAY_LENGTH = 64,
+	/* Up to these sizes in bytes, a struct is given member by member. */
+	SMALL_STRUCT = 16,
+	SMALL_NAMED_STRUCT = 64,
+	MAX_STRUCT_FIELDS = 32,
+	MAX_STRUCT_DEPTH = 6,
+};
+
+static bool is_reserved(const char *name)
+{
+	static const char *const reserved[] = {
+		"common_type", "common_flags", "common_preempt_count", "common_pid",
+		"common_tgid", "__probe_ip",   "__probe_ret_ip",       "__probe_func",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(reserved); i++) {
+		if (equal(name, reserved[i]))
+			return true;
+	}
+	return false;
+}
+
+/* A long name keeps its end, which is the member's own. */
+static const char *valid_name(const char *wanted, struct arena *arena)
+{
+	size_t length = strlen(wanted);
+	char *name;
+
+	if (length > MAX_NAME_LENGTH)
+		name = arena_printf(arena, "h%04x_%s", (uint16_t)hash_string(0, wanted),
+				    wanted + length - (MAX_NAME_LENGTH - 6));
+	else if (is_reserved(wanted))
+		name = arena_printf(arena, "%s_", wanted);
+	else
+		name = arena_strdup(arena, wanted);
+	for (char *at = name; *at; at++) {
+		if (!is_word_char(*at) || (at == name && is_digit(*at)))
+			*at = '_';
+	}
+	return name;
+}
+
+static const struct field *field_named(const field_vec *fields, const char *name)
+{
+	vec_each(field, fields) {
+		if (equal(field->name, name))
+			return field;
+	}
+	return NULL;
+}
+
+void add_reading(const struct vantage *vantage, field_vec *fields, struct naming naming,
+		 const struct type *type, struct reading reading)
+{
+	struct arena *arena = vantage->arena;
+	struct field field = {
+		.expression = naming.expression,
+		.fetch = reading.fetch,
+		.type = reading.type,
+		.note = reading.reason,
+	};
+
+	if (reading.lacks_sign) {
+		field.is_doubtful = true;
+		field.note = "it is signed, but the kernel cannot extend the sign of a bitfield: "
+			     "these are its raw bits";
+		if (!naming.is_users)
+			naming.name = arena_printf(vantage->scratch, "%s_bits", naming.name);
+	}
+	field.name = valid_name(naming.name, arena);
+	for (size_t ordinal = 2; field_named(fields, field.name); ordinal++)
+		field.name = valid_name(
+			arena_printf(vantage->scratch, "%s_%zu", naming.name, ordinal), arena);
+	if (type && vantage->detail == DETAIL_FULL)
+		field.c_type = type_spelling(type, arena);
+	vec_push(arena, fields, field);
+}
+
+static void add_refusal(const struct vantage *vantage, field_vec *fields, struct naming naming,
+			const struct object *object, const char *reason)
+{
+	add_reading(vantage, fields, naming, &object->type, (struct reading){.reason = reason});
+}
+
+void remark_fields(const struct vantage *vantage, field_vec *fields, size_t first,
+		   const char *remark, bool is_doubtful)
+{
+	for (size_t i = first; i < fields->count; i++) {
+		struct field *field = &fields->items[i];
+
+		if (!field->fetch)
+			continue;
+		field->note = field->note
+				      ? arena_printf(vantage->arena, "%s; %s", field->note, remark)
+				      : remark;
+		field->is_doubtful |= is_doubtful;
+	}
+}
+
+bool has_fetch_from(const field_vec *fields, size_t first)
+{
+	for (size_t i = first; i < fields->count; i++) {
+		if (fields->items[i].fetch)
+			return true;
+	}
+	return false;
+}
+
+static enum cast_kind natural_style(const struct type *type)
+{
+	if (type->kind == TYPE_SIGNED)
+		return CAST_SIGNED;
+	return type->kind == TYPE_UNSIGNED ? CAST_UNSIGNED : CAST_HEX;
+}
+
+static struct naming with_suffix(const struct vantage *vantage, struct naming naming,
+				 const char *suffix)
+{
+	naming.name = arena_printf(vantage->scratch, "%s_%s", naming.name, suffix);
+	return naming;
+}
+
+/* A number of two words comes as two halves, unless one load can take it. */
+static void add_number(const struct vantage *vantage, field_vec *fields, struct naming naming,
+		       const struct object *object, uint64_t width, enum cast_kind style)
+{
+	struct reading whole = read_number(vantage, object, 0, width, style);
+	uint64_t half = width / 2;
+
+	if (!whole.fetch && half == word_bits(vantage)) {
+		struct reading low = read_number(vantage, object, 0, half,
+						 style == CAST_HEX ? CAST_HEX : CAST_UNSIGNED);
+		struct reading high = read_number(vantage, object, half, half, style);
+
+		if (low.fetch || high.fetch) {
+			size_t first = fields->count;
+
+			add_reading(vantage, fields, with_suffix(vantage, naming, "lo"),
+				    &object->type, low);
+			remark_fields(vantage, fields, first, "its low half", false);
+			add_reading(vantage, fields, with_suffix(vantage, naming, "hi"),
+				    &object->type, high);
+			remark_fields(vantage, fields, first + 1, "its high half", false);
+			return;
+		}
+		whole = low;
+	}
+	add_reading(vantage, fields, naming, &object->type, whole);
+}
+
+/* The object's own memory if it is an array or a struct; else what it points to. */
+static struct reading read_contents(const struct vantage *vantage, const struct object *object,
+				    struct cast cast)
+{
+	struct object contents = *object;
+	struct value address;
+
+	if (object->type.kind != TYPE_ARRAY && object->type.kind != TYPE_RECORD) {
+		if (!type_is_scalar(&object->type) || object_bits(object) != word_bits(vantage))
+			return (struct reading){.reason = "it is neither a pointer nor an array"};
+		contents.is_user = false;
+		contents.type = (struct type){.kind = TYPE_POINTER, .size = object->type.size};
+		contents = object_element(vantage, &contents, 0);
+	}
+	const char *reason = object_address(vantage, &contents, &address);
+
+	if (reason)
+		return (struct reading){.reason = reason};
+	if (cast.count && !cast.bits && cast.kind <= CAST_HEX && object->type.kind != TYPE_RECORD) {
+		uint64_t element = type_target(&object->type).size;
+
+		if (element == 1 || element == 2 || element == 4 || element == 8)
+			cast.bits = (uint8_t)(8 * element);
+	}
+	return read_memory_as(vantage, address, object->is_user, cast);
+}
+
+static struct reading read_array(const struct vantage *vantage, const struct object *array)
+{
+	struct type element = type_target(&array->type);
+	const char *name = die_name(element.plain);
+
+	if (name && equal(name, "char"))
+		return read_contents(vantage, array, (struct cast){.kind = CAST_STRING});
+	if (!type_is_scalar(&element) || element.size > 8 || !array->type.length ||
+	    array->type.length > MAX_ARRAY_LENGTH)
+		return (struct reading){
+			.reason = "an array: name an element, or give a type such as ':x8[16]'"};
+	return read_contents(vantage, array,
+			     (struct cast){.kind = natural_style(&element),
+					   .count = (uint8_t)array->type.length});
+}
+
+static bool is_all_missing(const struct object *object)
+{
+	vec_each(piece, &object->pieces) {
+		if (piece->kind != PIECE_MISSING)
+			return false;
+	}
+	return true;
+}
+
+static struct naming member_naming(const struct vantage *vantage, struct naming outer,
+				   const char *member)
+{
+	const char *opening = *outer.expression == '*' ? "(" : "";
+
+	return (struct naming){
+		.name = arena_printf(vantage->scratch, "%s_%s", outer.name, member),
+		.expression = arena_printf(vantage->arena, "%s%s%s.%s", opening, outer.expression,
+					   *opening ? ")" : "", member),
+		.is_explicit = outer.is_explicit,
+	};
+}
+
+struct expansion {
+	field_vec *fields;
+	size_t room;
+	size_t depth;
+};
+
+static void add_natural(const struct vantage *vantage, struct expansion *expansion,
+			struct naming naming, const struct object *object);
+
+static void add_record(const struct vantage *vantage, struct expansion *expansion,
+		       struct naming naming, const struct object *record)
+{
+	member_vec members = type_members(&record->type, vantage->scratch);
+
+	if (!members.count || members.count > expansion->room ||
+	    expansion->depth == MAX_STRUCT_DEPTH ||
+	    record->type.size > (naming.is_explicit ? SMALL_NAMED_STRUCT : SMALL_STRUCT)) {
+		add_refusal(vantage, expansion->fields, naming, record,
+			    members.count ? "a struct: name its members"
+					  : "a struct with no members");
+		return;
+	}
+	expansion->room -= members.count;
+	expansion->depth++;
+	vec_each(member, &members) {
+		struct object object = object_member(record, member);
+
+		add_natural(vantage, expansion, member_naming(vantage, naming, member->name),
+			    &object);
+	}
+	expansion->depth--;
+}
+
+static void add_natural(const struct vantage *vantage, struct expansion *expansion,
+			struct naming naming, const struct object *object)
+{
+	field_vec *fields = expansion->fields;
+	enum type_kind kind = object->type.kind;
+
+	if (is_all_missing(object))
+		add_refusal(vantage, fields, naming, object, object->pieces.items[0].reason);
+	else if (type_is_scalar(&object->type))
+		add_number(vantage, fields, naming, object, object_bits(object),
+			   natural_style(&object->type));
+	else if (kind == TYPE_RECORD)
+		add_record(vantage, expansion, naming, object);
+	else if (kind == TYPE_ARRAY && naming.is_explicit)
+		add_reading(vantage, fields, naming, &object->type, read_array(vantage, object));
+	else if (kind == TYPE_ARRAY)
+		add_refusal(vantage, fields, naming, object, "an array: ask for it by name");
+	else if (kind == TYPE_FLOAT)
+		add_refusal(vantage, fields, naming, object,
+			    "a probe has no floating-point types; ':x' gives its bits");
+	else
+		add_refusal(vantage, fields, naming, object,
+			    "it has no type that a probe can read");
+}
+
+/* Reads a whole word or a byte, and has the kernel show it in another way. */
+static struct reading read_shown_as(const struct vantage *vantage, const struct object *object,
+				    struct cast cast)
+{
+	uint64_t width = cast.kind == CAST_CHAR ? 8 : word_bits(vantage);
+	struct reading number = read_number(vantage, object, 0, width, CAST_UNSIGNED);
+
+	if (!number.fetch)
+		return number;
+	if (!equal(number.type, arena_printf(vantage->scratch, "u%" PRIu64, width)) ||
+	    (cast.kind == CAST_SYMSTR &&
+	     (*number.fetch == '\\' || strstr(number.fetch, "u") == number.fetch + 1)))
+		return (struct reading){.reason = "it cannot be read as that type here"};
+	return read_as(vantage, &(struct value){.base = BASE_WORD, .word = number.fetch}, cast);
+}
+
+static void add_cast(const struct vantage *vantage, field_vec *fields, struct naming naming,
+		     const struct object *object, struct cast cast)
+{
+	uint64_t bits = object_bits(object);
+	size_t first = fields->count;
+
+	if (cast.count || cast.kind == CAST_STRING || cast.kind == CAST_USTRING) {
+		add_reading(vantage, fields, naming, &object->type,
+			    read_contents(vantage, object, cast));
+	} else if (cast.kind == CAST_BITFIELD) {
+		add_reading(vantage, fields, naming, &object->type,
+			    read_number(vantage, object, cast.bit_offset, cast.bit_width,
+					CAST_UNSIGNED));
+	} else if (cast.kind > CAST_HEX) {
+		add_reading(vantage, fields, naming, &object->type,
+			    read_shown_as(vantage, object, cast));
+	} else if (!type_is_scalar(&object->type) && cast.bits && cast.bits < bits) {
+		/* Of an array or a struct, the first bytes rather than the low ones. */
+		struct object head = *object;
+
+		head.bit_size = cast.bits;
+		add_number(vantage, fields, naming, &head, cast.bits, cast.kind);
+	} else {
+		add_number(vantage, fields, naming, object, cast.bits ? MIN(cast.bits, bits) : bits,
+			   cast.kind);
+		if (cast.bits > bits && !object->bit_size)
+			remark_fields(vantage, fields, first,
+				      arena_printf(vantage->arena,
+						   "it has only %" PRIu64
+						   " bits, so no more are read",
+						   bits),
+				      true);
+	}
+}
+
+static void remark_pointers(const struct vantage *vantage, field_vec *fields, size_t first)
+{
+	for (size_t i = first; i < fields->count && vantage->detail == DETAIL_FULL; i++) {
+		struct field *field = &fields->items[i];
+
+		if (field->fetch && !field->note && !strstr(field->type, "string"))
+			field->note = "follows a pointer: if that is not valid, the kernel records "
+				      "leftover bytes and does not say so";
+	}
+}
+
+void add_object(const struct vantage *vantage, field_vec *fields, struct naming naming,
+		const struct object *object, struct cast cast)
+{
+	struct expansion expansion = {fields, MAX_STRUCT_FIELDS, 0};
+	size_t first = fields->count;
+
+	if (cast.kind == CAST_NONE && !cast.count)
+		add_natural(vantage, &expansion, naming, object);
+	else
+		add_cast(vantage, fields, naming, object, cast);
+	if (object->is_behind_pointer)
+		remark_pointers(vantage, fields, first);
+}
+
+void add_member_list(const struct vantage *vantage, field_vec *fields, struct naming naming,
+		     const struct object *object)
+{
+	bool is_pointer = object->type.kind == TYPE_POINTER;
+	struct object record = is_pointer ? object_element(vantage, object, 0) : *object;
+	member_vec members = {0};
+
+	if (record.type.kind == TYPE_RECORD)
+		members = type_members(&record.type, vantage->scratch);
+	if (is_pointer || !members.count)
+		add_object(vantage, fields, naming, object, (struct cast){0});
+	vec_each(member, &members) {
+		struct object inner = object_member(&record, member);
+		struct expansion expansion = {fields, 0, 0};
+		size_t first = fields->count;
+
+		add_natural(vantage, &expansion, member_naming(vantage, naming, member->name),
+			    &inner);
+		if (inner.is_behind_pointer)
+			remark_pointers(vantage, fields, first);
+	}
+}

@@ -1,0 +1,117 @@
+#include "resolver/value/frame_base.h"
+
+#include "resolver/dwarf/operation.h"
+
+enum {
+	MAX_FRAME_SHAPES = 32,
+	MAX_FRAME_ROWS = 4096
+};
+
+static const char REASON_NO_FRAME[] =
+	"it is in the frame, and the image does not say where that is at this instruction";
+
+struct shape {
+	struct frame frame;
+	uint64_t bytes;
+};
+
+const char *frame_address(const struct vantage *vantage, struct value *value, struct frame *rules)
+{
+	struct frame frame;
+
+	if (!frame_at(vantage->resolver->frames, vantage->address, &frame))
+		return REASON_NO_FRAME;
+	if (rules)
+		*rules = frame;
+	*value = value_register(frame.base_register);
+	return value_add(vantage, value, frame.base_offset);
+}
+
+static bool same_shape(const struct frame *left, const struct frame *right)
+{
+	return left->base_register == right->base_register &&
+	       left->base_offset == right->base_offset;
+}
+
+/* The frame once it is set up: the rule that covers most of the host, other than the entry's. */
+static bool settled_frame(const struct vantage *vantage, struct frame *settled)
+{
+	const struct copy *host = body_host(vantage->body);
+	struct shape shapes[MAX_FRAME_SHAPES] = {0};
+	size_t count = 1;
+	size_t rows = 0;
+	struct frame frame;
+
+	if (!frame_at(vantage->resolver->frames, host->entry.address, &shapes[0].frame))
+		return false;
+	vec_each(range, &host->ranges) {
+		for (uint64_t address = range->start; address < range->end; address = frame.end) {
+			size_t i = 0;
+
+			if (rows++ == MAX_FRAME_ROWS ||
+			    !frame_at(vantage->resolver->frames, address, &frame) ||
+			    frame.end <= address)
+				return false;
+			while (i < count && !same_shape(&shapes[i].frame, &frame))
+				i++;
+			if (i == MAX_FRAME_SHAPES)
+				return false;
+			count = MAX(count, i + 1);
+			shapes[i] = (struct shape){frame, shapes[i].bytes + frame.end - address};
+		}
+	}
+	size_t widest = count > 1;
+
+	for (size_t i = 2; i < count; i++) {
+		if (shapes[i].bytes > shapes[widest].bytes)
+			widest = i;
+	}
+	*settled = shapes[widest].frame;
+	return true;
+}
+
+/*
+ * clang names a register as the frame base, which is right only between the prologue and the
+ * epilogue. Its distance from the canonical frame address holds everywhere.
+ */
+static const char *register_base(const struct vantage *vantage, uint64_t base_register,
+				 struct value *value)
+{
+	struct frame settled;
+	struct frame here;
+
+	if (!settled_frame(vantage, &settled) || frame_address(vantage, value, &here))
+		return REASON_NO_FRAME;
+	if (settled.base_register == base_register)
+		return value_add(vantage, value, (int64_t) - (uint64_t)settled.base_offset);
+	*value = value_register(base_register);
+	return same_shape(&settled, &here) && !vantage_is_at_host_entry(vantage) ? NULL
+										 : REASON_NO_FRAME;
+}
+
+const char *frame_base(const struct vantage *vantage, struct value *value)
+{
+	struct attribute attribute;
+	struct bytes expression;
+
+	if (!vantage->body ||
+	    !die_attribute(body_host(vantage->body)->die, DW_AT_frame_base, &attribute) ||
+	    !location_at(&attribute, (struct moment){vantage->address, LAST_VIEW}, &expression))
+		return REASON_NO_FRAME;
+	struct cursor cursor = cursor_at(expression, 0, attribute.owner.unit->big_endian);
+	struct operation op = read_operation(&cursor, attribute.owner.unit);
+
+	if (cursor_left(&cursor) || cursor.overrun)
+		return REASON_NO_FRAME;
+	switch (op.code) {
+	case DW_OP_call_frame_cfa:
+		return frame_address(vantage, value, NULL);
+	case DW_OP_regx:
+		return register_base(vantage, op.first, value);
+	case DW_OP_bregx:
+		*value = value_register(op.first);
+		return value_add(vantage, value, op.second);
+	default:
+		return REASON_NO_FRAME;
+	}
+}

@@ -1,0 +1,176 @@
+/* A static marker's arguments, which its note gives as SIZE@OPERAND in the assembler's syntax. */
+#include "resolver/base/text.h"
+#include "resolver/value/special.h"
+
+enum {
+	MAX_MARKER_ARGUMENTS = 12
+};
+
+static const char REASON_OPERAND[] = "its operand is one that a probe cannot express";
+
+/* "%eax", "%r8d" and "%sil" are parts of what the kernel calls ax, r8 and si. */
+static void strip_x86_width(char *name)
+{
+	size_t length = strlen(name);
+
+	if (length > 2 && is_digit(name[1])) {
+		name[1 + strspn(name + 1, "0123456789")] = '\0';
+	} else if (length == 3 && name[2] == 'l') {
+		name[2] = '\0';
+	} else if (length == 3) {
+		memmove(name, name + 1, length);
+	} else if (length == 2 && name[1] == 'l') {
+		name[1] = 'x';
+	}
+}
+
+static bool parse_number(const char *text, int64_t *number)
+{
+	char *end;
+
+	*number = *text == '-' ? strtoll(text, &end, 0) : (int64_t)strtoull(text, &end, 0);
+	return end != text && !*end;
+}
+
+static bool parse_register(const struct arch *arch, char *name, struct value *value)
+{
+	int64_t number;
+
+	name += *name == '%' ||
+		(*name == '$' && arch->machine != EM_X86_64 && arch->machine != EM_386);
+	if (arch->machine == EM_X86_64 || arch->machine == EM_386)
+		strip_x86_width(name);
+	else if (arch->machine == EM_AARCH64 && *name == 'w')
+		*name = 'x';
+	const struct register_name *named = arch_register_named(arch, name);
+
+	if (named)
+		number = named->dwarf;
+	else if (equal(name, "sp"))
+		number = arch->stack_pointer;
+	else if (arch->machine == EM_MIPS && equal(name, "fp"))
+		number = 30;
+	else if (!parse_number(name + (*name == 'r'), &number) || number < 0 || number > 31)
+		return false;
+	*value = value_register((uint64_t)number);
+	return number != NO_REGISTER && (!equal(name, "ip") || arch->machine == EM_ARM) &&
+	       !equal(name, "pc");
+}
+
+/* On powerpc a bare number is a register, and a constant has an 'i' in front. */
+static bool parse_constant(const struct arch *arch, const char *text, int64_t *number)
+{
+	if (arch->machine == EM_PPC || arch->machine == EM_PPC64)
+		return *text == 'i' && parse_number(text + 1, number);
+	if (arch->machine == EM_X86_64 || arch->machine == EM_386)
+		return *text == '$' && parse_number(text + 1, number);
+	return parse_number(text + (*text == '#'), number);
+}
+
+/* SYMBOL, N+SYMBOL or SYMBOL+N. */
+static bool parse_static(const struct vantage *vantage, char *text, struct value *value)
+{
+	char *plus = strchr(text, '+');
+	int64_t offset = 0;
+
+	if (plus) {
+		*plus++ = '\0';
+		if (parse_number(text, &offset))
+			text = plus;
+		else if (!parse_number(plus, &offset))
+			return false;
+	}
+	const struct symbol *symbol = symbol_named(&vantage->resolver->image->symbols, text);
+
+	if (!symbol || !symbol->is_unique)
+		return false;
+	*value = (struct value){.base = BASE_STATIC,
+				.number = symbol->address + (uint64_t)offset,
+				.rules = vantage->resolver->rules};
+	return true;
+}
+
+/* OFFSET(BASE), or [BASE, OFFSET]. */
+static bool parse_memory(const struct vantage *vantage, char *text, struct value *address)
+{
+	const struct arch *arch = vantage->resolver->image->arch;
+	bool is_bracketed = *text == '[';
+	char *split = strchr(text, is_bracketed ? ',' : '(');
+	int64_t offset = 0;
+
+	text[strlen(text) - 1] = '\0';
+	if (split)
+		*split++ = '\0';
+	else if (!is_bracketed)
+		return false;
+	char *base = is_bracketed ? text + 1 : split;
+	char *displacement = is_bracketed ? split : text;
+
+	if (!is_bracketed && equal(base, "%rip"))
+		return parse_static(vantage, displacement, address);
+	if (displacement && *displacement &&
+	    !parse_number(displacement + strspn(displacement, " #"), &offset))
+		return false;
+	return parse_register(arch, base, address) && !value_add(vantage, address, offset);
+}
+
+static struct piece parse_operand(const struct vantage *vantage, char *text)
+{
+	const struct arch *arch = vantage->resolver->image->arch;
+	struct piece piece = {.kind = PIECE_VALUE};
+	int64_t number;
+
+	if (ends_with(text, ")") || ends_with(text, "]")) {
+		piece.kind =
+			parse_memory(vantage, text, &piece.value) ? PIECE_MEMORY : PIECE_MISSING;
+	} else if (parse_constant(arch, text, &number)) {
+		piece.value = value_constant((uint64_t)number);
+	} else if (!parse_register(arch, text, &piece.value)) {
+		piece.kind = PIECE_MISSING;
+	}
+	piece.reason = REASON_OPERAND;
+	return piece;
+}
+
+/* Blanks part the arguments, but not inside brackets. */
+static size_t argument_length(const char *text)
+{
+	size_t length = 0;
+
+	for (bool is_inside = false; text[length] && (is_inside || text[length] != ' '); length++) {
+		if (text[length] == '[' || text[length] == ']')
+			is_inside = text[length] == '[';
+	}
+	return length;
+}
+
+marker_argument_vec marker_arguments(const struct vantage *vantage, const struct marker *marker)
+{
+	marker_argument_vec arguments = {0};
+	const char *rest = marker->arguments;
+
+	while (*(rest += strspn(rest, " ")) && arguments.count < MAX_MARKER_ARGUMENTS) {
+		size_t length = argument_length(rest);
+		char *text = arena_strndup(vantage->scratch, rest, length);
+		char *operand = strchr(text, '@');
+		struct type type = {.kind = TYPE_UNSIGNED,
+				    .size = vantage->resolver->image->word_size};
+
+		if (operand) {
+			char *end;
+
+			type.size = strtoul(text + (*text == '-'), &end, 10) % 32;
+			type.kind = *text == '-' ? TYPE_SIGNED : TYPE_UNSIGNED;
+			if (end != operand)
+				type.kind = TYPE_FLOAT;
+		}
+		piece_vec pieces = pieces_of_one(
+			vantage, parse_operand(vantage, operand ? operand + 1 : text));
+
+		vec_push(vantage->scratch, &arguments,
+			 {arena_printf(vantage->arena, "arg%zu", arguments.count + 1),
+			  object_from(type, pieces)});
+		rest += length;
+	}
+	return arguments;
+}

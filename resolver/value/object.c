@@ -1,0 +1,238 @@
+#include "resolver/value/object.h"
+
+#include "resolver/index/globals.h"
+
+const char REASON_SCATTERED[] = "it is in several places at once";
+
+struct object object_from(struct type type, piece_vec pieces)
+{
+	return (struct object){.type = type, .pieces = pieces, .whole_bits = 8 * type.size};
+}
+
+static piece_vec constant_pieces(const struct vantage *vantage, const struct attribute *constant)
+{
+	if (attribute_is_block(constant))
+		return pieces_of_one(vantage,
+				     (struct piece){.kind = PIECE_BYTES, .bytes = constant->block});
+	if (attribute_string(constant) || constant->form == DW_FORM_addr)
+		return pieces_missing(vantage, "it is a constant that a probe cannot give");
+	return pieces_of_one(vantage, (struct piece){.kind = PIECE_VALUE,
+						     .value = value_constant(constant->number)});
+}
+
+static bool same_bytes(struct bytes left, struct bytes right)
+{
+	return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+}
+
+static bool find_expression(const struct vantage *vantage, const struct attribute *location,
+			    struct bytes *expression)
+{
+	struct moment at = vantage->spot ? vantage->spot->at : (struct moment){0};
+	struct bytes after_move;
+
+	if (!location_at(location, at, expression)) {
+		/* A parameter's list may begin only after the profiling call. */
+		if (die_tag(location->owner) != DW_TAG_formal_parameter ||
+		    !vantage_is_at_host_entry(vantage) || vantage->spot->copy->parent ||
+		    at.address >= body_padding_end(vantage->body))
+			return false;
+		return location_at(location, (struct moment){body_padding_end(vantage->body), 0},
+				   expression);
+	}
+	return !vantage->was_moved ||
+	       (location_at(location, (struct moment){vantage->address, 0}, &after_move) &&
+		same_bytes(*expression, after_move));
+}
+
+/* Some ABIs have the caller leave room where a function may store its register parameters. */
+static bool is_unfilled_home(const struct vantage *vantage, const struct attribute *location,
+			     const struct piece *piece)
+{
+	const struct arch *arch = vantage->resolver->image->arch;
+	const struct value *address = &piece->value;
+
+	if (!attribute_is_block(location) || piece->kind != PIECE_MEMORY || address->depth ||
+	    address->base != BASE_REGISTER || address->number != arch->stack_pointer)
+		return false;
+	uint64_t distance =
+		arch->stack_grows_up ? ~(uint64_t)address->addend : (uint64_t)address->addend;
+
+	return distance < arch->parameter_home_size && vantage_is_at_host_entry(vantage);
+}
+
+static piece_vec variable_pieces(const struct vantage *vantage, struct die variable)
+{
+	struct attribute attribute;
+	struct bytes expression;
+
+	if (!die_inherited(variable, DW_AT_location, &attribute)) {
+		if (die_inherited(variable, DW_AT_const_value, &attribute))
+			return constant_pieces(vantage, &attribute);
+		return pieces_missing(vantage, "optimised out");
+	}
+	if (!find_expression(vantage, &attribute, &expression))
+		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
+	piece_vec pieces = evaluate_location(vantage, attribute.owner.unit, expression);
+
+	if (is_unfilled_home(vantage, &attribute, &pieces.items[0]))
+		return pieces_missing(vantage, "the function has not yet stored it in its slot");
+	return pieces;
+}
+
+struct object object_of_die(const struct vantage *vantage, struct die variable)
+{
+	return object_from(type_of(variable), variable_pieces(vantage, variable));
+}
+
+/* A location list begins where the variable is set. A fixed place says nothing of that. */
+static bool is_not_set_yet(const struct variable *variable, const struct object *object)
+{
+	const struct piece *first = &object->pieces.items[0];
+	struct attribute location;
+
+	if (!variable->is_new || (first->kind == PIECE_MEMORY && first->value.base == BASE_STATIC))
+		return false;
+	return first->kind == PIECE_MISSING ||
+	       !die_attribute(variable->die, DW_AT_location, &location) ||
+	       attribute_is_block(&location);
+}
+
+struct object object_of_variable(const struct vantage *vantage, const struct variable *variable)
+{
+	struct object object = object_of_die(vantage, variable->die);
+
+	if (vantage->spot->is_unsure)
+		object.pieces = pieces_missing(
+			vantage, "the DWARF does not tell which inlined copy this site is in");
+	else if (variable->is_ambiguous)
+		object.pieces = pieces_missing(
+			vantage, "the DWARF does not tell which variable of that name is in scope");
+	else if (is_not_set_yet(variable, &object))
+		object.pieces = pieces_missing(vantage, "not set until this line has run");
+	return object;
+}
+
+struct object object_member(const struct object *record, const struct member *member)
+{
+	struct object object = *record;
+
+	object.type = member->type;
+	object.bit_offset += member->bit_offset;
+	object.bit_size = member->bit_size;
+	return object;
+}
+
+struct piece object_piece(const struct object *object, uint64_t bit_offset, uint64_t bit_size)
+{
+	uint64_t first = object->bit_offset + bit_offset;
+	struct piece found = {.kind = PIECE_MISSING, .reason = REASON_OPTIMISED_OUT};
+
+	vec_each(piece, &object->pieces) {
+		if (piece->size != WHOLE_OBJECT &&
+		    (first < piece->start || first - piece->start >= piece->size))
+			continue;
+		found = *piece;
+		found.start = first - piece->start;
+		if (piece->size == WHOLE_OBJECT)
+			found.size = object->whole_bits;
+		/* Memory goes on past a flexible array's end; a register does not. */
+		if ((piece->kind != PIECE_MEMORY || piece->size != WHOLE_OBJECT) &&
+		    piece->kind != PIECE_MISSING &&
+		    (found.start > found.size || bit_size > found.size - found.start))
+			return (struct piece){.kind = PIECE_MISSING, .reason = REASON_SCATTERED};
+		break;
+	}
+	return found;
+}
+
+const char *object_address(const struct vantage *vantage, const struct object *object,
+			   struct value *address)
+{
+	struct piece piece = object_piece(object, 0, 8 * object->type.size);
+
+	if (piece.kind == PIECE_MISSING)
+		return piece.reason;
+	if (piece.kind != PIECE_MEMORY || piece.start % 8)
+		return "it is not in memory here";
+	*address = piece.value;
+	return value_add(vantage, address, (int64_t)(piece.start / 8));
+}
+
+/* The word that a pointer object holds. */
+static const char *pointer_value(const struct vantage *vantage, const struct object *pointer,
+				 struct piece piece, struct value *value)
+{
+	const char *reason;
+
+	switch (piece.kind) {
+	case PIECE_MEMORY:
+		reason = object_address(vantage, pointer, value);
+		return reason ? reason : value_load(value, pointer->is_user);
+	case PIECE_VALUE:
+		*value = piece.value;
+		return piece.size == word_bits(vantage) ? NULL : REASON_COMPUTED;
+	case PIECE_MISSING:
+		return piece.reason;
+	default:
+		return "the pointer is a constant here";
+	}
+}
+
+static struct object pointee(const struct vantage *vantage, const struct object *pointer,
+			     struct type target, int64_t offset)
+{
+	struct piece piece = object_piece(pointer, 0, word_bits(vantage));
+	struct value address;
+
+	if (piece.kind == PIECE_POINTER) {
+		struct object object = object_of_die(vantage, piece.target);
+
+		object.type = target;
+		object.bit_offset = 8 * ((uint64_t)piece.target_offset + (uint64_t)offset);
+		return object;
+	}
+	const char *reason = pointer_value(vantage, pointer, piece, &address);
+
+	if (!reason)
+		reason = value_add(vantage, &address, offset);
+	struct object object = object_from(
+		target, reason ? pieces_missing(vantage, reason)
+			       : pieces_of_one(vantage, (struct piece){.kind = PIECE_MEMORY,
+								       .value = address}));
+
+	object.is_behind_pointer = true;
+	return object;
+}
+
+struct object object_element(const struct vantage *vantage, const struct object *object,
+			     int64_t index)
+{
+	struct type target = type_completed(vantage, type_target(&object->type));
+	uint64_t offset = (uint64_t)index * target.size;
+
+	if (object->type.kind != TYPE_ARRAY)
+		return pointee(vantage, object, target, (int64_t)offset);
+	struct object element = *object;
+
+	element.type = target;
+	element.bit_offset += 8 * offset;
+	return element;
+}
+
+struct type type_completed(const struct vantage *vantage, struct type type)
+{
+	const char *name =
+		type.kind == TYPE_RECORD && type.is_incomplete ? die_name(type.plain) : NULL;
+	bool is_ambiguous = false;
+
+	for (struct resolver *resolver = vantage->resolver; name && resolver && !is_ambiguous;
+	     resolver = resolver->kernel) {
+		struct die whole = global_named(resolver_globals(resolver), GLOBAL_RECORD, name,
+						NULL, &is_ambiguous);
+
+		if (whole.abbrev)
+			return type_from(whole);
+	}
+	return type;
+}

@@ -1,0 +1,28 @@
+/* Spells how a probe reads an object: the fetch and its type, or the reason why it cannot. */
+#pragma once
+
+#include "resolver/value/object.h"
+
+struct reading {
+	const char *fetch; /* NULL if there is a reason */
+	const char *type;
+	const char *reason;
+	bool lacks_sign; /* the raw bits of a signed number: the kernel cannot extend them */
+};
+
+/*
+ * Reads `width` bits of a scalar object, from bit `shift` of its value up. `style` is
+ * CAST_UNSIGNED, CAST_SIGNED or CAST_HEX.
+ */
+struct reading read_number(const struct vantage *vantage, const struct object *object,
+			   uint64_t shift, uint64_t width, enum cast_kind style);
+/* Reads a value just as a cast says: what the kernel's own syntax means. */
+struct reading read_as(const struct vantage *vantage, const struct value *value, struct cast cast);
+/* The same for what is at an address. */
+struct reading read_memory_as(const struct vantage *vantage, struct value address, bool is_user,
+			      struct cast cast);
+
+static inline uint64_t object_bits(const struct object *object)
+{
+	return object->bit_size ? object->bit_size : 8 * object->type.size;
+}

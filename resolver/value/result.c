@@ -1,0 +1,160 @@
+/* What a return probe can record. */
+#include "resolver/base/text.h"
+#include "resolver/value/availability.h"
+#include "resolver/value/special.h"
+
+enum {
+	MAX_RESULT_DEPTH = 6
+};
+
+/* Floats and packed members change how an ABI returns a struct. */
+static bool is_plain_integers(const struct type *type, size_t depth, struct arena *arena)
+{
+	if (depth > MAX_RESULT_DEPTH)
+		return false;
+	if (type->kind == TYPE_ARRAY) {
+		struct type element = type_target(type);
+
+		return is_plain_integers(&element, depth + 1, arena);
+	}
+	if (type->kind != TYPE_RECORD)
+		return type_is_scalar(type);
+	member_vec members = type_members(type, arena);
+
+	vec_each(member, &members) {
+		bool is_misaligned = type_is_scalar(&member->type) && !member->bit_size &&
+				     member->type.size &&
+				     member->bit_offset / 8 % member->type.size;
+
+		if (members.count > 16 || is_misaligned ||
+		    !is_plain_integers(&member->type, depth + 1, arena))
+			return false;
+	}
+	return true;
+}
+
+static const char *why_no_result(const struct vantage *vantage, const struct type *type)
+{
+	const struct image *image = vantage->resolver->image;
+	struct die function = vantage->spot->copy->die;
+	uint64_t language = function.abbrev ? function.unit->language : 0;
+
+	if (symbol_has_suffix(vantage->body->symbol, "isra") ||
+	    die_inherited_number(function, DW_AT_calling_convention, 0) == DW_CC_nocall)
+		return "the compiler changed how this copy is called, and may have dropped its "
+		       "result";
+	if (type->kind == TYPE_RECORD) {
+		bool has_own_abi = language == DW_LANG_Rust || language == DW_LANG_C_plus_plus ||
+				   language == DW_LANG_C_plus_plus_11 ||
+				   language == DW_LANG_C_plus_plus_14;
+
+		if (type->size > image->arch->struct_result_size || has_own_abi ||
+		    (image->kind == IMAGE_PROGRAM && image->arch->link_register == NO_REGISTER &&
+		     image->word_size == 4) ||
+		    !is_plain_integers(type, 0, vantage->scratch))
+			return "this struct is not returned in registers that a probe can read";
+		return NULL;
+	}
+	if (!type_is_scalar(type) || type->size > 2U * image->word_size)
+		return "it is not returned in a register that a probe can read";
+	return NULL;
+}
+
+bool result_object(const struct vantage *vantage, struct object *result)
+{
+	const struct image *image = vantage->resolver->image;
+	const struct arch *arch = image->arch;
+	struct die function = vantage->spot->copy->die;
+	/* Without DWARF, the register is all that can be said. */
+	struct type type = function.abbrev
+				   ? type_of(function)
+				   : (struct type){.kind = TYPE_POINTER, .size = image->word_size};
+
+	if (type.kind == TYPE_VOID)
+		return false;
+	const char *reason = why_no_result(vantage, &type);
+	piece_vec pieces = {0};
+
+	for (uint64_t i = 0; !reason && i * image->word_size < MAX(type.size, 1); i++) {
+		struct piece piece = {
+			.kind = PIECE_VALUE,
+			.start = i * word_bits(vantage),
+			.size = 8 * MIN(image->word_size, type.size - i * image->word_size),
+			.value = value_register(arch->result_registers[i]),
+		};
+
+		if (type.size <= image->word_size && !arch->retval_is_unreliable)
+			piece.value = (struct value){.base = BASE_WORD, .word = "$retval"};
+		vec_push(vantage->scratch, &pieces, piece);
+	}
+	*result = object_from(type, reason ? pieces_missing(vantage, reason) : pieces);
+	return true;
+}
+
+void add_result(const struct vantage *vantage, field_vec *fields, const struct object *result)
+{
+	size_t first = fields->count;
+	struct die function = vantage->spot->copy->die;
+
+	if (!function.abbrev) {
+		add_reading(vantage, fields, (struct naming){"ret", "$retval", false, false}, NULL,
+			    read_number(vantage, result, 0, word_bits(vantage), CAST_HEX));
+		remark_fields(vantage, fields, first,
+			      "the whole result register: without DWARF its type is not known, nor "
+			      "whether the function sets it",
+			      true);
+		return;
+	}
+	add_object(vantage, fields, (struct naming){"ret", "$retval", false, false}, result,
+		   (struct cast){0});
+	if (result->type.kind == TYPE_POINTER && has_fetch_from(fields, first))
+		add_object(vantage, fields, (struct naming){"err", "$retval", false, false}, result,
+			   (struct cast){.kind = CAST_SIGNED});
+}
+
+/* The kernel can keep argument registers from the entry, and calls them $arg1 and so on. */
+static bool use_saved_argument(const struct vantage *vantage, struct piece *piece)
+{
+	const uint16_t *registers = vantage->resolver->image->arch->argument_registers;
+	struct value *value = &piece->value;
+
+	if (piece->kind == PIECE_MISSING || piece->kind == PIECE_BYTES)
+		return true;
+	if (piece->kind != PIECE_VALUE || value->depth)
+		return false;
+	for (size_t i = 0; value->base == BASE_REGISTER && registers && registers[i] != NO_REGISTER;
+	     i++) {
+		if (registers[i] == value->number) {
+			value->base = BASE_WORD;
+			value->word = arena_printf(vantage->scratch, "$arg%zu", i + 1);
+		}
+	}
+	return value->base != BASE_REGISTER;
+}
+
+struct object parameter_at_return(const struct vantage *vantage, const struct variable *parameter)
+{
+	struct spot entry = {
+		.kind = SPOT_ENTRY, .at = vantage->spot->copy->entry, .copy = vantage->spot->copy};
+	struct vantage at_entry = *vantage;
+
+	at_entry.spot = &entry;
+	at_entry.address = entry.at.address;
+	struct object object = object_of_variable(&at_entry, parameter);
+	bool is_saved = rules_abilities(vantage->resolver->rules)->entry_arguments_at_return &&
+			vantage->resolver->image->kind != IMAGE_PROGRAM;
+
+	vec_each(piece, &object.pieces)
+		is_saved = is_saved && use_saved_argument(vantage, piece);
+	if (is_saved)
+		return object;
+
+	const char *reason = "this target does not keep it for a return probe";
+	const u32_vec *lines = lines_with_variable(&at_entry, parameter);
+
+	if (lines->count)
+		reason = arena_printf(vantage->arena, "%s; line/%u is the last line that has it",
+				      reason, *vec_last(lines));
+	object.pieces = pieces_missing(vantage, reason);
+	return object;
+}

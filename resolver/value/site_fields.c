@@ -1,0 +1,262 @@
+#include "resolver/value/site_fields.h"
+
+#include "resolver/base/text.h"
+#include "resolver/value/availability.h"
+#include "resolver/value/expression.h"
+#include "resolver/value/special.h"
+
+struct filling {
+	const struct vantage *vantage;
+	const struct request *request;
+	field_vec *fields;
+	variable_vec variables;
+	marker_argument_vec marker_arguments;
+	bool is_return;
+};
+
+static struct object variable_object(const struct filling *filling, const struct variable *variable)
+{
+	return filling->is_return ? parameter_at_return(filling->vantage, variable)
+				  : object_of_variable(filling->vantage, variable);
+}
+
+static void say_where_else(const struct filling *filling, const struct variable *variable,
+			   size_t first)
+{
+	const struct vantage *vantage = filling->vantage;
+
+	if (filling->is_return || has_fetch_from(filling->fields, first) ||
+	    vantage->detail != DETAIL_FULL)
+		return;
+	struct type type = type_of(variable->die);
+	struct object object = object_of_variable(vantage, variable);
+	struct field *field = &filling->fields->items[first];
+
+	if (!type_is_scalar(&type) && object.pieces.items[0].kind != PIECE_MISSING)
+		return;
+	const u32_vec *lines = lines_with_variable(vantage, variable);
+
+	if (lines->count)
+		field->note = arena_printf(vantage->arena, "%s; '%s' can be had at line%s %s",
+					   field->note, variable->name, plural(lines->count),
+					   spell_lines(vantage, lines));
+}
+
+static bool is_named_by_user(const struct request *request, const char *name)
+{
+	vec_each(argument, &request->arguments) {
+		bool is_plain = argument->kind == ARGUMENT_VARIABLE && !argument->steps.count;
+
+		if (is_plain && equal(argument->name ? argument->name : argument->word, name) &&
+		    equal(argument->word, name))
+			return true;
+	}
+	return false;
+}
+
+static void add_all(const struct filling *filling, bool parameters_only)
+{
+	const struct vantage *vantage = filling->vantage;
+
+	vec_each(argument, &filling->marker_arguments)
+		add_object(vantage, filling->fields,
+			   (struct naming){argument->name, argument->name, false, false},
+			   &argument->object, (struct cast){0});
+	vec_each(variable, &filling->variables) {
+		size_t first = filling->fields->count;
+
+		if ((parameters_only && !variable->is_parameter) ||
+		    is_named_by_user(filling->request, variable->name))
+			continue;
+		struct object object = variable_object(filling, variable);
+
+		add_object(vantage, filling->fields,
+			   (struct naming){variable->name, variable->name, false, false}, &object,
+			   (struct cast){0});
+		say_where_else(filling, variable, first);
+	}
+}
+
+static const char *add_chain(const struct filling *filling, const struct argument *argument,
+			     struct naming naming, struct object object)
+{
+	const char *mistake = follow_steps(filling->vantage, argument, &object);
+
+	if (mistake)
+		return mistake;
+	if (filling->request->list_members && argument->cast.kind == CAST_NONE)
+		add_member_list(filling->vantage, filling->fields, naming, &object);
+	else
+		add_object(filling->vantage, filling->fields, naming, &object, argument->cast);
+	return NULL;
+}
+
+static const char *add_retval(const struct filling *filling, const struct argument *argument,
+			      struct naming naming)
+{
+	struct object result;
+
+	if (!filling->is_return)
+		return "only a return point has $retval";
+	if (!result_object(filling->vantage, &result))
+		return "the function returns nothing";
+	if (argument->kind == ARGUMENT_RETVAL && !argument->steps.count && !argument->name &&
+	    argument->cast.kind == CAST_NONE && !filling->request->list_members) {
+		add_result(filling->vantage, filling->fields, &result);
+		return NULL;
+	}
+	return add_chain(filling, argument, naming, result);
+}
+
+static const char *add_named(const struct filling *filling, const struct argument *argument,
+			     struct naming naming)
+{
+	const struct variable *variable = variable_named(&filling->variables, argument->word);
+	struct nearest nearest = {.typed = argument->word};
+	size_t first = filling->fields->count;
+	struct object object;
+
+	if (filling->is_return && equal(argument->word, "ret"))
+		return add_retval(filling, argument, naming);
+	if (filling->is_return && !variable && equal(argument->word, "err")) {
+		struct argument as_signed = *argument;
+
+		if (as_signed.cast.kind == CAST_NONE)
+			as_signed.cast.kind = CAST_SIGNED;
+		return add_retval(filling, &as_signed, naming);
+	}
+	if (variable) {
+		const char *mistake =
+			add_chain(filling, argument, naming, variable_object(filling, variable));
+
+		if (!mistake)
+			say_where_else(filling, variable, first);
+		return mistake;
+	}
+	vec_each(known, &filling->marker_arguments) {
+		if (equal(known->name, argument->word))
+			return add_chain(filling, argument, naming, known->object);
+	}
+	vec_each(known, &filling->variables)
+		nearest_consider(&nearest, known->name);
+	const char *mistake = global_object(filling->vantage, &nearest, &object);
+
+	return mistake ? mistake : add_chain(filling, argument, naming, object);
+}
+
+static const char *add_comm(const struct filling *filling, const struct argument *argument,
+			    struct naming naming)
+{
+	struct reading reading = {.fetch = "$comm", .type = "string"};
+
+	if (argument->steps.count || argument->cast.count ||
+	    (argument->cast.kind != CAST_NONE && argument->cast.kind != CAST_STRING))
+		return "$comm is a string, and nothing else";
+	if (!rules_abilities(filling->vantage->resolver->rules)->comm)
+		reading = (struct reading){.reason = "this kernel has no $comm"};
+	add_reading(filling->vantage, filling->fields, naming, NULL, reading);
+	return NULL;
+}
+
+static const char *name_stem(const struct argument *argument, struct arena *arena)
+{
+	switch (argument->kind) {
+	case ARGUMENT_RETVAL:
+		return "ret";
+	case ARGUMENT_CALLER:
+		return "caller";
+	case ARGUMENT_COMM:
+		return "comm";
+	case ARGUMENT_STACK:
+		return "stack";
+	case ARGUMENT_STACK_SLOT:
+		return arena_printf(arena, "stack%lld", (long long)argument->number);
+	case ARGUMENT_ABI_SLOT:
+		return arena_printf(arena, "arg%lld", (long long)argument->number);
+	default:
+		return argument->word ? argument->word : "value";
+	}
+}
+
+static const char *add_argument(const struct filling *filling, const struct argument *argument,
+				struct naming naming)
+{
+	switch (argument->kind) {
+	case ARGUMENT_VARIABLE:
+		return add_named(filling, argument, naming);
+	case ARGUMENT_RETVAL:
+		return add_retval(filling, argument, naming);
+	case ARGUMENT_COMM:
+		return add_comm(filling, argument, naming);
+	case ARGUMENT_CALLER:
+		if (argument->steps.count)
+			return "$caller has no members";
+		add_caller(filling->vantage, filling->fields, naming, argument->cast);
+		return NULL;
+	default:
+		return add_raw(filling->vantage, filling->fields, naming, argument);
+	}
+}
+
+static void add_explicit(const struct filling *filling, const struct argument *argument,
+			 struct argument_record *record, struct site *site)
+{
+	const struct vantage *vantage = filling->vantage;
+	size_t first = filling->fields->count;
+	struct naming naming = {
+		.name = argument->name,
+		.expression = arena_strdup(vantage->arena, argument->text),
+		.is_users = argument->name,
+		.is_explicit = true,
+	};
+
+	if (!naming.name)
+		naming.name = chain_name(argument, name_stem(argument, vantage->scratch),
+					 vantage->scratch);
+	const char *mistake = add_argument(filling, argument, naming);
+
+	record->made_sense |= !mistake;
+	if (mistake) {
+		add_reading(vantage, filling->fields, naming, NULL,
+			    (struct reading){.reason = mistake});
+		if (!record->mistake)
+			record->mistake = mistake;
+	}
+	if (!argument->is_optional && !has_fetch_from(filling->fields, first) && site->is_given) {
+		site->is_given = false;
+		site->left_out = arena_printf(vantage->arena,
+					      "'%s' cannot be had here; '+%s' would keep the site",
+					      argument->text, argument->text);
+	}
+}
+
+void fill_site(const struct vantage *vantage, const struct request *request,
+	       const struct marker *marker, struct argument_record *records, struct site *site)
+{
+	struct filling filling = {vantage, request, &site->fields, {0}, {0}, false};
+	struct object result;
+
+	if (marker) {
+		filling.marker_arguments = marker_arguments(vantage, marker);
+	} else if (vantage->spot) {
+		struct spot scope = *vantage->spot;
+
+		filling.is_return = scope.kind == SPOT_RETURN;
+		if (filling.is_return)
+			scope.kind = SPOT_ENTRY;
+		filling.variables = spot_variables(vantage->body, &scope);
+	}
+
+	if (!request->has_arguments && !filling.is_return)
+		add_all(&filling, false);
+	else if (!request->has_arguments && result_object(vantage, &result))
+		add_result(vantage, &site->fields, &result);
+	vec_each(argument, &request->arguments) {
+		struct argument_record *record = &records[argument - request->arguments.items];
+
+		if (argument->kind == ARGUMENT_PARAMS || argument->kind == ARGUMENT_VARS)
+			add_all(&filling, argument->kind == ARGUMENT_PARAMS);
+		else
+			add_explicit(&filling, argument, record, site);
+	}
+}

@@ -1,0 +1,85 @@
+/*
+ * A machine word, known symbolically: a base, a chain of loads, a constant added, and a run of
+ * bits cut from that. A fetch can say a base and loads; the rest is kept because a later step,
+ * such as taking a member, may absorb it.
+ */
+#pragma once
+
+#include "resolver/site/spot.h"
+
+/* The kernel has 16 slots for a fetch; a symbol, a bitfield and the store take some. */
+enum {
+	MAX_LOADS = 11
+};
+
+enum base_kind {
+	BASE_CONSTANT,
+	BASE_REGISTER,
+	BASE_STATIC, /* an address as linked, which the target may have moved */
+	BASE_WORD,   /* one of the kernel's own, such as $retval */
+};
+
+struct load {
+	int64_t offset;
+	bool is_user;
+};
+
+struct value {
+	enum base_kind base;
+	uint64_t number; /* the constant, the DWARF register or the address */
+	const char *word;
+	const struct rules *rules; /* of the image that a static address is in */
+	struct load loads[MAX_LOADS];
+	uint8_t depth;
+	int64_t addend;
+	/* If `width` is not 0: that many bits from `shift` up, extended, then moved `left`. */
+	uint8_t shift, width, left;
+	bool extends_sign;
+};
+
+/* Where values are looked at from. */
+struct vantage {
+	struct resolver *resolver;
+	struct body *body;	 /* NULL outside all functions */
+	const struct spot *spot; /* NULL likewise */
+	uint64_t address;	 /* of the probed instruction */
+	bool was_moved;		 /* so a location must hold at the spot and at `address` */
+	enum detail detail;
+	struct arena *arena;   /* for results */
+	struct arena *scratch; /* for what may go with the site */
+};
+
+static inline uint32_t word_bits(const struct vantage *vantage)
+{
+	return 8U * vantage->resolver->image->word_size;
+}
+
+static inline struct value value_constant(uint64_t number)
+{
+	return (struct value){.base = BASE_CONSTANT, .number = number};
+}
+
+static inline struct value value_register(uint64_t dwarf_register)
+{
+	return (struct value){.base = BASE_REGISTER, .number = dwarf_register};
+}
+
+static inline bool value_is_constant(const struct value *value)
+{
+	return value->base == BASE_CONSTANT && !value->depth;
+}
+
+/* Each returns NULL, or the reason why a fetch could never say the result. */
+const char *value_add(const struct vantage *vantage, struct value *value, int64_t addend);
+const char *value_load(struct value *value, bool is_user);
+/* Undoes the last load, which leaves the address that it read. */
+struct value value_address(struct value loaded);
+/* Its base and loads, as the kernel spells them. Returns NULL, or the reason why it cannot. */
+const char *value_spell(const struct vantage *vantage, const struct value *value,
+			const char **fetch);
+
+/* Whether the spot comes before the host has run an instruction of its own. */
+bool vantage_is_at_host_entry(const struct vantage *vantage);
+
+extern const char REASON_COMPUTED[];
+extern const char REASON_OPTIMISED_OUT[];
