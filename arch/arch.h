@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/kernel_traits.h"
+
 #define KERNEL_VERSION(major, minor) ((uint32_t)(major) << 8 | (uint32_t)(minor))
 #define NO_REGISTER UINT16_MAX
 #define ALL_REGISTERS UINT64_MAX
@@ -82,6 +84,9 @@ struct arch {
 	uint16_t stack_pointer;
 	/* Holds the return address at a function's entry; NO_REGISTER if the stack does. */
 	uint16_t link_register;
+	/* What the kernel's `$arg1`, `$arg2`... read. Ends with NO_REGISTER; NULL if it has none.
+	 */
+	const uint16_t *argument_registers;
 	/* A result of two words is in both, in the order that its words have in memory. */
 	uint16_t result_registers[2];
 	/* The largest struct of integers that comes back in those, in bytes. */
@@ -116,6 +121,7 @@ struct arch {
 	 * "the instruction is"; NULL if it does. May be NULL.
 	 */
 	const char *(*refusal)(const struct code *code, size_t offset, uint32_t kernel_version);
+	struct kernel_traits kernel;
 
 	/* Ends with 0 bits. */
 	const struct relocation_type *relocations;

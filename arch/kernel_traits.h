@@ -1,0 +1,51 @@
+/* How an architecture's kernel differs in where it takes probes. Zeroed, it describes the plainest.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct code;
+
+/* Text between two symbols in which kprobes are forbidden. */
+struct forbidden_text {
+	const char *start;
+	const char *end;
+	const char *what;	/* words that follow "it is in" */
+	uint32_t until_version; /* the first kernel that allows them there; 0 if none does */
+};
+
+/* One form of `struct alt_instr`, which begins with the relative addresses of both versions. */
+struct alternative_layout {
+	uint8_t size;
+	uint8_t length_at;
+	uint8_t replacement_length_at;
+};
+
+struct kernel_traits {
+	/* Beyond .kprobes.text and .noinstr.text. Ends with a NULL `start`; may be NULL. */
+	const struct forbidden_text *forbidden;
+	/* An instruction that has an entry in the exception table takes no kprobe. */
+	bool refuses_fixups;
+	bool lacks_uprobes;
+	/* As `refusal` in struct arch, for a program's code. NULL if that one serves. */
+	const char *(*uprobe_refusal)(const struct code *code, size_t offset);
+
+	/* Its kernels usually put a kprobe on an ftrace call through ftrace, rather than refuse it.
+	 */
+	bool probes_through_ftrace;
+	/* How far before its function an ftrace record points, in kernels that pad there. */
+	uint8_t ftrace_prefix;
+	/* The bytes that ftrace rewrites, where they are more than one instruction of the image. */
+	uint8_t ftrace_call_size;
+	/* The offset of the call that a record at `offset` stands for. NULL if it is the same. */
+	size_t (*ftrace_call)(const struct code *code, size_t offset);
+
+	/* Ends with a size of 0; may be NULL. */
+	const struct alternative_layout *alternatives;
+	/* The feature of alternatives that are applied on every processor; 0 if there is none. */
+	uint16_t universal_feature;
+	/* Patched code is filled up with no-ops of any length, so only its start is certain. */
+	bool pads_alternatives;
+};
