@@ -1,0 +1,43 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "resolver/rules/blacklist.h"
+#include "resolver/rules/ftrace.h"
+#include "resolver/rules/patches.h"
+#include "resolver/rules/rules.h"
+#include "resolver/rules/tables.h"
+
+struct jump_label {
+	uint64_t address;
+	uint64_t target;
+};
+
+struct rules {
+	const struct image *image;
+	const struct rules *kernel; /* of a module, or NULL */
+	struct rules_options options;
+	struct abilities abilities;
+
+	/* The rest is empty for a program. */
+	struct kallsyms kallsyms;
+	struct blacklist blacklist;
+	struct ftrace ftrace;
+	struct patches patches;
+	VEC(struct jump_label) jump_labels; /* by address */
+	u64_vec static_calls;
+	u64_vec traps;
+	u64_vec fixups;
+	u64_vec without_return_probe;
+	struct arena arena;
+};
+
+enum text_kind {
+	TEXT_LASTING,
+	TEXT_INIT, /* freed after boot, or once its module is loaded */
+	TEXT_EXIT, /* of a built-in driver: it never runs */
+	TEXT_OTHER,
+};
+
+enum text_kind text_kind_at(const struct rules *rules, uint64_t address);
+/* How far from a symbol's address all calls to it have arrived. */
+size_t local_entry_offset(const struct image *image, const struct symbol *symbol);
