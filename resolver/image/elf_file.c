@@ -109,6 +109,10 @@ void elf_file_close(struct elf_file *file)
 {
 	if (!file)
 		return;
+	for (size_t i = 0; file->sections && i < file->section_count; i++) {
+		if (file->sections[i].owns_data)
+			free(file->sections[i].data);
+	}
 	elf_end(file->elf);
 	mapping_close(file->mapping);
 	arena_release(&file->arena);

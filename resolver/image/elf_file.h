@@ -14,7 +14,8 @@ struct section {
 	uint64_t flags;
 	uint64_t address; /* in a relocatable file, one that we chose */
 	uint64_t size;
-	uint8_t *data; /* NULL if the file does not hold the contents */
+	uint8_t *data;	/* NULL if the file does not hold the contents */
+	bool owns_data; /* they were unpacked, to the heap */
 };
 
 /* Empty if `section` is NULL, or the file does not hold its contents. */

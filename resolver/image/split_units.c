@@ -1,0 +1,47 @@
+/* Finds the .dwo files of split DWARF. */
+#include <unistd.h>
+
+#include "resolver/base/text.h"
+#include "resolver/image/image.h"
+#include "resolver/image/packed_sections.h"
+#include "resolver/image/paths.h"
+
+/* The build tree may have moved, so each tail of the name is tried, the longest first. */
+static void add_tails(string_vec *paths, const char *folder, const char *name, struct arena *arena)
+{
+	for (const char *tail = name; folder && tail; tail = strchr(tail, '/')) {
+		tail += strspn(tail, "/");
+		vec_push(arena, paths, arena_printf(arena, "%s/%s", folder, tail));
+	}
+}
+
+static struct elf_file *open_unpacked(const char *path, struct error *error)
+{
+	struct elf_file *file = elf_file_open(path, error);
+
+	if (file && !unpack_sections(file, error)) {
+		elf_file_close(file);
+		return NULL;
+	}
+	return file;
+}
+
+struct elf_file *image_open_split_unit(const struct image *image, const char *compile_dir,
+				       const char *dwo_name, struct error *error)
+{
+	AUTO_ARENA struct arena arena = {0};
+	string_vec paths = {0};
+
+	add_tails(&paths, path_folder(image->debug->mapping->path, &arena), dwo_name, &arena);
+	if (*dwo_name == '/')
+		vec_push(&arena, &paths, dwo_name);
+	else if (compile_dir)
+		vec_push(&arena, &paths, arena_printf(&arena, "%s/%s", compile_dir, dwo_name));
+	vec_each(path, &paths) {
+		if (!access(*path, F_OK))
+			return open_unpacked(*path, error);
+	}
+	error_set(error, ENOENT, "%s was not found; give its build tree with -o debuginfo=DIR",
+		  dwo_name);
+	return NULL;
+}
