@@ -19,7 +19,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
-.PHONY: all units clean print-flags
+.PHONY: all units clean print-flags print-version
 .SECONDARY:
 
 all: $(BUILD)/probefs
@@ -43,6 +43,9 @@ $(BUILD)/%.o: %.c
 # For clang-tidy.
 print-flags:
 	@echo $(subst ",\",$(OWN_CPPFLAGS)) -std=gnu11
+
+print-version:
+	@echo $(VERSION)
 
 clean:
 	rm -rf $(BUILD)
