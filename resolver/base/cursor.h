@@ -120,6 +120,8 @@ static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 
 static inline uint64_t cursor_uleb(struct cursor *cursor)
 {
+	if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+		return *cursor->at++;
 	return cursor_leb(cursor, false);
 }
 

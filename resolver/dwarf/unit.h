@@ -48,6 +48,7 @@ struct unit {
 	bool is_gcc;
 	bool has_lines;
 	uint16_t language;
+	uint8_t form_sizes[DW_FORM_addrx4 + 1];
 	VEC(struct abbrev) abbrevs;
 	const char *name;
 	const char *compile_dir;

@@ -4,7 +4,9 @@
 
 enum {
 	MAX_NESTING = 512,
-	REMEMBERED_ORIGINS = 256
+	REMEMBERED_ORIGINS = 256,
+	ONE_BYTE_CODES = 0x80,
+	PREFETCH_DISTANCE = 2048,
 };
 
 struct origin {
@@ -13,11 +15,18 @@ struct origin {
 	const char *name;
 };
 
+/* How to pass a DIE of some code. A size of 0 means that it needs a closer look. */
+struct skip {
+	uint8_t size;	  /* to its end, or to its sibling link */
+	int8_t link_mask; /* all ones if there is such a link */
+};
+
 struct scan {
 	const struct unit *unit;
 	found_vec *finds;
 	/* The same few functions are inlined again and again. */
 	struct origin origins[REMEMBERED_ORIGINS];
+	struct skip skips[UINT8_MAX + 1];
 };
 
 static void name_find(struct scan *scan, struct die die, struct found *found)
@@ -78,6 +87,47 @@ static bool may_hold_code(const struct unit *unit, const struct abbrev *abbrev)
 	}
 }
 
+static bool is_function(const struct abbrev *abbrev)
+{
+	return abbrev->has_code &&
+	       (abbrev->tag == DW_TAG_subprogram || abbrev->tag == DW_TAG_inlined_subroutine);
+}
+
+static void plan_skips(struct scan *scan)
+{
+	vec_each(abbrev, &scan->unit->abbrevs) {
+		uint8_t size = abbrev->has_children ? abbrev->sibling_at : abbrev->fixed_size;
+
+		if (abbrev->code >= ONE_BYTE_CODES || size >= VARIABLE_SIZE - 1 ||
+		    is_function(abbrev) || may_hold_code(scan->unit, abbrev))
+			continue;
+		scan->skips[abbrev->code] = (struct skip){size + 1, abbrev->has_children ? -1 : 0};
+	}
+}
+
+/*
+ * Passes the DIEs that hold no function, which are nearly all. Whether the next has a sibling
+ * link cannot be predicted, so a mask chooses in place of a branch.
+ */
+static uint64_t skip_plain(const struct scan *scan, uint64_t offset)
+{
+	const struct unit *unit = scan->unit;
+	const uint8_t *data = unit->bytes.data;
+
+	while (offset + UINT8_MAX + sizeof(uint32_t) < unit->bytes.size) {
+		struct skip skip = scan->skips[data[offset]];
+		uint64_t after = offset + skip.size;
+		uint64_t link = load_uint(data + after, sizeof(uint32_t), unit->big_endian);
+		uint64_t next = after ^ ((after ^ link) & (uint64_t)skip.link_mask);
+
+		if (next <= offset)
+			break;
+		__builtin_prefetch(data + MIN(offset + PREFETCH_DISTANCE, unit->bytes.size));
+		offset = next;
+	}
+	return offset;
+}
+
 /* Scans from an offset to the end of that list of siblings. Nested functions are put aside. */
 static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool only_one)
 {
@@ -85,22 +135,15 @@ static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool
 	uint32_t parents[MAX_NESTING] = {NO_INDEX};
 	size_t depth = 0;
 
-	while (offset < unit->bytes.size) {
-		uint8_t code = unit->bytes.data[offset];
-		struct die die;
-
-		if (!code) {
+	while ((offset = skip_plain(scan, offset)) < unit->bytes.size) {
+		if (!unit->bytes.data[offset]) {
 			if (!depth || (!--depth && only_one))
 				return true;
 			offset++;
 			continue;
 		}
-		/* Most DIEs are types with a one-byte code, to be skipped at once. */
-		if (code < 0x80)
-			die = (struct die){unit, abbrev_find(unit, code), (uint32_t)offset,
-					   (uint32_t)offset + 1};
-		else
-			die = die_at(unit, offset);
+		struct die die = die_at(unit, offset);
+
 		if (!die.abbrev || depth + 1 == MAX_NESTING)
 			return false;
 
@@ -115,11 +158,7 @@ static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool
 							    : DW_TAG_inlined_subroutine))
 			own = record(scan, die, parent);
 
-		if (!abbrev->has_children) {
-			offset = abbrev->fixed_size == VARIABLE_SIZE
-					 ? die_values_end(die)
-					 : (uint64_t)die.values + abbrev->fixed_size;
-		} else if (own != NO_INDEX || may_hold_code(unit, abbrev)) {
+		if (abbrev->has_children && (own != NO_INDEX || may_hold_code(unit, abbrev))) {
 			parents[++depth] = own != NO_INDEX ? own : parent;
 			offset = die_values_end(die);
 		} else {
@@ -142,6 +181,7 @@ bool scan_unit(const struct unit *unit, found_vec *finds)
 	/* What an assembler says of its routines, the symbol table says too. */
 	if (!root.abbrev->has_children || unit_is_assembly(unit))
 		return true;
+	plan_skips(&scan);
 	bool is_whole = scan_level(&scan, die_values_end(root), &nested, false);
 
 	for (size_t i = 0; i < nested.count && is_whole; i++)
