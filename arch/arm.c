@@ -18,6 +18,13 @@ static const struct relocation_type relocations[] = {
 	{0},
 };
 
+static const struct forbidden_text forbidden[] = {
+	FORBID_ENTRY_TEXT,
+	FORBID_IRQENTRY_TEXT,
+	FORBID_IDMAP_TEXT,
+	{0},
+};
+
 static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
 {
 	return (code->is_compact ? thumb_decode : a32_decode)(code, offset, instruction);
@@ -48,5 +55,6 @@ const struct arch arch_arm = {
 	.entry_padding = entry_padding,
 	.has_kprobes = true,
 	.refusal = refusal,
+	.kernel = {.forbidden = forbidden},
 	.relocations = relocations,
 };

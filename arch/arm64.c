@@ -221,6 +221,36 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 	return first_refusal(refusal_rules, word);
 }
 
+static const char *uprobe_refusal(const struct code *code, size_t offset)
+{
+	uint32_t word;
+
+	if (word_at(code, offset, &word) && matches(word, 0x3b000000, 0x18000000))
+		return "a load relative to the program counter";
+	return refusal(code, offset, 0);
+}
+
+/* Of two no-ops, the first comes to save the link register and the second to call. */
+static size_t ftrace_call(const struct code *code, size_t offset)
+{
+	uint32_t word;
+
+	if (word_at(code, offset, &word) && is_bti(word))
+		offset += 4;
+	return word_at(code, offset, &word) && word == NOP ? offset + 4 : offset;
+}
+
+static const struct forbidden_text forbidden[] = {
+	FORBID_ENTRY_TEXT,
+	FORBID_IRQENTRY_TEXT,
+	FORBID_IDMAP_TEXT,
+	{"__hyp_text_start", "__hyp_text_end", "the hypervisor's code"},
+	{"__hyp_idmap_text_start", "__hyp_idmap_text_end", "the hypervisor's code"},
+	{0},
+};
+
+static const struct alternative_layout alternatives[] = {{12, 10, 11}, {0}};
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.machine = EM_AARCH64,
@@ -235,5 +265,11 @@ const struct arch arch_arm64 = {
 	.return_address_is_signed = return_address_is_signed,
 	.has_kprobes = true,
 	.refusal = refusal,
+	.kernel = {.forbidden = forbidden,
+		   .refuses_fixups = true,
+		   .uprobe_refusal = uprobe_refusal,
+		   .ftrace_prefix = 8,
+		   .ftrace_call = ftrace_call,
+		   .alternatives = alternatives},
 	.relocations = relocations,
 };

@@ -34,5 +34,6 @@ const struct arch arch_i386 = {
 	.entry_padding = x86_entry_padding,
 	.has_kprobes = true,
 	.refusal = x86_refusal,
+	.kernel = X86_KERNEL_TRAITS,
 	.relocations = relocations,
 };

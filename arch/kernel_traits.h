@@ -1,5 +1,4 @@
-/* How an architecture's kernel differs in where it takes probes. Zeroed, it describes the plainest.
- */
+/* How an architecture's kernel differs in where it takes probes. All of it may be left zero. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,9 +11,17 @@ struct code;
 struct forbidden_text {
 	const char *start;
 	const char *end;
-	const char *what;	/* words that follow "it is in" */
-	uint32_t until_version; /* the first kernel that allows them there; 0 if none does */
+	const char *what; /* words that follow "it is in" */
 };
+
+/* clang-format off */
+#define FORBID_ENTRY_TEXT \
+	{"__entry_text_start", "__entry_text_end", "the code that enters and leaves the kernel"}
+#define FORBID_IRQENTRY_TEXT \
+	{"__irqentry_text_start", "__irqentry_text_end", "the code that takes interrupts"}
+#define FORBID_IDMAP_TEXT \
+	{"__idmap_text_start", "__idmap_text_end", "code that runs without the MMU"}
+/* clang-format on */
 
 /* One form of `struct alt_instr`, which begins with the relative addresses of both versions. */
 struct alternative_layout {
@@ -32,8 +39,7 @@ struct kernel_traits {
 	/* As `refusal` in struct arch, for a program's code. NULL if that one serves. */
 	const char *(*uprobe_refusal)(const struct code *code, size_t offset);
 
-	/* Its kernels usually put a kprobe on an ftrace call through ftrace, rather than refuse it.
-	 */
+	/* Its kernels usually serve a kprobe on an ftrace call, rather than refuse it. */
 	bool probes_through_ftrace;
 	/* How far before its function an ftrace record points, in kernels that pad there. */
 	uint8_t ftrace_prefix;

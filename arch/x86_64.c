@@ -32,5 +32,6 @@ const struct arch arch_x86_64 = {
 	.entry_padding = x86_entry_padding,
 	.has_kprobes = true,
 	.refusal = x86_refusal,
+	.kernel = X86_KERNEL_TRAITS,
 	.relocations = relocations,
 };

@@ -22,18 +22,16 @@ static struct range named_range(const struct image *image, struct table_name nam
 		       : (struct range){0};
 }
 
-static void read_sections(struct blacklist *blacklist, const struct image *image, uint32_t version,
+static void read_sections(struct blacklist *blacklist, const struct image *image,
 			  struct arena *arena)
 {
 	for (size_t i = 0; i < COUNT_OF(everywhere); i++)
 		vec_push(arena, &blacklist->sections,
 			 {named_range(image, everywhere[i].name), everywhere[i].what});
 	for (const struct forbidden_text *text = image->arch->kernel.forbidden; text && text->start;
-	     text++) {
-		if (!text->until_version || version < text->until_version)
-			vec_push(arena, &blacklist->sections,
-				 {range_between(image, text->start, text->end), text->what});
-	}
+	     text++)
+		vec_push(arena, &blacklist->sections,
+			 {range_between(image, text->start, text->end), text->what});
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -67,11 +65,10 @@ static void read_functions(struct blacklist *blacklist, const struct image *imag
 	vec_sort(&blacklist->functions, compare_ranges);
 }
 
-void blacklist_init(struct blacklist *blacklist, const struct image *image,
-		    const struct abilities *abilities, struct arena *arena)
+void blacklist_init(struct blacklist *blacklist, const struct image *image, struct arena *arena)
 {
 	*blacklist = (struct blacklist){0};
-	read_sections(blacklist, image, abilities->version, arena);
+	read_sections(blacklist, image, arena);
 	read_functions(blacklist, image, arena);
 }
 

@@ -13,7 +13,6 @@ struct blacklist {
 	VEC(struct range) functions; /* by address */
 };
 
-void blacklist_init(struct blacklist *blacklist, const struct image *image,
-		    const struct abilities *abilities, struct arena *arena);
+void blacklist_init(struct blacklist *blacklist, const struct image *image, struct arena *arena);
 /* Words that follow "it is in", or NULL if the address is not forbidden. */
 const char *blacklist_find(const struct blacklist *blacklist, uint64_t address);

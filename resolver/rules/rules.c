@@ -67,7 +67,7 @@ static void read_tables(struct rules *rules)
 	const struct abilities *abilities = &rules->abilities;
 
 	kallsyms_init(&rules->kallsyms, image, abilities, &rules->arena);
-	blacklist_init(&rules->blacklist, image, abilities, &rules->arena);
+	blacklist_init(&rules->blacklist, image, &rules->arena);
 	ftrace_init(&rules->ftrace, image, rules->kernel ? &rules->kernel->ftrace : NULL, abilities,
 		    &rules->arena);
 	patches_init(&rules->patches, image, abilities, &rules->arena);
