@@ -3,6 +3,14 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+INSTALL ?= install
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/probefs
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
 PACKAGES := fuse3 libelf libdw jansson zlib liblzma libzstd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
@@ -16,10 +24,12 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis
 SOURCES := $(wildcard arch/*.c resolver/*.c resolver/*/*.c fs/*.c fs/*/*.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+COMMANDS := probefs probefs-apply probefs-export-nfs
+DOCS := $(wildcard README.md docs/*.md)
 
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
-.PHONY: all units clean print-flags print-version
+.PHONY: all units install uninstall clean print-flags print-version
 .SECONDARY:
 
 all: $(BUILD)/probefs
@@ -39,6 +49,22 @@ $(BUILD)/libprobefs.a: $(LIBRARY_OBJECTS)
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+install: all
+	$(INSTALL) -D $(BUILD)/probefs "$(DESTDIR)$(BINDIR)/probefs"
+	$(INSTALL) scripts/apply "$(DESTDIR)$(BINDIR)/probefs-apply"
+	$(INSTALL) scripts/export-nfs "$(DESTDIR)$(BINDIR)/probefs-export-nfs"
+	sed 's|@BINDIR@|$(BINDIR)|' packaging/mount.fuse.probefs | \
+		$(INSTALL) -D /dev/stdin "$(DESTDIR)$(SBINDIR)/mount.fuse.probefs"
+	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" $(COMMANDS:%=packaging/man/%.1)
+	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(COMPLETIONDIR)" $(COMMANDS:%=packaging/completion/%)
+	$(foreach doc,$(DOCS),$(INSTALL) -D -m 644 $(doc) "$(DESTDIR)$(DOCDIR)/$(doc)" &&) true
+
+uninstall:
+	rm -f $(COMMANDS:%="$(DESTDIR)$(BINDIR)/%") "$(DESTDIR)$(SBINDIR)/mount.fuse.probefs" \
+		$(COMMANDS:%="$(DESTDIR)$(MANDIR)/man1/%.1") \
+		$(COMMANDS:%="$(DESTDIR)$(COMPLETIONDIR)/%") $(DOCS:%="$(DESTDIR)$(DOCDIR)/%")
+	-rmdir "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)"
 
 # For clang-tidy.
 print-flags:
