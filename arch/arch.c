@@ -4,12 +4,17 @@
 
 #include "arch/ports.h"
 
+/* clang-format off */
 static const struct arch *const architectures[] = {
-	&arch_x86_64,
-	&arch_i386,
+	&arch_x86_64, &arch_i386,
 	&arch_arm,
 	&arch_arm64,
+	&arch_mips, &arch_mips64,
+	&arch_powerpc, &arch_powerpc64_v1, &arch_powerpc64_v2,
+	&arch_riscv32, &arch_riscv64,
+	&arch_s390x,
 };
+/* clang-format on */
 
 const struct arch *arch_at(size_t index)
 {

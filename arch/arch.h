@@ -47,7 +47,7 @@ struct instruction {
 	uint64_t target;
 	/*
 	 * A bit for each DWARF register that it may change, of those that can hold a variable and
-	 * that a probe can read. ALL_REGISTERS if not known, or if one has a number above 63.
+	 * that a probe can read; ALL_REGISTERS if not known. Numbers above 63 are not followed.
 	 */
 	uint64_t writes;
 };
@@ -84,10 +84,12 @@ struct arch {
 	uint16_t stack_pointer;
 	/* Holds the return address at a function's entry; NO_REGISTER if the stack does. */
 	uint16_t link_register;
-	/* What the kernel's `$arg1`, `$arg2`... read. Ends with NO_REGISTER; NULL if it has none.
-	 */
+	/* What the kernel's `$arg1`, `$arg2`... read, then NO_REGISTER. NULL if it has none. */
 	const uint16_t *argument_registers;
-	/* A result of two words is in both, in the order that its words have in memory. */
+	/*
+	 * A result of two words is in both, in the order that its words have in memory. The second
+	 * is NO_REGISTER where such a result comes back in memory.
+	 */
 	uint16_t result_registers[2];
 	/* The largest struct of integers that comes back in those, in bytes. */
 	uint8_t struct_result_size;

@@ -25,6 +25,8 @@ static const struct register_name registers[] = {
 };
 /* clang-format on */
 
+static const uint16_t argument_registers[] = {0, 1, 2, 3, 4, 5, 6, 7, NO_REGISTER};
+
 static const struct relocation_type relocations[] = {
 	{R_AARCH64_ABS64, RELOCATE_ABSOLUTE, 64},  {R_AARCH64_ABS32, RELOCATE_ABSOLUTE, 32},
 	{R_AARCH64_PREL64, RELOCATE_RELATIVE, 64}, {R_AARCH64_PREL32, RELOCATE_RELATIVE, 32},
@@ -258,6 +260,7 @@ const struct arch arch_arm64 = {
 	.registers = registers,
 	.stack_pointer = SP,
 	.link_register = LR,
+	.argument_registers = argument_registers,
 	.result_registers = {0, 1},
 	.struct_result_size = 16,
 	.decode = decode,

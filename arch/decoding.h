@@ -5,11 +5,26 @@
 
 #define REGISTER(dwarf) (UINT64_C(1) << (dwarf))
 
+/* Rows of a register table, for names that are a prefix and the DWARF number. */
+/* clang-format off */
+#define NUMBERED_0_TO_15(prefix) \
+	{0, prefix "0"}, {1, prefix "1"}, {2, prefix "2"}, {3, prefix "3"}, {4, prefix "4"}, \
+	{5, prefix "5"}, {6, prefix "6"}, {7, prefix "7"}, {8, prefix "8"}, {9, prefix "9"}, \
+	{10, prefix "10"}, {11, prefix "11"}, {12, prefix "12"}, {13, prefix "13"}, \
+	{14, prefix "14"}, {15, prefix "15"}
+#define NUMBERED_0_TO_31(prefix) NUMBERED_0_TO_15(prefix), \
+	{16, prefix "16"}, {17, prefix "17"}, {18, prefix "18"}, {19, prefix "19"}, \
+	{20, prefix "20"}, {21, prefix "21"}, {22, prefix "22"}, {23, prefix "23"}, \
+	{24, prefix "24"}, {25, prefix "25"}, {26, prefix "26"}, {27, prefix "27"}, \
+	{28, prefix "28"}, {29, prefix "29"}, {30, prefix "30"}, {31, prefix "31"}
+/* clang-format on */
+
 /* Reasons for a refusal that several architectures have. */
 #define REFUSED_UNKNOWN "not one that the kernel can decode"
 #define REFUSED_INSIDE "entered in its middle"
 #define REFUSED_TRAP "a trap or a system call"
 #define REFUSED_ATOMIC "part of an atomic sequence"
+#define REFUSED_ENDLESS_RETRY "part of an atomic sequence, which a probe would make retry forever"
 #define REFUSED_CPU_STATE "an access to the processor's own state"
 #define REFUSED_BARRIER "a memory barrier"
 #define REFUSED_EXCEPTION_RETURN "a return from an exception"
@@ -38,6 +53,18 @@ static inline int64_t signed_field(uint32_t word, unsigned high, unsigned low)
 static inline bool matches(uint32_t word, uint32_t mask, uint32_t value)
 {
 	return (word & mask) == value;
+}
+
+/* A version of 0 is one that is not known, and is taken as new. */
+static inline bool is_older(uint32_t kernel_version, unsigned major, unsigned minor)
+{
+	return kernel_version && kernel_version < KERNEL_VERSION(major, minor);
+}
+
+/* The bits of the registers `first` to `last`. */
+static inline uint64_t register_span(unsigned first, unsigned last)
+{
+	return (ALL_REGISTERS << first) & (ALL_REGISTERS >> (63 - last));
 }
 
 static inline bool code_holds(const struct code *code, size_t offset, size_t size)
@@ -115,4 +142,35 @@ static inline const char *boundary_refusal(const struct code *code, size_t offse
 	if (at != offset)
 		return REFUSED_INSIDE;
 	return length_at(code, offset) ? NULL : REFUSED_UNKNOWN;
+}
+
+enum reservation {
+	RESERVATION_UNTOUCHED,
+	RESERVATION_TAKEN, /* by a load */
+	RESERVATION_USED,  /* by a conditional store */
+};
+
+/*
+ * A trap between a reserving load and its conditional store, or on either, makes the store fail
+ * and the loop come back to the probe. Most kernels accept a probe there, and hang when it is hit.
+ * `step` is the alignment of instructions; `reservation_at` is also asked about offsets past the
+ * code.
+ */
+static inline bool is_in_reservation(const struct code *code, size_t offset, size_t step,
+				     enum reservation (*reservation_at)(const struct code *,
+									size_t))
+{
+	const size_t reach = 64;
+	enum reservation before = reservation_at(code, offset);
+	enum reservation after = RESERVATION_UNTOUCHED;
+
+	if (before == RESERVATION_USED)
+		return true;
+	for (size_t back = step; !before && back <= offset && back <= reach; back += step)
+		before = reservation_at(code, offset - back);
+	if (before != RESERVATION_TAKEN)
+		return false;
+	for (size_t ahead = step; !after && ahead <= reach; ahead += step)
+		after = reservation_at(code, offset + ahead);
+	return after == RESERVATION_USED;
 }

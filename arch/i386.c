@@ -12,6 +12,8 @@ static const struct register_name registers[] = {
 };
 /* clang-format on */
 
+static const uint16_t argument_registers[] = {0, 2, 1, NO_REGISTER};
+
 static const struct relocation_type relocations[] = {
 	{R_386_32, RELOCATE_ABSOLUTE, 32},
 	{R_386_PC32, RELOCATE_RELATIVE, 32},
@@ -27,6 +29,7 @@ const struct arch arch_i386 = {
 	.registers = registers,
 	.stack_pointer = 4,
 	.link_register = NO_REGISTER,
+	.argument_registers = argument_registers,
 	.result_registers = {0, 2},
 	/* Only with -freg-struct-return, which kernels use and programs do not. */
 	.struct_result_size = 0,

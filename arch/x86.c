@@ -228,8 +228,7 @@ const char *x86_refusal(const struct code *code, size_t offset, uint32_t kernel_
 		return "a load of the stack segment";
 	if (is_in_type_check(code, offset, is))
 		return "part of the type check of an indirect call";
-	/* A version of 0 is one that is not known. */
-	if (kernel_version && kernel_version < KERNEL_VERSION(5, 13))
+	if (is_older(kernel_version, 5, 13))
 		return NULL;
 	return emulation_refusal(code, is);
 }

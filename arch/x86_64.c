@@ -12,6 +12,8 @@ static const struct register_name registers[] = {
 };
 /* clang-format on */
 
+static const uint16_t argument_registers[] = {5, 4, 1, 2, 8, 9, NO_REGISTER};
+
 static const struct relocation_type relocations[] = {
 	{R_X86_64_64, RELOCATE_ABSOLUTE, 64},	 {R_X86_64_32, RELOCATE_ABSOLUTE, 32},
 	{R_X86_64_32S, RELOCATE_ABSOLUTE, 32},	 {R_X86_64_PC32, RELOCATE_RELATIVE, 32},
@@ -26,6 +28,7 @@ const struct arch arch_x86_64 = {
 	.registers = registers,
 	.stack_pointer = 7,
 	.link_register = NO_REGISTER,
+	.argument_registers = argument_registers,
 	.result_registers = {0, 1},
 	.struct_result_size = 16,
 	.decode = x86_decode,
