@@ -59,10 +59,11 @@ static void find_warnings(struct resolver *resolver)
 		unreadable += unit->problem != NULL;
 		problem = problem ? problem : unit->problem;
 	}
-	if (!dwarf->main.info.size)
-		warn(resolver, "has no DWARF, so there are only entry and return points, with no "
-			       "variables or "
-			       "lines; give -o debuginfo=PATH or set DEBUGINFOD_URLS");
+	if (resolver->image->shortfall)
+		warn(resolver,
+		     "has no DWARF, so there are only entry and return points, with no variables "
+		     "or lines%s",
+		     resolver->image->shortfall);
 	if (dwarf->is_damaged || resolver->functions.damaged_units)
 		warn(resolver, "some of its DWARF is damaged; the functions there have no "
 			       "variables or lines");
@@ -92,9 +93,9 @@ static bool check_index(const struct resolver *resolver, struct error *error)
 	/* A module may be all data. */
 	if (!resolver->functions.instances.count && !resolver->markers.count &&
 	    resolver->image->kind != IMAGE_MODULE)
-		return fail(error, ENOEXEC,
-			    "%s: names no function; give the file from before it was stripped",
-			    path);
+		return fail(error, ENOEXEC, "%s: has no symbols and no DWARF%s", path,
+			    resolver->image->shortfall ? resolver->image->shortfall
+						       : " for any function");
 	return true;
 }
 

@@ -73,16 +73,22 @@ static bool read_sections(struct elf_file *file, struct error *error)
 	return true;
 }
 
+char *id_in_hex(struct bytes id, struct arena *arena)
+{
+	char *hex = arena_alloc(arena, id.size + 1, 2);
+
+	for (size_t i = 0; i < id.size; i++)
+		snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
+	return hex;
+}
+
 static void read_build_id(struct elf_file *file)
 {
 	const void *bytes;
 	ssize_t length = dwelf_elf_gnu_build_id(file->elf, &bytes);
 
-	if (length <= 0)
-		return;
-	file->build_id = arena_alloc(&file->arena, (size_t)length + 1, 2);
-	for (ssize_t i = 0; i < length; i++)
-		snprintf(file->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+	if (length > 0)
+		file->build_id = id_in_hex((struct bytes){bytes, (size_t)length}, &file->arena);
 }
 
 static void start_libelf(void)
@@ -90,19 +96,26 @@ static void start_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
-struct elf_file *elf_file_open(const char *path, struct error *error)
+struct elf_file *elf_file_adopt(struct mapping *mapping, struct error *error)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct elf_file *file = xcalloc(1, sizeof(*file));
 
 	pthread_once(&once, start_libelf);
-	file->mapping = mapping_open(path, error);
-	if (!file->mapping || !read_header(file, error) || !read_sections(file, error)) {
+	file->mapping = mapping;
+	if (!read_header(file, error) || !read_sections(file, error)) {
 		elf_file_close(file);
 		return NULL;
 	}
 	read_build_id(file);
 	return file;
+}
+
+struct elf_file *elf_file_open(const char *path, struct error *error)
+{
+	struct mapping *mapping = mapping_open(path, error);
+
+	return mapping ? elf_file_adopt(mapping, error) : NULL;
 }
 
 void elf_file_close(struct elf_file *file)

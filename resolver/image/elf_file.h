@@ -41,6 +41,8 @@ struct elf_file {
 };
 
 struct elf_file *elf_file_open(const char *path, struct error *error);
+/* Takes over the mapping, even on failure. */
+struct elf_file *elf_file_adopt(struct mapping *mapping, struct error *error);
 void elf_file_close(struct elf_file *file);
 
 const struct section *elf_section(const struct elf_file *file, const char *name);
@@ -75,3 +77,6 @@ struct symbol_entry {
 struct symbol_table elf_symbol_table(const struct elf_file *file, const struct section *section);
 /* `index` is below the table's count. */
 struct symbol_entry elf_symbol(const struct symbol_table *table, size_t index);
+
+/* In lower case, as build ids are written. */
+char *id_in_hex(struct bytes id, struct arena *arena);

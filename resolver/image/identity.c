@@ -1,6 +1,7 @@
 #include "resolver/image/identity.h"
 
 #include "resolver/base/text.h"
+#include "resolver/image/links.h"
 #include "resolver/image/paths.h"
 
 enum {
@@ -67,14 +68,12 @@ bool is_same_build(const struct elf_file *one, const struct elf_file *other)
 		return false;
 	if (one->build_id && other->build_id)
 		return equal(one->build_id, other->build_id);
-	return has_same_code(one, other);
-}
-
-bool looks_like_kernel(const struct elf_file *file)
-{
-	return file->type != ET_REL && !elf_section(file, ".interp") &&
-	       (elf_section(file, ".init.text") || elf_section(file, "__param") ||
-		elf_section(file, "__ksymtab"));
+	if (!has_same_code(one, other))
+		return false;
+	/* A debug file has only the sizes of the code to compare. */
+	if (!holds_code(other))
+		return debug_link_allows(one, other);
+	return holds_code(one) || debug_link_allows(other, one);
 }
 
 /* What follows `key` in its entry of .modinfo, or NULL. */

@@ -11,7 +11,6 @@ size_t symbol_table_size(const struct elf_file *file);
 /* Whether the two come from one run of the linker: by build id, or without one by their code. */
 bool is_same_build(const struct elf_file *one, const struct elf_file *other);
 
-bool looks_like_kernel(const struct elf_file *file);
 bool looks_like_module(const struct elf_file *file);
 
 /* The release in "Linux version RELEASE ...", or NULL if the bytes are no such banner. */

@@ -1,6 +1,8 @@
 #include "resolver/image/image.h"
 
-#include "resolver/base/text.h"
+#include "resolver/image/gather.h"
+#include "resolver/image/identity.h"
+#include "resolver/image/relocation.h"
 
 static bool identify(struct image *image, struct error *error)
 {
@@ -12,20 +14,31 @@ static bool identify(struct image *image, struct error *error)
 			    "%s: unknown architecture (%u-bit ELF machine %u); "
 			    "probefs --help lists the known ones",
 			    file->mapping->path, 8U * file->word_size, file->machine);
-	image->path = file->mapping->path;
 	image->word_size = file->word_size;
 	image->big_endian = file->big_endian;
 	image->build_id = file->build_id;
 	return true;
 }
 
+static bool prepare_module(struct image *image, struct error *error)
+{
+	image->kind = IMAGE_MODULE;
+	image->release = stated_release(image->code, &image->arena);
+	image->module_name = module_name_stated(image->code, &image->arena);
+	if (!image->module_name)
+		return fail(
+			error, ENOEXEC,
+			"%s: states no valid module name; name the file NAME.ko, as it is loaded",
+			image->path);
+	return relocate_module(image->code, image->debug, image->arch, error);
+}
+
 struct image *image_open(const char *name, const struct image_options *options, struct error *error)
 {
 	struct image *image = xcalloc(1, sizeof(*image));
 
-	(void)options;
-	image->code = image->debug = elf_file_open(name, error);
-	if (!image->code || !identify(image, error)) {
+	if (!gather_files(image, name, options, error) || !identify(image, error) ||
+	    (image->code->type == ET_REL && !prepare_module(image, error))) {
 		image_close(image);
 		return NULL;
 	}
@@ -34,35 +47,32 @@ struct image *image_open(const char *name, const struct image_options *options, 
 
 static const char *read_release(struct image *image)
 {
-	static const char lead[] = "Linux version ";
-	const struct symbol *symbol = symbol_named(&image->symbols, "linux_banner");
+	const struct symbol *banner = symbol_named(&image->symbols, "linux_banner");
 
-	if (!symbol)
-		return NULL;
-	struct cursor cursor = image_cursor(image, symbol->address);
-	const char *banner = cursor_string(&cursor);
-
-	if (!banner || !starts_with(banner, lead))
-		return NULL;
-	banner += strlen(lead);
-	char *release = arena_strndup(&image->arena, banner, strcspn(banner, " \n"));
-
-	blot_controls(release);
-	return release;
+	return banner ? banner_release(elf_bytes_at(image->code, banner->address), &image->arena)
+		      : NULL;
 }
 
 void image_load_symbols(struct image *image)
 {
-	symbols_load(&image->symbols, image->debug, image->code, image->arch);
+	bool debug_has_more = symbol_table_size(image->debug) > symbol_table_size(image->code);
+
+	symbols_load(&image->symbols, debug_has_more ? image->debug : image->code, image->code,
+		     image->arch);
+	if (image->kind == IMAGE_MODULE)
+		return;
 	image->release = read_release(image);
-	image->kind = image->release || symbol_named(&image->symbols, "_stext") ? IMAGE_KERNEL
-										: IMAGE_PROGRAM;
+	bool is_kernel = image->release || (symbol_named(&image->symbols, "_stext") &&
+					    !elf_section(image->code, ".interp"));
+
+	image->kind = is_kernel ? IMAGE_KERNEL : IMAGE_PROGRAM;
 }
 
 bool image_check(const struct image *image, struct error *error)
 {
 	return mapping_check(image->code->mapping, error) &&
-	       (image->debug == image->code || mapping_check(image->debug->mapping, error));
+	       (image->debug == image->code || mapping_check(image->debug->mapping, error)) &&
+	       (!image->shared_debug || mapping_check(image->shared_debug->mapping, error));
 }
 
 void image_close(struct image *image)
@@ -70,6 +80,7 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	symbols_release(&image->symbols);
+	elf_file_close(image->shared_debug);
 	if (image->debug != image->code)
 		elf_file_close(image->debug);
 	elf_file_close(image->code);

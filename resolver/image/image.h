@@ -28,7 +28,8 @@ struct image {
 	const char *build_id;	/* or NULL */
 	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */
 	const char *module_name;
-	/* For the user, if there is no DWARF or no code: what was tried, and the cure. Or NULL. */
+	const char *debug_folder; /* what `debuginfo` named, if it is a folder; or NULL */
+	/* If there is no DWARF: what was tried, and the cure, each after "; ". Else NULL. */
 	const char *shortfall;
 	struct arena arena;
 };

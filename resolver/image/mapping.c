@@ -137,6 +137,23 @@ struct mapping *mapping_adopt(const struct mapping *origin, uint8_t *data, size_
 	return mapping;
 }
 
+struct mapping *mapping_copy(const char *path, struct error *error)
+{
+	struct mapping *mapped = mapping_open(path, error);
+
+	if (!mapped)
+		return NULL;
+	uint8_t *data = memcpy(xrealloc(NULL, mapped->size + 1, 1), mapped->data, mapped->size);
+	struct mapping *copy = mapping_adopt(mapped, data, mapped->size);
+
+	if (!mapping_check(mapped, error)) {
+		mapping_close(copy);
+		copy = NULL;
+	}
+	mapping_close(mapped);
+	return copy;
+}
+
 bool mapping_check(const struct mapping *mapping, struct error *error)
 {
 	struct mapping_state *state = mapping->state;

@@ -20,6 +20,8 @@ struct mapping {
 struct mapping *mapping_open(const char *path, struct error *error);
 /* The same for bytes that were unpacked from `origin`. Takes over `data`, from the heap. */
 struct mapping *mapping_adopt(const struct mapping *origin, uint8_t *data, size_t size);
+/* The file's bytes on the heap, where no later change to the file reaches them. */
+struct mapping *mapping_copy(const char *path, struct error *error);
 /* Fails with EIO once the file is not what was opened. A file replaced by rename is intact. */
 bool mapping_check(const struct mapping *mapping, struct error *error);
 void mapping_close(struct mapping *mapping);

@@ -1,7 +1,5 @@
 #include "resolver/image/modules.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,10 +7,6 @@
 #include "resolver/base/text.h"
 #include "resolver/image/identity.h"
 #include "resolver/image/paths.h"
-
-enum {
-	MAX_FOLDER_DEPTH = 32
-};
 
 /* Of several files for one name the first is the module, as it would be for modprobe. */
 enum standing {
@@ -79,16 +73,13 @@ static void add_given(string_vec *folders, const char *given, const char *releas
 static void add_beside(string_vec *folders, const char *path, const char *release,
 		       struct arena *arena)
 {
-	const char *folder = path_folder(path, arena);
-	const char *root = package_root(path, arena);
+	const char *tree = build_tree_of(path, arena);
+	const char *folder = tree ? tree : path_folder(path, arena);
 
-	/* In a build tree, a boot image lies in arch/ARCH/boot. */
-	if (root && ends_with(path_folder(root, arena), "/arch"))
-		folder = path_folder(path_folder(root, arena), arena);
 	if (!access(arena_printf(arena, "%s/modules.order", folder), F_OK))
 		add_folder(folders, folder, arena);
 	add_installed(folders, folder, release, arena);
-	add_installed(folders, root, release, arena);
+	add_installed(folders, package_root(path, arena), release, arena);
 }
 
 string_vec module_folders(const struct image *kernel, const char *given, struct arena *arena)
@@ -106,16 +97,17 @@ string_vec module_folders(const struct image *kernel, const char *given, struct 
 	return folders;
 }
 
-static void note_file(struct walk *walk, DIR *folder, const char *folder_path, const char *file)
+static bool note_file(void *context, const char *path)
 {
-	const char *name = module_name_of_file(file, walk->arena);
+	struct walk *walk = context;
+	const char *name = module_name_of_file(path_base(path), walk->arena);
 	struct stat status;
 
-	if (!name || fstatat(dirfd(folder), file, &status, 0) || !S_ISREG(status.st_mode))
-		return;
+	if (!name || stat(path, &status) || !S_ISREG(status.st_mode))
+		return true;
 	struct found_file found = {
 		.name = name,
-		.path = arena_printf(walk->arena, "%s/%s", folder_path, file),
+		.path = arena_strdup(walk->arena, path),
 		.standing = STANDING_PLAIN,
 		.folder = walk->folder,
 		.stamp = hash_number(
@@ -123,43 +115,13 @@ static void note_file(struct walk *walk, DIR *folder, const char *folder_path, c
 			(uint64_t)status.st_mtim.tv_nsec),
 	};
 
-	if (strstr(file, ".ko.debug") || strstr(found.path, "/lib/debug/") ||
+	if (ends_with(path, ".debug") || strstr(found.path, "/lib/debug/") ||
 	    strstr(found.path, "/.debug/"))
 		found.standing = STANDING_DEBUG;
 	else if (strstr(found.path, "/updates/"))
 		found.standing = STANDING_UPDATE;
 	vec_push(NULL, &walk->found, found);
-}
-
-/* Links to folders are not followed: `build` and `source` lead to whole trees, or in circles. */
-static bool leads_down(DIR *folder, const struct dirent *entry)
-{
-	struct stat status;
-
-	if (*entry->d_name == '.' && !equal(entry->d_name, ".debug"))
-		return false;
-	if (entry->d_type != DT_UNKNOWN)
-		return entry->d_type == DT_DIR;
-	return !fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
-	       S_ISDIR(status.st_mode);
-}
-
-static void walk_folder(struct walk *walk, const char *path, unsigned depth)
-{
-	DIR *folder = depth < MAX_FOLDER_DEPTH ? opendir(path) : NULL;
-
-	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		if (leads_down(folder, entry)) {
-			AUTO_FREE char *below = xprintf("%s/%s", path, entry->d_name);
-
-			walk_folder(walk, below, depth + 1);
-		} else {
-			note_file(walk, folder, path, entry->d_name);
-		}
-	}
-	closedir(folder);
+	return true;
 }
 
 static int compare_found(const void *left, const void *right)
@@ -180,7 +142,7 @@ struct module_list *module_list_create(const string_vec *folders)
 	struct walk walk = {.arena = &list->arena};
 
 	for (; walk.folder < folders->count; walk.folder++)
-		walk_folder(&walk, folders->items[walk.folder], 0);
+		walk_files(folders->items[walk.folder], note_file, &walk);
 	vec_sort(&walk.found, compare_found);
 	vec_each(found, &walk.found) {
 		if (!list->files.count || !equal(vec_last(&list->files)->name, found->name))
@@ -232,14 +194,10 @@ static bool belongs_to(const struct image *module, const struct image *kernel, s
 }
 
 struct image *module_open(const struct module_file *file, const struct image *kernel,
-			  const struct image_options *options, struct error *error)
+			  struct error *error)
 {
-	struct image_options own = {.twin = file->debug_path};
-
-	/* If it is a file, it is the kernel's. */
-	if (options && options->debuginfo && is_folder(options->debuginfo))
-		own.debuginfo = options->debuginfo;
-	struct image *module = image_open(file->path, &own, error);
+	struct image_options options = {kernel->debug_folder, file->debug_path};
+	struct image *module = image_open(file->path, &options, error);
 
 	if (module && !belongs_to(module, kernel, error)) {
 		image_close(module);

@@ -24,4 +24,4 @@ uint32_t module_list_find(const struct module_list *list, const char *name);
 
 /* Fails if it was built for another kernel. */
 struct image *module_open(const struct module_file *file, const struct image *kernel,
-			  const struct image_options *options, struct error *error);
+			  struct error *error);

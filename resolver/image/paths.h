@@ -6,9 +6,21 @@
 /* Without the last slash: "" for a file in the root, "." for a bare name. */
 const char *path_folder(const char *path, struct arena *arena);
 const char *path_base(const char *path);
+/* The base without ".debug" or a compressor's ending. */
+const char *path_stem(const char *path, struct arena *arena);
 /* Valid after a daemon has left its working directory. The file need not exist. */
 const char *path_absolute(const char *path, struct arena *arena);
 bool is_folder(const char *path);
+bool is_file(const char *path);
+
+/*
+ * Calls `visit` for all that is no folder, until it returns false. Hidden folders but .debug are
+ * left out, and so are links to folders: `build` and `source` lead to whole trees, or in circles.
+ */
+void walk_files(const char *folder, bool (*visit)(void *context, const char *path), void *context);
+
+/* The top of the kernel's build tree for a file in its arch/ARCH/boot, or else NULL. */
+const char *build_tree_of(const char *path, struct arena *arena);
 
 /*
  * What stands for "/" to a file that a package installed, wherever that was unpacked: "/a" for

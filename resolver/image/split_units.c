@@ -1,7 +1,4 @@
 /* Finds the .dwo files of split DWARF. */
-#include <unistd.h>
-
-#include "resolver/base/text.h"
 #include "resolver/image/image.h"
 #include "resolver/image/packed_sections.h"
 #include "resolver/image/paths.h"
@@ -15,9 +12,11 @@ static void add_tails(string_vec *paths, const char *folder, const char *name, s
 	}
 }
 
-static struct elf_file *open_unpacked(const char *path, struct error *error)
+/* A copy, since a kernel has more of these files than can be kept open and watched. */
+static struct elf_file *open_copy(const char *path, struct error *error)
 {
-	struct elf_file *file = elf_file_open(path, error);
+	struct mapping *copy = mapping_copy(path, error);
+	struct elf_file *file = copy ? elf_file_adopt(copy, error) : NULL;
 
 	if (file && !unpack_sections(file, error)) {
 		elf_file_close(file);
@@ -31,15 +30,18 @@ struct elf_file *image_open_split_unit(const struct image *image, const char *co
 {
 	AUTO_ARENA struct arena arena = {0};
 	string_vec paths = {0};
+	const char *beside = path_folder(image->debug->mapping->path, &arena);
 
-	add_tails(&paths, path_folder(image->debug->mapping->path, &arena), dwo_name, &arena);
+	add_tails(&paths, image->debug_folder, dwo_name, &arena);
+	vec_push(&arena, &paths, arena_printf(&arena, "%s/%s", beside, dwo_name));
 	if (*dwo_name == '/')
 		vec_push(&arena, &paths, dwo_name);
 	else if (compile_dir)
 		vec_push(&arena, &paths, arena_printf(&arena, "%s/%s", compile_dir, dwo_name));
+	add_tails(&paths, beside, dwo_name, &arena);
 	vec_each(path, &paths) {
-		if (!access(*path, F_OK))
-			return open_unpacked(*path, error);
+		if (is_file(*path))
+			return open_copy(*path, error);
 	}
 	error_set(error, ENOENT, "%s was not found; give its build tree with -o debuginfo=DIR",
 		  dwo_name);

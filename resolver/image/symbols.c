@@ -126,64 +126,36 @@ static void follow_descriptor(struct symbol *symbol, const struct elf_file *tabl
 	}
 }
 
-static const struct section *find_table(const struct elf_file *file, uint32_t type)
-{
-	for (size_t i = 0; i < file->section_count; i++) {
-		if (file->sections[i].type == type && file->sections[i].data)
-			return &file->sections[i];
-	}
-	return NULL;
-}
-
-static Elf_Data *section_data(const struct elf_file *file, const struct section *section)
-{
-	if (!section)
-		return NULL;
-	return elf_getdata(elf_getscn(file->elf, (size_t)(section - file->sections)), NULL);
-}
-
-void symbols_load(struct symbols *symbols, const struct elf_file *table,
+void symbols_load(struct symbols *symbols, const struct elf_file *file,
 		  const struct elf_file *contents, const struct arch *arch)
 {
-	const struct section *full = find_table(table, SHT_SYMTAB);
-	const struct section *list = full ? full : find_table(table, SHT_DYNSYM);
-	Elf_Data *entries = section_data(table, list);
-	Elf_Data *wide_indexes = section_data(table, find_table(table, SHT_SYMTAB_SHNDX));
-	GElf_Sym entry;
-	Elf32_Word wide_index;
+	const struct section *full = elf_section_of_type(file, SHT_SYMTAB);
+	struct symbol_table table =
+		elf_symbol_table(file, full ? full : elf_section_of_type(file, SHT_DYNSYM));
 
-	*symbols = (struct symbols){.file = table};
-	if (!entries || list->link >= table->section_count || !table->sections[list->link].data)
-		return;
-	const struct section *strings = &table->sections[list->link];
+	*symbols = (struct symbols){.file = file};
+	names_reserve(&symbols->names, table.count);
+	for (size_t i = 1; i < table.count; i++) {
+		struct symbol_entry entry = elf_symbol(&table, i);
+		const struct section *section = &file->sections[entry.section];
 
-	names_reserve(&symbols->names, entries->d_size / (table->word_size == 8 ? 24 : 16));
-	for (int i = 1; gelf_getsymshndx(entries, wide_indexes, i, &entry, &wide_index); i++) {
-		bool is_wide = entry.st_shndx == SHN_XINDEX;
+		if (entry.type == STT_SECTION || entry.type == STT_FILE || !entry.section ||
+		    !(section->flags & SHF_ALLOC) || is_left_out_of_kallsyms(entry.name))
+			continue;
 		struct symbol symbol = {
-			.address = entry.st_value,
-			.size = entry.st_size,
-			.section = is_wide ? wide_index : entry.st_shndx,
-			.type = GELF_ST_TYPE(entry.st_info),
-			.binding = GELF_ST_BIND(entry.st_info),
-			.other = entry.st_other,
+			.name = entry.name,
+			.address = entry.value + (file->type == ET_REL ? section->address : 0),
+			.size = entry.size,
+			.section = entry.section,
+			.type = entry.type,
+			.binding = entry.binding,
+			.other = entry.other,
 		};
 
-		if (symbol.type == STT_SECTION || symbol.type == STT_FILE || !symbol.section ||
-		    (!is_wide && symbol.section >= SHN_LORESERVE) ||
-		    symbol.section >= table->section_count || entry.st_name >= strings->size)
-			continue;
-		const struct section *section = &table->sections[symbol.section];
-
-		symbol.name = (const char *)strings->data + entry.st_name;
-		if (!(section->flags & SHF_ALLOC) || is_left_out_of_kallsyms(symbol.name))
-			continue;
-		if (table->type == ET_REL)
-			symbol.address += section->address;
 		if (symbol.type == STT_FUNC && arch->has_descriptors &&
 		    equal(section->name, ".opd"))
-			follow_descriptor(&symbol, table, contents);
-		symbol.is_code = table->sections[symbol.section].flags & SHF_EXECINSTR;
+			follow_descriptor(&symbol, file, contents);
+		symbol.is_code = file->sections[symbol.section].flags & SHF_EXECINSTR;
 		if (symbol.type == STT_FUNC && arch->has_mode_bit) {
 			symbol.is_compact = symbol.address & 1;
 			symbol.address &= ~UINT64_C(1);

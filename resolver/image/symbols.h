@@ -29,8 +29,8 @@ struct symbols {
 	const struct elf_file *file;
 };
 
-/* From .symtab, else .dynsym, of `table`. `contents` is the file that holds code and data. */
-void symbols_load(struct symbols *symbols, const struct elf_file *table,
+/* From .symtab, else .dynsym, of `file`. `contents` is the file that holds code and data. */
+void symbols_load(struct symbols *symbols, const struct elf_file *file,
 		  const struct elf_file *contents, const struct arch *arch);
 void symbols_release(struct symbols *symbols);
 
