@@ -137,6 +137,7 @@ bool a32_decode(const struct code *code, size_t offset, struct instruction *inst
 	int64_t distance = 8 + 4 * signed_field(word, 23, 0);
 
 	*instruction = (struct instruction){.length = 4, .writes = written_registers(word, group)};
+	instruction->is_predicated = is_conditional;
 	if (group == GROUP_BRANCH) {
 		set_flow(instruction, flag(word, 24) ? FLOW_CALL : FLOW_JUMP, is_conditional);
 		set_target(instruction, code, offset, distance);

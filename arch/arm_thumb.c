@@ -235,8 +235,12 @@ bool thumb_decode(const struct code *code, size_t offset, struct instruction *in
 		return false;
 	*instruction = (struct instruction){.length = (uint8_t)length};
 	(length == 2 ? decode_narrow : decode_wide)(code, offset, word, instruction);
-	if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_TRAP &&
-	    is_in_it_block(code, offset))
+	/* The kernel takes cbz, which tests no flag, as an instruction that always runs. */
+	instruction->is_predicated =
+		is_in_it_block(code, offset) ||
+		(instruction->is_conditional && !(length == 2 && matches(word, 0xf500, 0xb100)));
+	if (instruction->is_predicated && instruction->flow != FLOW_NEXT &&
+	    instruction->flow != FLOW_TRAP)
 		instruction->is_conditional = true;
 	return true;
 }

@@ -70,9 +70,10 @@ static void add_warnings(struct body *body, const struct spot *spot, struct site
 {
 	const char *warnings[] = {
 		merge_warning(body, spot, arena),
-		spot->is_unmarked ? "no statement begins on this line, so the site is its first "
-				    "instruction, which the compiler may have moved"
-				  : NULL,
+		spot->is_unmarked && !spot->is_displaced
+			? "no statement begins on this line, so the site is its first "
+			  "instruction, which the compiler may have moved"
+			: NULL,
 		spot->may_repeat ? "one pass over the line may fire both another site and this one"
 				 : NULL,
 		site->verdict.kind == VERDICT_BOOT_ONLY
@@ -95,13 +96,23 @@ static void finish_site(struct building *building, struct vantage *vantage,
 	AUTO_ARENA struct arena scratch = {0};
 
 	vantage->resolver = building->resolver;
-	vantage->address = site->address;
 	vantage->detail = request->detail;
 	vantage->arena = &point->arena;
 	vantage->scratch = &scratch;
 	if (request->detail != DETAIL_SITES || request->arguments.count)
 		fill_site(vantage, request, marker, building->records, site);
 	vec_push(&point->arena, &point->sites, *site);
+}
+
+static void add_placed(struct building *building, struct vantage *vantage, struct site *site)
+{
+	struct arena *arena = &building->point->arena;
+
+	if (building->request->detail == DETAIL_FULL) {
+		add_positions(vantage->body, vantage->spot, site, arena);
+		add_warnings(vantage->body, vantage->spot, site, arena);
+	}
+	finish_site(building, vantage, NULL, site);
 }
 
 void add_spot(struct building *building, struct body *body, const struct spot *spot)
@@ -113,15 +124,27 @@ void add_spot(struct building *building, struct body *body, const struct spot *s
 		.is_inlined = spot->copy->whole->parent,
 		.relative_line = spot->kind == SPOT_LINE ? spot->line - spot->copy->line : 0,
 	};
+	struct site twin;
 
 	if (building->point->sites.count > MAX_SITES)
 		return;
 	vantage.was_moved = place_spot(body, spot, &site, arena);
-	if (building->request->detail == DETAIL_FULL) {
-		add_positions(body, spot, &site, arena);
-		add_warnings(body, spot, &site, arena);
+	vantage.address = site.address;
+	if (spot->is_displaced) {
+		site.is_given = false;
+		site.left_out =
+			"the compiler moved this line's code among other statements, so a "
+			"probe there would not show when the line runs; probe a line nearby";
 	}
-	finish_site(building, &vantage, NULL, &site);
+	if (site.is_given && is_predicated(body, &site, &twin, arena)) {
+		if (twin.address && spot->kind != SPOT_INSTRUCTION)
+			add_placed(building, &vantage, &twin);
+		else
+			vec_push(arena, &site.warnings,
+				 "the instruction is conditional, and the kernel fires a probe "
+				 "on it only when its condition holds");
+	}
+	add_placed(building, &vantage, &site);
 }
 
 void add_marker(struct building *building, const struct marker *marker)
@@ -129,7 +152,7 @@ void add_marker(struct building *building, const struct marker *marker)
 	struct resolver *resolver = building->resolver;
 	struct arena *arena = &building->point->arena;
 	struct site site = {.address = marker->address, .function = marker->name};
-	struct vantage vantage = {0};
+	struct vantage vantage = {.address = marker->address};
 	const struct section *counters = elf_section_at(resolver->image->code, marker->semaphore);
 
 	place_address(resolver, PROBE_INSTRUCTION, &site, arena);

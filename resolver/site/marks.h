@@ -33,4 +33,6 @@ const struct mark_list *copy_marks(struct body *body, struct copy *whole);
 size_t marks_from(const struct mark_list *marks, uint64_t address);
 /* The copy that a row belongs to, or NULL. */
 struct copy *row_owner(struct body *body, const struct row *row, bool *is_unsure);
+/* Whether an instruction's mark lies among other statements, so it says nothing of its line. */
+bool is_displaced(struct body *body, const struct mark *mark);
 bool row_has_instruction(const struct body *body, const struct row *row);

@@ -20,6 +20,7 @@ struct search {
 	uint32_t kinds; /* a bit for each kind of mark that counts as the line's */
 	/* True markers also say when the line is left; else it is left only by looping. */
 	bool ends_at_other_lines;
+	bool skips_displaced;
 	uint8_t *met; /* for each mark, a bit for each side that control has met it from */
 };
 
@@ -28,7 +29,8 @@ static bool is_lines(const struct search *search, const struct mark *mark)
 	/* A part begins with a row for the function's brace, which has been passed already. */
 	if (mark->copy->is_part && !moment_compare(mark->at, mark->copy->entry))
 		return false;
-	return mark->line == search->line && (search->kinds >> mark->kind & 1);
+	return mark->line == search->line && (search->kinds >> mark->kind & 1) &&
+	       !(search->skips_displaced && is_displaced(search->body, mark));
 }
 
 static bool has_marks(const struct search *search)
@@ -54,6 +56,10 @@ static bool choose_kinds(struct search *search)
 		return true;
 	search->kinds = 1U << MARK_INSTRUCTION;
 	search->ends_at_other_lines = false;
+	search->skips_displaced = true;
+	if (has_marks(search))
+		return true;
+	search->skips_displaced = false;
 	return has_marks(search);
 }
 
@@ -191,6 +197,7 @@ void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *
 				 .column = mark->column,
 				 .is_unsure = mark->is_unsure,
 				 .is_unmarked = mark->kind == MARK_INSTRUCTION,
+				 .is_displaced = is_displaced(body, mark),
 				 .may_repeat = has_several && (met[i] >> INSIDE & 1),
 			 });
 	}

@@ -105,3 +105,43 @@ bool place_spot(struct body *body, const struct spot *spot, struct site *site, s
 	*site = moved;
 	return may_differ;
 }
+
+static bool is_predicated_at(const struct body *body, uint64_t address)
+{
+	const struct image *image = body->resolver->image;
+	const struct symbol *symbol = symbol_at(&image->symbols, address);
+	struct code code = image_code(image, symbol ? symbol : body->symbol);
+	struct instruction instruction;
+
+	return image->arch->decode && address - code.address < code.size &&
+	       image->arch->decode(&code, (size_t)(address - code.address), &instruction) &&
+	       instruction.is_predicated;
+}
+
+bool is_predicated(struct body *body, const struct site *site, struct site *twin,
+		   struct arena *arena)
+{
+	*twin = (struct site){0};
+	if (!is_predicated_at(body, site->address))
+		return false;
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t index = flow_find(flow, site->address);
+
+	if (index == NO_INDEX || !index)
+		return true;
+	const struct node *node = &flow->nodes.items[index];
+
+	/* After other conditional instructions, the jump ends a branch of an `if`. */
+	if (node->instruction.flow != FLOW_JUMP || node[-1].instruction.is_predicated ||
+	    node->successors[0] == NO_INDEX || node[1].predecessors.count != 1 ||
+	    node[1].instruction.is_predicated)
+		return true;
+	struct site untaken = *site;
+
+	untaken.address = node[1].address;
+	untaken.view = 0;
+	place_address(body->resolver, PROBE_INSTRUCTION, &untaken, arena);
+	if (untaken.verdict.kind == site->verdict.kind)
+		*twin = untaken;
+	return true;
+}

@@ -11,3 +11,10 @@ bool place_spot(struct body *body, const struct spot *spot, struct site *site, s
 /* The same for an address that is not to be moved. */
 void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
 		   struct arena *arena);
+/*
+ * On arm, a probe on a conditional instruction fires only when the condition holds. Returns
+ * whether a site is on one. If that is a jump, `twin` may get the site that fires when it is not
+ * taken, and which sees the same values; else its address is 0.
+ */
+bool is_predicated(struct body *body, const struct site *site, struct site *twin,
+		   struct arena *arena);

@@ -16,9 +16,10 @@ struct spot {
 	struct copy *copy;
 	uint32_t line;
 	uint32_t column;
-	bool is_unsure;	  /* it may be another copy's, so its variables are not known */
-	bool is_unmarked; /* an instruction of a line that has no statement of its own */
-	bool may_repeat;  /* one pass over its line may have fired another site already */
+	bool is_unsure;	   /* it may be another copy's, so its variables are not known */
+	bool is_unmarked;  /* an instruction of a line that has no statement of its own */
+	bool is_displaced; /* such an instruction, which also runs when its line does not */
+	bool may_repeat;   /* one pass over its line may have fired another site already */
 };
 typedef VEC(struct spot) spot_vec;
 
