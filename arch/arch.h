@@ -54,12 +54,16 @@ struct instruction {
 };
 
 enum relocation_kind {
-	RELOCATE_ABSOLUTE, /* symbol + addend */
-	RELOCATE_RELATIVE, /* symbol + addend - place */
-	RELOCATE_BASE,	   /* addend, in an image that may be loaded anywhere */
-	RELOCATE_ADD,	   /* what is there + symbol + addend */
-	RELOCATE_SUBTRACT, /* what is there - symbol - addend */
+	RELOCATE_ABSOLUTE,   /* symbol + addend */
+	RELOCATE_RELATIVE,   /* symbol + addend - place */
+	RELOCATE_WORD_INDEX, /* (symbol + addend) / 4 */
+	RELOCATE_BASE,	     /* addend, in an image that may be loaded anywhere */
+	RELOCATE_ADD,	     /* what is there + symbol + addend */
+	RELOCATE_SUBTRACT,   /* what is there - symbol - addend */
 };
+
+/* In place of a number of bits. */
+#define ULEB128_BITS UINT8_MAX
 
 /* A relocation of a plain number: the low `bits` of the smallest word that holds them. */
 struct relocation_type {

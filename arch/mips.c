@@ -31,6 +31,7 @@ static const struct register_name registers[] = {
 
 static const struct relocation_type relocations[] = {
 	{R_MIPS_32, RELOCATE_ABSOLUTE, 32},
+	{R_MIPS_26, RELOCATE_WORD_INDEX, 26},
 	{R_MIPS_64, RELOCATE_ABSOLUTE, 64},
 	{248 /* R_MIPS_PC32 */, RELOCATE_RELATIVE, 32},
 	{0},

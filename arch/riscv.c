@@ -57,6 +57,8 @@ static const uint16_t argument_registers[] = {10, 11, 12, 13, 14, 15, 16, 17, NO
 		{R_RISCV_ADD8, RELOCATE_ADD, 8}, {R_RISCV_SUB64, RELOCATE_SUBTRACT, 64},           \
 		{R_RISCV_SUB32, RELOCATE_SUBTRACT, 32}, {R_RISCV_SUB16, RELOCATE_SUBTRACT, 16},    \
 		{R_RISCV_SUB8, RELOCATE_SUBTRACT, 8},                                              \
+		{60 /* R_RISCV_SET_ULEB128 */, RELOCATE_ABSOLUTE, ULEB128_BITS},                   \
+		{61 /* R_RISCV_SUB_ULEB128 */, RELOCATE_SUBTRACT, ULEB128_BITS},                   \
 	{                                                                                          \
 		R_RISCV_SUB6, RELOCATE_SUBTRACT, 6                                                 \
 	}

@@ -98,6 +98,8 @@ static void add_decoded_calls(struct collector *collector, struct body *body,
 		const char *callee =
 			function == NO_INDEX ? NULL : resolver_function_name(resolver, function);
 
+		if (!callee && instruction->has_target)
+			callee = image_import_at(resolver->image, instruction->target);
 		/* Thunks and profiling hooks are the compiler's calls, not the source's. */
 		if (callee && strstr(callee, "indirect_thunk"))
 			callee = NULL;

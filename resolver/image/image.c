@@ -30,7 +30,7 @@ static bool prepare_module(struct image *image, struct error *error)
 			error, ENOEXEC,
 			"%s: states no valid module name; name the file NAME.ko, as it is loaded",
 			image->path);
-	return relocate_module(image->code, image->debug, image->arch, error);
+	return relocate_module(image, error);
 }
 
 struct image *image_open(const char *name, const struct image_options *options, struct error *error)
@@ -53,14 +53,33 @@ static const char *read_release(struct image *image)
 		      : NULL;
 }
 
+/* The kernel knows a module's symbols from the file that it loads, not from the debug file. */
+static void mark_stripped(struct image *image)
+{
+	struct symbols loaded;
+
+	symbols_load(&loaded, image->code, image->code, image->arch);
+	vec_each(symbol, &image->symbols.all) {
+		const struct symbol *same = symbol_named(&loaded, symbol->name);
+
+		while (same && same->address != symbol->address)
+			same = symbol_next_namesake(&loaded, same);
+		symbol->is_stripped = !same;
+	}
+	symbols_release(&loaded);
+}
+
 void image_load_symbols(struct image *image)
 {
 	bool debug_has_more = symbol_table_size(image->debug) > symbol_table_size(image->code);
 
 	symbols_load(&image->symbols, debug_has_more ? image->debug : image->code, image->code,
 		     image->arch);
-	if (image->kind == IMAGE_MODULE)
+	if (image->kind == IMAGE_MODULE) {
+		if (debug_has_more)
+			mark_stripped(image);
 		return;
+	}
 	image->release = read_release(image);
 	bool is_kernel = image->release || (symbol_named(&image->symbols, "_stext") &&
 					    !elf_section(image->code, ".interp"));
@@ -80,6 +99,7 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	symbols_release(&image->symbols);
+	free(image->code_references.items);
 	elf_file_close(image->shared_debug);
 	if (image->debug != image->code)
 		elf_file_close(image->debug);

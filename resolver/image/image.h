@@ -14,6 +14,13 @@ struct image_options {
 	const char *twin;      /* a file that may hold the debug info, tried first; or NULL */
 };
 
+/* A relocation of an instruction's own field, which is kept aside rather than applied. */
+struct code_reference {
+	uint64_t address;
+	uint64_t value;
+	bool has_addend; /* else the instruction holds it */
+};
+
 struct image {
 	enum image_kind kind;
 	const char *path; /* of the file that was named, or found for the build id */
@@ -28,6 +35,8 @@ struct image {
 	const char *build_id;	/* or NULL */
 	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */
 	const char *module_name;
+	uint64_t imports; /* where a module's undefined symbols are taken to be, or 0 */
+	VEC(struct code_reference) code_references; /* of a module, by address */
 	const char *debug_folder; /* what `debuginfo` named, if it is a folder; or NULL */
 	/* If there is no DWARF: what was tried, and the cure, each after "; ". Else NULL. */
 	const char *shortfall;
@@ -54,6 +63,12 @@ struct elf_file *image_open_split_unit(const struct image *image, const char *co
 struct cursor image_cursor(const struct image *image, uint64_t address);
 /* The instructions of a symbol's whole extent. Its `size` is 0 if the image does not hold them. */
 struct code image_code(const struct image *image, const struct symbol *symbol);
+
+/* Corrects the target of a decoded jump or call, if the kernel sets it when it loads a module. */
+void image_relocate_branch(const struct image *image, uint64_t address,
+			   struct instruction *instruction);
+/* The name of what a module imports, given the target of a call to it; or NULL. */
+const char *image_import_at(const struct image *image, uint64_t address);
 
 /* An address as the target's registers would hold it. */
 static inline uint64_t image_wrap(const struct image *image, uint64_t address)

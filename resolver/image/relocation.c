@@ -2,15 +2,10 @@
 
 #include "resolver/base/text.h"
 #include "resolver/base/threads.h"
-#include "resolver/base/vec.h"
+#include "resolver/image/layout.h"
 
 enum {
-	/* Not 0, which in DWARF marks code that the linker dropped. */
-	FIRST_ADDRESS = 0x100000,
-	SECTION_ALIGNMENT = 256,
-	IMPORT_SPACING = 16,
-	/* Leaves room for the imports in a 32-bit address. */
-	MAX_MODULE_SIZE = 1 << 30,
+	IMPORT_SPACING = 16
 };
 
 struct relocation {
@@ -27,58 +22,10 @@ struct job {
 	const struct section *entries;
 	const struct section *target;
 	const u64_vec *symbol_values;
+	VEC(struct code_reference) references; /* on the heap */
 	uint32_t unknown_type; /* 0, which is R_*_NONE everywhere, if there is none */
 	bool is_damaged;
 };
-
-/* Each is followed by a gap, so that the end of one is never the start of the next. */
-static bool place_section(struct section *section, uint64_t *next)
-{
-	if (section->size > MAX_MODULE_SIZE || *next > MAX_MODULE_SIZE)
-		return false;
-	section->address = *next;
-	*next += (section->size / SECTION_ALIGNMENT + 1) * SECTION_ALIGNMENT;
-	return true;
-}
-
-/* Stripping keeps the order of sections, so the search goes on from the last match. */
-static const struct section *find_twin(const struct elf_file *file, const struct section *section,
-				       size_t *from)
-{
-	for (size_t i = 0; i < file->section_count; i++) {
-		size_t index = (*from + i) % file->section_count;
-
-		if (equal(file->sections[index].name, section->name) &&
-		    file->sections[index].size == section->size) {
-			*from = index + 1;
-			return &file->sections[index];
-		}
-	}
-	return NULL;
-}
-
-static bool lay_out(struct elf_file *file, const struct elf_file *model, uint64_t *next,
-		    struct error *error)
-{
-	size_t from = 0;
-
-	for (size_t i = 0; i < file->section_count; i++) {
-		struct section *section = &file->sections[i];
-
-		section->address = 0;
-		if (!(section->flags & SHF_ALLOC))
-			continue;
-		const struct section *twin = model ? find_twin(model, section, &from) : NULL;
-
-		if (twin)
-			section->address = twin->address;
-		else if (!place_section(section, next))
-			return fail(error, EFBIG,
-				    "%s: is damaged: it would take over %d MiB to load",
-				    file->mapping->path, MAX_MODULE_SIZE >> 20);
-	}
-	return true;
-}
 
 static u64_vec symbol_values(const struct elf_file *file, uint64_t imports, struct arena *arena)
 {
@@ -143,6 +90,8 @@ static uint64_t field_value(const struct job *job, const struct relocation *relo
 		return implicit + value;
 	case RELOCATE_RELATIVE:
 		return implicit + distance;
+	case RELOCATE_WORD_INDEX:
+		return implicit + value / 4;
 	case RELOCATE_ADD:
 		return held + value;
 	case RELOCATE_SUBTRACT:
@@ -173,6 +122,32 @@ static bool patch_word(const struct job *job, const struct relocation *relocatio
 	return true;
 }
 
+/* It keeps the length that the assembler gave it. */
+static bool patch_uleb(const struct job *job, const struct relocation *relocation,
+		       const struct relocation_type *type)
+{
+	struct cursor cursor = cursor_at(section_bytes(job->target), relocation->offset, false);
+	uint64_t value = field_value(job, relocation, type->kind, cursor_uleb(&cursor));
+
+	if (cursor.overrun)
+		return false;
+	for (uint8_t *place = job->target->data + relocation->offset; place < cursor.at; place++) {
+		*place = (uint8_t)((*place & 0x80) | (value & 0x7f));
+		value >>= 7;
+	}
+	return true;
+}
+
+static void set_aside(struct job *job, const struct relocation *relocation)
+{
+	job->unknown_type = relocation->type;
+	if (relocation->symbol && (job->target->flags & SHF_EXECINSTR))
+		vec_push(NULL, &job->references,
+			 {job->target->address + relocation->offset,
+			  job->symbol_values->items[relocation->symbol] + relocation->addend,
+			  job->entries->type == SHT_RELA});
+}
+
 static void run_job(void *jobs, size_t index, size_t worker)
 {
 	struct job *job = (struct job *)jobs + index;
@@ -183,13 +158,17 @@ static void run_job(void *jobs, size_t index, size_t worker)
 		struct relocation relocation = read_relocation(job, &cursor);
 		const struct relocation_type *type = find_type(job->arch, relocation.type);
 
-		if (type)
-			job->is_damaged = cursor.overrun ||
-					  relocation.symbol >= job->symbol_values->count ||
-					  relocation.offset >= job->target->size ||
-					  !patch_word(job, &relocation, type);
-		else if (relocation.type)
-			job->unknown_type = relocation.type;
+		if (!relocation.type)
+			continue;
+		if (cursor.overrun || relocation.symbol >= job->symbol_values->count ||
+		    relocation.offset > job->target->size)
+			job->is_damaged = true;
+		else if (type && type->bits == ULEB128_BITS)
+			job->is_damaged = !patch_uleb(job, &relocation, type);
+		else if (type)
+			job->is_damaged = !patch_word(job, &relocation, type);
+		else
+			set_aside(job, &relocation);
 	}
 }
 
@@ -216,11 +195,11 @@ static bool is_read(const struct section *section, bool is_code_file)
 	return section->flags & SHF_ALLOC ? is_code_file : starts_with(section->name, ".debug_");
 }
 
-static bool relocate(struct elf_file *file, bool is_code_file, const struct arch *arch,
-		     uint64_t imports, struct error *error)
+static bool relocate(struct image *image, struct elf_file *file, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
-	u64_vec values = symbol_values(file, imports, &arena);
+	u64_vec values = symbol_values(file, image->imports, &arena);
+	bool is_sound = true;
 	VEC(struct job) jobs = {0};
 
 	for (size_t i = 0; i < file->section_count; i++) {
@@ -228,9 +207,9 @@ static bool relocate(struct elf_file *file, bool is_code_file, const struct arch
 
 		if ((entries->type == SHT_REL || entries->type == SHT_RELA) &&
 		    entries->info < file->section_count &&
-		    is_read(&file->sections[entries->info], is_code_file))
+		    is_read(&file->sections[entries->info], file == image->code))
 			vec_push(&arena, &jobs,
-				 {.arch = arch,
+				 {.arch = image->arch,
 				  .file = file,
 				  .entries = entries,
 				  .target = &file->sections[entries->info],
@@ -238,21 +217,58 @@ static bool relocate(struct elf_file *file, bool is_code_file, const struct arch
 	}
 	run_parallel(jobs.count, run_job, jobs.items);
 	vec_each(job, &jobs) {
-		if (!check_job(job, error))
-			return false;
+		is_sound = is_sound && check_job(job, error);
+		vec_each(reference, &job->references)
+			vec_push(NULL, &image->code_references, *reference);
+		free(job->references.items);
 	}
+	return is_sound;
+}
+
+static int compare_references(const void *left, const void *right)
+{
+	return COMPARE(((const struct code_reference *)left)->address,
+		       ((const struct code_reference *)right)->address);
+}
+
+bool relocate_module(struct image *image, struct error *error)
+{
+	if (!lay_out_module(image->code, image->debug, &image->imports, error) ||
+	    !relocate(image, image->code, error) ||
+	    (image->debug != image->code && !relocate(image, image->debug, error)))
+		return false;
+	vec_sort(&image->code_references, compare_references);
 	return true;
 }
 
-bool relocate_module(struct elf_file *code, struct elf_file *debug, const struct arch *arch,
-		     struct error *error)
+void image_relocate_branch(const struct image *image, uint64_t address,
+			   struct instruction *instruction)
 {
-	uint64_t end = FIRST_ADDRESS;
+	size_t index = partition_point(image->code_references.items, image->code_references.count,
+				       reference, reference->address < address);
 
-	if (!lay_out(debug, NULL, &end, error))
-		return false;
-	if (debug != code &&
-	    (!lay_out(code, debug, &end, error) || !relocate(debug, false, arch, end, error)))
-		return false;
-	return relocate(code, true, arch, end, error);
+	if (!instruction->has_target || index == image->code_references.count)
+		return;
+	const struct code_reference *reference = &image->code_references.items[index];
+	uint64_t field_offset = reference->address - address;
+
+	if (field_offset >= instruction->length)
+		return;
+	/* An addend counts from the field, and a decoded distance from the instruction. */
+	uint64_t target = reference->has_addend
+				  ? reference->value - field_offset
+				  : reference->value + (instruction->target - address);
+
+	instruction->target = image_wrap(image, target & ~(uint64_t)image->arch->has_mode_bit);
+}
+
+const char *image_import_at(const struct image *image, uint64_t address)
+{
+	struct symbol_table table =
+		elf_symbol_table(image->code, elf_section_of_type(image->code, SHT_SYMTAB));
+	uint64_t index = (address - image->imports) / IMPORT_SPACING;
+
+	if (!image->imports || address < image->imports || index >= table.count)
+		return NULL;
+	return elf_symbol(&table, (size_t)index).name;
 }

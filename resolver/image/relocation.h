@@ -1,12 +1,7 @@
-/*
- * Makes a module read like a linked file. Its sections get addresses of our choosing, which no
- * definition ever shows, and what it imports gets addresses that lie in none of them.
- */
+/* Makes a module read like a linked file. What it imports gets addresses outside its sections. */
 #pragma once
 
-#include "arch/arch.h"
-#include "resolver/image/elf_file.h"
+#include "resolver/image/image.h"
 
-/* Gives both the same layout. `debug` may be `code`; its sections must be unpacked. */
-bool relocate_module(struct elf_file *code, struct elf_file *debug, const struct arch *arch,
-		     struct error *error);
+/* The sections of `code` and `debug` must be unpacked. */
+bool relocate_module(struct image *image, struct error *error);

@@ -17,6 +17,7 @@ struct symbol {
 	bool is_code;
 	bool is_compact; /* had the mode bit: Thumb code */
 	bool is_unique;
+	bool is_stripped; /* in a module: only its debug file has it */
 };
 
 struct symbols {

@@ -68,6 +68,8 @@ void kallsyms_release(struct kallsyms *kallsyms)
 
 static bool is_kept(const struct kallsyms *kallsyms, const struct symbol *symbol)
 {
+	if (symbol->is_stripped)
+		return false;
 	return !kallsyms->only_text || range_has(kallsyms->text, symbol->address) ||
 	       range_has(kallsyms->init_text, symbol->address);
 }

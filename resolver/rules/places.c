@@ -101,6 +101,10 @@ const char *rules_place(const struct rules *rules, uint64_t address, struct plac
 
 	if (image->kind == IMAGE_PROGRAM)
 		return place_in_program(rules, arrival, place);
+	if (symbol && symbol->is_stripped && !nameable_before(rules, symbol, true))
+		return "its function's symbol was stripped from the module; install the module "
+		       "with "
+		       "INSTALL_MOD_STRIP=1, which keeps it";
 	if (image->kind == IMAGE_KERNEL)
 		base = base_in_kernel(rules, symbol, address);
 	else

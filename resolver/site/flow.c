@@ -77,6 +77,7 @@ static void decode_range(struct body *body, struct flow_graph *flow, struct rang
 				  node.instruction.length <= limit - address;
 		if (!node.is_decoded)
 			node.instruction = (struct instruction){.writes = ALL_REGISTERS};
+		image_relocate_branch(image, address, &node.instruction);
 		vec_push(&body->arena, &flow->nodes, node);
 		address = node.is_decoded ? address + node.instruction.length : limit;
 	}
