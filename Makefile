@@ -50,6 +50,8 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/fs/text/embedded.o: fs/text/README.txt scripts/apply
+
 install: all
 	$(INSTALL) -D $(BUILD)/probefs "$(DESTDIR)$(BINDIR)/probefs"
 	$(INSTALL) scripts/apply "$(DESTDIR)$(BINDIR)/probefs-apply"

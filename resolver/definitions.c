@@ -33,14 +33,20 @@ definition_vec resolver_definitions(struct resolver *resolver, uint32_t function
 				 !equal(known->file, file->path);
 		/* A definition's number is that of its first instance. */
 		if (is_new)
-			vec_push(arena, &whole_paths, {list.items[i], file->path});
+			vec_push(arena, &whole_paths, {list.items[i], file->path, file->path});
 	}
 	if (whole_paths.count > 1) {
 		vec_each(whole, &whole_paths)
 			vec_push(arena, &definitions,
-				 {whole->number, shortest_suffix(&whole_paths, whole->file)});
+				 {whole->number, whole->path,
+				  shortest_suffix(&whole_paths, whole->file)});
 	}
 	return definitions;
+}
+
+bool definition_is_in(const struct definition *definition, const char *suffix)
+{
+	return path_ends_with(definition->path, suffix) && path_ends_with(suffix, definition->file);
 }
 
 uint32_t resolver_function_of_definition(const struct resolver *resolver, uint32_t number)

@@ -232,10 +232,10 @@ bool find_marker(struct building *building, struct error *error)
 
 	vec_each(marker, &building->resolver->markers) {
 		if (equal(marker->name, request->function) &&
-		    equal(marker->provider, request->provider))
+		    (!request->provider || equal(marker->provider, request->provider)))
 			add_marker(building, marker);
 	}
 	return building->point->sites.count ||
-	       fail(error, ENOENT, "no marker %s:%s in this program", request->provider,
-		    request->function);
+	       fail(error, ENOENT, "no marker %s:%s in this program",
+		    request->provider ? request->provider : "*", request->function);
 }

@@ -97,3 +97,44 @@ bool resolver_listings(struct resolver *resolver, const struct request *request,
 	visit_file(resolver, file, 0, MAX_LINES, list_copy, &lister);
 	return true;
 }
+
+struct line_search {
+	const struct request *request;
+	bool is_found;
+};
+
+static void search_copy(void *context, struct body *body, struct copy *copy)
+{
+	struct line_search *search = context;
+	const struct request *request = search->request;
+
+	if (search->is_found || copy != copy->whole || !copy_locate(body, copy)->file ||
+	    !copy->line || (copy->parent && body->resolver->options.no_inlines))
+		return;
+	u32_vec lines = lines_with_spots(body, copy);
+
+	vec_each(line, &lines)
+		search->is_found |= *line == request->line + (request->function ? copy->line : 0);
+}
+
+bool resolver_has_line(struct resolver *resolver, const struct request *request)
+{
+	struct line_search search = {.request = request};
+	AUTO_ARENA struct arena arena = {0};
+	const struct indexed_file *file;
+	u32_vec instances = {0};
+	struct error error;
+
+	if (!request->function && select_file(resolver, request->file, &file, &error)) {
+		/* One host at a time, since the first will often do. */
+		for (size_t i = 0; i < file->count && !search.is_found; i++)
+			visit_file(resolver, &(struct indexed_file){file->path, &file->items[i], 1},
+				   request->line, request->line, search_copy, &search);
+	} else if (request->function &&
+		   select_instances(resolver, request, &instances, &arena, &error)) {
+		for (size_t i = 0; i < instances.count && !search.is_found; i++)
+			visit_instances(resolver, &(u32_vec){&instances.items[i], 1, 1},
+					search_copy, &search);
+	}
+	return search.is_found;
+}

@@ -186,6 +186,17 @@ uint32_t resolver_function_named(const struct resolver *resolver, const char *na
 	return names_find(&resolver->functions.names, name);
 }
 
+uint32_t resolver_function_called(const struct resolver *resolver, const char *name)
+{
+	const struct symbols *symbols = &resolver->image->symbols;
+	uint32_t function = resolver_function_named(resolver, name);
+
+	for (const struct symbol *symbol = symbol_named(symbols, name);
+	     symbol && function == NO_INDEX; symbol = symbol_next_namesake(symbols, symbol))
+		function = resolver_function_of_symbol(resolver, symbol);
+	return function;
+}
+
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function)
 {
 	struct instance_list list = function_instances(&resolver->functions, function);

@@ -47,6 +47,8 @@ bool resolve(struct resolver *resolver, const struct request *request, struct po
 uint32_t resolver_function_count(const struct resolver *resolver);
 const char *resolver_function_name(const struct resolver *resolver, uint32_t function);
 uint32_t resolver_function_named(const struct resolver *resolver, const char *name);
+/* The same, or else the function that a clone or an alias of that name stands for. */
+uint32_t resolver_function_called(const struct resolver *resolver, const char *name);
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function);
 /* The function that a clone's or an alias's symbol stands for, or NO_INDEX. */
 uint32_t resolver_function_of_symbol(const struct resolver *resolver, const struct symbol *symbol);
@@ -54,13 +56,16 @@ uint32_t resolver_function_of_symbol(const struct resolver *resolver, const stru
 /* One of several functions that share a name. */
 struct definition {
 	uint32_t number;
-	const char *file; /* the shortest suffix that tells it from the others */
+	const char *path;
+	const char *file; /* the shortest suffix of that which tells it from the others */
 };
 typedef VEC(struct definition) definition_vec;
 
 /* Empty unless the name is defined in several files. */
 definition_vec resolver_definitions(struct resolver *resolver, uint32_t function,
 				    struct arena *arena);
+/* Whether a suffix of its path is long enough to mean it alone. */
+bool definition_is_in(const struct definition *definition, const char *suffix);
 /* The function that a definition's number belongs to, or NO_INDEX. */
 uint32_t resolver_function_of_definition(const struct resolver *resolver, uint32_t number);
 
@@ -83,6 +88,9 @@ typedef VEC(struct listing) listing_vec;
 /* One for each function that a request's function and file select, or for its file alone. */
 bool resolver_listings(struct resolver *resolver, const struct request *request,
 		       listing_vec *listings, struct arena *arena, struct error *error);
+
+/* Whether those listings hold the line that a request asks for. */
+bool resolver_has_line(struct resolver *resolver, const struct request *request);
 
 struct call {
 	uint32_t relative_line;

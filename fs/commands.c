@@ -1,0 +1,115 @@
+#include "fs/commands.h"
+
+#include <stdio.h>
+
+#include "resolver/base/log.h"
+
+/* A link of the tree leads to a sibling, never to another link. */
+static bool follow_link(struct tree *tree, node_id directory, struct attributes *found,
+			struct error *error)
+{
+	if (node_type(found->id) != TYPE_LINK)
+		return true;
+	const struct content *target = tree_open(tree, found->id, error);
+
+	if (!target)
+		return false;
+	bool is_found = tree_lookup(tree, directory, target->text.bytes, found, error);
+
+	tree_close(tree, target);
+	return is_found;
+}
+
+bool walk_path(struct tree *tree, const char *path, node_id *id, struct text *why,
+	       struct error *error)
+{
+	AUTO_FREE char *names = xstrdup(path);
+	char *rest = names;
+
+	*id = ROOT_ID;
+	for (const char *name; (name = strsep(&rest, "/"));) {
+		struct attributes found;
+
+		if (!*name)
+			continue;
+		if (!tree_lookup(tree, *id, name, &found, error) ||
+		    !follow_link(tree, *id, &found, error)) {
+			if (error->code == ENOENT)
+				tree_explain(tree, *id, name, why);
+			return false;
+		}
+		*id = found.id;
+	}
+	return true;
+}
+
+static void print_names(const struct content *listing)
+{
+	string_vec names = {0};
+
+	vec_each(entry, &listing->entries) {
+		const char *name = listing->text.bytes + entry->name;
+
+		if (!equal(name, ".") && !equal(name, ".."))
+			vec_push(NULL, &names, name);
+	}
+	vec_sort(&names, compare_strings);
+	vec_each(name, &names)
+		puts(*name);
+	free(names.items);
+}
+
+static bool print_node(struct tree *tree, node_id id, const char *path, enum action action,
+		       struct error *error)
+{
+	bool is_directory = node_type(id) == TYPE_DIRECTORY;
+
+	if (is_directory && action == ACTION_CAT)
+		return fail(error, EISDIR, "is a directory; list it with --ls");
+	const struct content *content = tree_open(tree, id, error);
+
+	if (!content)
+		return false;
+	if (is_directory)
+		print_names(content);
+	else if (action == ACTION_LS)
+		puts(path);
+	else
+		fwrite(text_string(&content->text), 1, content->text.length, stdout);
+	/* Each file gets writes of its own, as from cat: its padding counts on that. */
+	fflush(stdout);
+	tree_close(tree, content);
+	return true;
+}
+
+static bool print_path(struct tree *tree, const char *path, enum action action)
+{
+	AUTO_TEXT struct text why = {0};
+	struct error error;
+	node_id id;
+
+	if (walk_path(tree, path, &id, &why, &error) && print_node(tree, id, path, action, &error))
+		return true;
+	if (why.length)
+		fputs(why.bytes, stderr);
+	else
+		log_line("%s: %s", path, error.text);
+	return false;
+}
+
+bool run_command(const struct options *options)
+{
+	struct error error;
+	struct tree *tree = tree_create(options->image, &options->settings, &error);
+
+	if (!tree) {
+		log_line("%s", error.text);
+		return false;
+	}
+	bool went_well = options->paths.count || print_path(tree, "", options->action);
+
+	vec_each(path, &options->paths)
+		went_well &= print_path(tree, *path, options->action);
+	tree_destroy(tree);
+	return went_well;
+}

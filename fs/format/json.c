@@ -1,0 +1,228 @@
+/* All that is known of a point. docs/json.md is the schema. */
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "fs/format/event_name.h"
+#include "fs/format/events.h"
+
+enum {
+	SCHEMA_VERSION = 1
+};
+
+static const char *const image_kinds[] = {
+	[IMAGE_KERNEL] = "kernel",
+	[IMAGE_MODULE] = "module",
+	[IMAGE_PROGRAM] = "program",
+};
+
+static const char *const point_kinds[] = {
+	[POINT_ENTRY] = "entry",	 [POINT_RETURN] = "return",   [POINT_LINE] = "line",
+	[POINT_LINES] = "lines",	 [POINT_OFFSET] = "offset",   [POINT_PATTERN] = "pattern",
+	[POINT_FILE_LINE] = "file_line", [POINT_ADDRESS] = "address", [POINT_MARKER] = "marker",
+};
+
+static const char *const verdict_kinds[] = {
+	[VERDICT_ACCEPTED] = "accepted",
+	[VERDICT_BOOT_ONLY] = "boot_only",
+	[VERDICT_BAD_INSTRUCTION] = "bad_instruction",
+	[VERDICT_REFUSED] = "refused",
+};
+
+/* Null for NULL. If it is not UTF-8, its bytes beyond ASCII become U+FFFD. */
+static json_t *string_value(const char *string)
+{
+	json_t *value = string ? json_string(string) : json_null();
+	AUTO_TEXT struct text safe = {0};
+
+	if (value || !string)
+		return value;
+	for (; *string; string++) {
+		if ((unsigned char)*string < 0x80)
+			text_add_bytes(&safe, string, 1);
+		else
+			text_add(&safe, "\xef\xbf\xbd");
+	}
+	return json_string(text_string(&safe));
+}
+
+static void set_string(json_t *object, const char *key, const char *string)
+{
+	json_object_set_new(object, key, string_value(string));
+}
+
+static void set_boolean(json_t *object, const char *key, bool value)
+{
+	json_object_set_new(object, key, json_boolean(value));
+}
+
+static void set_line(json_t *object, const char *key, bool is_known, uint32_t line)
+{
+	json_object_set_new(object, key, is_known ? json_integer(line) : json_null());
+}
+
+/* A string, since many readers keep only 53 bits of a number. */
+static void set_address(json_t *object, const char *key, bool is_known, uint64_t address)
+{
+	json_object_set_new(object, key,
+			    is_known ? json_sprintf("0x%" PRIx64, address) : json_null());
+}
+
+static json_t *add_array(json_t *object, const char *key)
+{
+	json_t *array = json_array();
+
+	json_object_set_new(object, key, array);
+	return array;
+}
+
+static json_t *add_object(json_t *object, const char *key)
+{
+	json_t *member = json_object();
+
+	json_object_set_new(object, key, member);
+	return member;
+}
+
+static json_t *append_object(json_t *array)
+{
+	json_t *element = json_object();
+
+	json_array_append_new(array, element);
+	return element;
+}
+
+static void set_strings(json_t *object, const char *key, const string_vec *strings)
+{
+	json_t *array = add_array(object, key);
+
+	vec_each(string, strings)
+		json_array_append_new(array, string_value(*string));
+}
+
+static void describe_image(json_t *object, const struct image *image)
+{
+	set_string(object, "kind", image_kinds[image->kind]);
+	set_string(object, "arch", image->arch->name);
+	set_string(object, "release", image->release);
+	set_string(object, "build_id", image->build_id);
+	set_string(object, "module", image->module_name);
+}
+
+static void describe_request(json_t *object, const struct request *request)
+{
+	enum point_kind kind = request->kind;
+
+	set_string(object, "kind", point_kinds[kind]);
+	set_string(object, "function", request->function);
+	set_string(object, "file", request->file);
+	set_line(object, "line", kind == POINT_LINE || kind == POINT_FILE_LINE, request->line);
+	set_address(object, "offset", kind == POINT_OFFSET || kind == POINT_ADDRESS,
+		    request->offset);
+	set_string(object, "pattern", request->pattern);
+	set_string(object, "provider", request->provider);
+}
+
+static void describe_field(json_t *object, const struct field *field)
+{
+	set_string(object, "name", field->name);
+	set_string(object, "expression", field->expression);
+	set_string(object, "c_type", field->c_type);
+	set_string(object, "fetch", field->fetch);
+	set_string(object, "type", field->fetch ? field->type : NULL);
+	set_string(object, "note", field->note);
+	set_boolean(object, "doubtful", field->is_doubtful);
+}
+
+static void describe_position(json_t *object, const struct position *position)
+{
+	set_string(object, "function", position->function);
+	set_string(object, "file", position->file);
+	set_line(object, "line", position->line, position->line);
+}
+
+static void describe_verdict(json_t *object, const struct verdict *verdict)
+{
+	set_string(object, "kind", verdict_kinds[verdict->kind]);
+	set_string(object, "rule", verdict->rule);
+	set_string(object, "reason", verdict->reason);
+}
+
+static const char *place_or_null(const struct place *place, struct arena *arena)
+{
+	return place->base ? spell_place(place, arena) : NULL;
+}
+
+/* `probe` is NULL for a site that tracefs does not get. */
+static void describe_site(json_t *object, const struct answer *answer, const struct site *site,
+			  const struct probe *probe)
+{
+	enum point_kind kind = answer->query->request.kind;
+
+	set_string(object, "function", site->function);
+	set_line(object, "relative_line",
+		 kind == POINT_LINE || kind == POINT_LINES || kind == POINT_PATTERN,
+		 site->relative_line);
+	set_address(object, "address", true, site->address);
+	json_object_set_new(object, "view", json_integer(site->view));
+	set_string(object, "place", place_or_null(&site->place, answer->arena));
+	set_boolean(object, "inlined", site->is_inlined);
+	describe_verdict(add_object(object, "verdict"), &site->verdict);
+	set_boolean(object, "given", !site_obstacle(site));
+	set_string(object, "left_out", site_obstacle(site));
+	set_string(object, "moved_from", place_or_null(&site->moved_from, answer->arena));
+	set_string(object, "moved_because", site->moved_because);
+	set_address(object, "reference_counter", site->reference_counter, site->reference_counter);
+	set_string(object, "event", probe ? probe->event : NULL);
+	set_string(object, "definition", probe ? tracefs_line(answer, probe) : NULL);
+	set_strings(object, "warnings", &site->warnings);
+
+	json_t *positions = add_array(object, "positions");
+	json_t *variables = add_array(object, "variables");
+
+	vec_each(position, &site->positions)
+		describe_position(append_object(positions), position);
+	vec_each(field, &site->fields)
+		describe_field(append_object(variables), field);
+}
+
+static void describe_sites(json_t *array, const struct answer *answer)
+{
+	struct dialect dialect = tracefs_dialect(answer);
+	probe_vec probes = plan_probes(answer, &dialect);
+	size_t next = 0;
+
+	vec_each(site, &answer->point->sites) {
+		bool has_probe = next < probes.count && probes.items[next].site == site;
+
+		describe_site(append_object(array), answer, site,
+			      has_probe ? &probes.items[next++] : NULL);
+	}
+}
+
+static int add_output(const char *bytes, size_t length, void *text)
+{
+	text_add_bytes(text, bytes, length);
+	return 0;
+}
+
+static void render(const struct answer *answer, struct text *text)
+{
+	json_t *root = json_object();
+	string_vec why = why_lines(answer);
+
+	json_object_set_new(root, "version", json_integer(SCHEMA_VERSION));
+	describe_image(add_object(root, "image"), answer->target->image);
+	describe_request(add_object(root, "request"), &answer->query->request);
+	set_string(root, "group", event_group(answer));
+	describe_sites(add_array(root, "sites"), answer);
+	set_strings(root, "why", &why);
+	json_dump_callback(root, add_output, text, JSON_INDENT(2));
+	text_add(text, "\n");
+	json_decref(root);
+}
+
+const struct format json_format = {
+	.name = "json",
+	.detail = DETAIL_FULL,
+	.render = render,
+};

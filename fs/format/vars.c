@@ -1,0 +1,64 @@
+/* A row for each variable and site: name, C type, fetch, site and note, with tabs between. */
+#include "fs/format/events.h"
+
+static void add_cell(struct text *text, const char *cell)
+{
+	text_add_clean(text, cell ?: "-");
+	text_add(text, "\t");
+}
+
+/* Members go by their expressions, which is what an argument list takes. */
+static const char *row_name(const struct request *request, const struct field *field)
+{
+	if (!request->list_members || !field->expression || *field->expression == '$')
+		return field->name;
+	vec_each(argument, &request->arguments) {
+		if (argument->name && equal(argument->name, field->name))
+			return field->name;
+	}
+	return field->expression;
+}
+
+static void add_note(struct text *text, const struct site *site, const struct field *field,
+		     struct arena *arena)
+{
+	const char *remarks[] = {
+		field->note,
+		site->moved_from.base ? arena_printf(arena, "the site was moved from %s",
+						     spell_place(&site->moved_from, arena))
+				      : NULL,
+		site_obstacle(site) ? "the site is left out: see why" : NULL,
+	};
+	const char *separator = "";
+
+	for (size_t i = 0; i < COUNT_OF(remarks); i++) {
+		if (!remarks[i])
+			continue;
+		text_add(text, separator);
+		text_add_clean(text, remarks[i]);
+		separator = "; ";
+	}
+}
+
+static void render(const struct answer *answer, struct text *text)
+{
+	vec_each(site, &answer->point->sites) {
+		const char *label = site_label(site, answer->arena);
+
+		vec_each(field, &site->fields) {
+			add_cell(text, row_name(&answer->query->request, field));
+			add_cell(text, field->c_type);
+			add_cell(text, field->fetch ? spell_fetch(field, answer->arena) : NULL);
+			add_cell(text, label);
+			add_note(text, site, field, answer->arena);
+			text_add(text, "\n");
+		}
+	}
+}
+
+const struct format vars_format = {
+	.name = "vars",
+	.detail = DETAIL_FULL,
+	.lists_members = true,
+	.render = render,
+};

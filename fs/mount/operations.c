@@ -1,0 +1,239 @@
+#include "fs/mount/operations.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+enum {
+	/* Nothing changes while it is mounted. */
+	CACHE_SECONDS = 30 * 24 * 3600,
+	/* Times are made of a node's stamp, and lie in the years after this one, 2001. */
+	FIRST_TIME = 1000000000,
+	TIME_SPAN = 1 << 29,
+	BLOCK_SIZE = 4096,
+};
+
+static const mode_t modes[] = {
+	[TYPE_DIRECTORY] = S_IFDIR | 0555,
+	[TYPE_FILE] = S_IFREG | 0444,
+	[TYPE_LINK] = S_IFLNK | 0777,
+};
+
+static struct stat status_of(const struct server *server, const struct attributes *attributes)
+{
+	struct timespec time = {(time_t)(FIRST_TIME + (attributes->stamp >> 32) % TIME_SPAN),
+				(long)(attributes->stamp % 1000000000)};
+
+	return (struct stat){
+		.st_ino = attributes->id,
+		.st_mode =
+			modes[node_type(attributes->id)] | (attributes->is_executable ? 0111 : 0),
+		/* For a directory, 1 tells find that its subdirectories have not been counted. */
+		.st_nlink = 1,
+		.st_uid = server->owner,
+		.st_gid = server->group,
+		.st_size = (off_t)attributes->size,
+		.st_blksize = BLOCK_SIZE,
+		.st_blocks = (blkcnt_t)((attributes->size + 511) / 512),
+		.st_atim = time,
+		.st_mtim = time,
+		.st_ctim = time,
+	};
+}
+
+/* nfsd passes on only the usual numbers. */
+static void reply_error(fuse_req_t request, const struct error *error)
+{
+	bool is_usual = error->code == ENOENT || error->code == ESTALE || error->code == ENOTDIR;
+
+	fuse_reply_err(request, is_usual ? error->code : EIO);
+}
+
+static void on_init(void *server, struct fuse_conn_info *connection)
+{
+	(void)server;
+	connection->want |=
+		connection->capable &
+		(FUSE_CAP_EXPORT_SUPPORT | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS);
+	connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
+}
+
+static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	const struct server *server = fuse_req_userdata(request);
+	struct fuse_entry_param entry = {.attr_timeout = CACHE_SECONDS,
+					 .entry_timeout = CACHE_SECONDS};
+	bool is_for_handle = equal(name, ".") || equal(name, "..");
+	struct attributes attributes;
+	struct watched watched;
+	struct error error;
+
+	watch_begin(server->watcher, &watched, request);
+	bool is_found = tree_lookup(server->tree, parent, name, &attributes, &error);
+
+	if (!watch_end(server->watcher, &watched))
+		return;
+	if (is_found) {
+		entry.ino = attributes.id;
+		entry.generation = attributes.id == ROOT_ID ? 0 : (uint32_t)attributes.stamp;
+		entry.attr = status_of(server, &attributes);
+	}
+	/* An entry without an id lets the kernel remember that the name is absent. */
+	if (is_found || (error.code == ENOENT && !is_for_handle))
+		fuse_reply_entry(request, &entry);
+	else
+		reply_error(request, &error);
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	const struct server *server = fuse_req_userdata(request);
+	struct attributes attributes;
+	struct watched watched;
+	struct error error;
+
+	(void)file;
+	watch_begin(server->watcher, &watched, request);
+	bool is_found = tree_stat(server->tree, id, &attributes, &error);
+
+	if (!watch_end(server->watcher, &watched))
+		return;
+	if (is_found) {
+		struct stat status = status_of(server, &attributes);
+
+		fuse_reply_attr(request, &status, CACHE_SECONDS);
+	} else {
+		reply_error(request, &error);
+	}
+}
+
+/* NULL if the request has had its reply. */
+static const struct content *open_node(fuse_req_t request, node_id id, enum node_type type)
+{
+	const struct server *server = fuse_req_userdata(request);
+	struct watched watched;
+	struct error error;
+
+	if (node_type(id) != type) {
+		fuse_reply_err(request, ESTALE);
+		return NULL;
+	}
+	watch_begin(server->watcher, &watched, request);
+	const struct content *content = tree_open(server->tree, id, &error);
+	bool is_wanted = watch_end(server->watcher, &watched);
+
+	if (is_wanted && !content)
+		reply_error(request, &error);
+	if (!is_wanted && content)
+		tree_close(server->tree, content);
+	return is_wanted ? content : NULL;
+}
+
+static void on_readlink(fuse_req_t request, fuse_ino_t id)
+{
+	const struct server *server = fuse_req_userdata(request);
+	const struct content *content = open_node(request, id, TYPE_LINK);
+
+	if (!content)
+		return;
+	fuse_reply_readlink(request, text_string(&content->text));
+	tree_close(server->tree, content);
+}
+
+static const struct content *content_of(const struct fuse_file_info *file)
+{
+	return (const struct content *)(uintptr_t)file->fh; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* An open file keeps its text, whatever the cache forgets. */
+static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	const struct server *server = fuse_req_userdata(request);
+
+	if ((file->flags & O_ACCMODE) != O_RDONLY) {
+		fuse_reply_err(request, EROFS);
+		return;
+	}
+	const struct content *content = open_node(request, id, TYPE_FILE);
+
+	file->fh = (uintptr_t)content;
+	file->keep_cache = true;
+	if (content && fuse_reply_open(request, file))
+		tree_close(server->tree, content);
+}
+
+static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+		    struct fuse_file_info *file)
+{
+	const struct text *text = &content_of(file)->text;
+	size_t start = (size_t)MIN((uint64_t)offset, text->length);
+
+	(void)id;
+	fuse_reply_buf(request, text_string(text) + start, MIN(size, text->length - start));
+}
+
+static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	const struct server *server = fuse_req_userdata(request);
+
+	(void)id;
+	tree_close(server->tree, content_of(file));
+	fuse_reply_err(request, 0);
+}
+
+/* NFS has no such call, so a handle holds nothing. */
+static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	(void)id;
+	file->keep_cache = true;
+	file->cache_readdir = true;
+	fuse_reply_open(request, file);
+}
+
+/* An offset is the number of entries that have been read. */
+static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+		       struct fuse_file_info *file)
+{
+	const struct server *server = fuse_req_userdata(request);
+	const struct content *listing = open_node(request, id, TYPE_DIRECTORY);
+	AUTO_FREE char *buffer = xrealloc(NULL, size + 1, 1);
+	size_t used = 0;
+
+	(void)file;
+	if (!listing)
+		return;
+	for (uint64_t i = (uint64_t)offset; i < listing->entries.count; i++) {
+		const struct entry *entry = &listing->entries.items[i];
+		struct stat status = {.st_ino = entry->id, .st_mode = modes[node_type(entry->id)]};
+		size_t length =
+			fuse_add_direntry(request, buffer + used, size - used,
+					  listing->text.bytes + entry->name, &status, (off_t)i + 1);
+
+		if (length > size - used)
+			break;
+		used += length;
+	}
+	tree_close(server->tree, listing);
+	fuse_reply_buf(request, buffer, used);
+}
+
+static void on_statfs(fuse_req_t request, fuse_ino_t id)
+{
+	const struct statvfs sizes = {
+		.f_bsize = BLOCK_SIZE, .f_frsize = BLOCK_SIZE, .f_namemax = NAME_MAX};
+
+	(void)id;
+	fuse_reply_statfs(request, &sizes);
+}
+
+const struct fuse_lowlevel_ops operations = {
+	.init = on_init,
+	.lookup = on_lookup,
+	.getattr = on_getattr,
+	.readlink = on_readlink,
+	.open = on_open,
+	.read = on_read,
+	.release = on_release,
+	.opendir = on_opendir,
+	.readdir = on_readdir,
+	.statfs = on_statfs,
+};

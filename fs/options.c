@@ -1,0 +1,206 @@
+#include "fs/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "arch/arch.h"
+#include "fs/parse/query.h"
+#include "resolver/base/text.h"
+
+#define SEE_HELP "; see probefs --help"
+
+static const char help[] =
+	"usage: probefs [-f] [-s] [-d] [-o OPTION,...] IMAGE MOUNTPOINT\n"
+	"       probefs [-o OPTION,...] --cat IMAGE PATH...\n"
+	"       probefs [-o OPTION,...] --ls IMAGE [PATH]\n"
+	"       probefs --help | --version\n"
+	"\n"
+	"Shows a kernel, a module or a program as a tree of probe definitions.\n"
+	"IMAGE is a file or build-id:HEX. Unmount with fusermount3 -u MOUNTPOINT.\n"
+	"\n"
+	"  -f                   stay in the foreground\n"
+	"  -s                   answer one request at a time\n"
+	"  -d                   as -f, and print each FUSE request\n"
+	"  --cat, --ls          read files or list a directory of the tree, without FUSE\n"
+	"  -o source=DIR        the source tree, if it is not where the DWARF says\n"
+	"  -o modules=DIR       the modules and their debug files (default: beside IMAGE)\n"
+	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
+	"  -o group=NAME        the event group (default: probe)\n"
+	"  -o anchor=text       place every probe relative to _stext\n"
+	"  -o no_inlines        out-of-line copies only\n"
+	"  -o unchecked         also give out sites that the kernel is expected to refuse\n"
+	"  -o target_path=PATH  a user program's path on the target\n"
+	"  -o allow_other       let other users and NFS servers in; see mount.fuse3(8) for more\n"
+	"\n"
+	"Architectures:";
+
+void print_help(void)
+{
+	fputs(help, stdout);
+	for (size_t i = 0; arch_at(i); i++) {
+		if (!i || !equal(arch_at(i)->name, arch_at(i - 1)->name))
+			printf(" %s", arch_at(i)->name);
+	}
+	putchar('\n');
+}
+
+static bool check_folder(const char *option, const char *path, struct error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return fail(error, EINVAL, "%s=%s: %s", option, path, strerror(errno));
+	return S_ISDIR(status.st_mode) ||
+	       fail(error, EINVAL, "%s=%s: is not a folder", option, path);
+}
+
+static bool check_settings(const struct settings *settings, struct error *error)
+{
+	if (group_name_fault(settings->group))
+		return fail(error, EINVAL, "group=%s: a group's name %s", settings->group,
+			    group_name_fault(settings->group));
+	if (settings->target_path && *settings->target_path != '/')
+		return fail(error, EINVAL, "target_path=%s: give a path that starts with /",
+			    settings->target_path);
+	return (!settings->source || check_folder("source", settings->source, error)) &&
+	       (!settings->modules || check_folder("modules", settings->modules, error));
+}
+
+/* `spelled` is the option as libfuse would want it, should it not be ours. */
+static bool take_option(struct options *options, const char *option, const char *spelled,
+			struct error *error)
+{
+	struct settings *settings = &options->settings;
+	const char *anchor = NULL;
+	const struct {
+		const char *name;
+		const char **value;
+		bool *flag;
+	} known[] = {
+		{"source", &settings->source, NULL},
+		{"modules", &settings->modules, NULL},
+		{"debuginfo", &settings->debuginfo, NULL},
+		{"group", &settings->group, NULL},
+		{"target_path", &settings->target_path, NULL},
+		{"anchor", &anchor, &settings->anchor_text},
+		{"no_inlines", NULL, &settings->no_inlines},
+		{"unchecked", NULL, &settings->unchecked},
+	};
+	const char *sign = strchrnul(option, '=');
+	const char *name = arena_strndup(&options->arena, option, (size_t)(sign - option));
+
+	for (size_t i = 0; i < COUNT_OF(known); i++) {
+		if (!equal(name, known[i].name))
+			continue;
+		if (known[i].value ? !*sign || !sign[1] : *sign)
+			return fail(error, EINVAL, "option %s %s value" SEE_HELP, name,
+				    known[i].value ? "needs a" : "takes no");
+		if (known[i].value)
+			*known[i].value = sign + 1;
+		if (known[i].flag)
+			*known[i].flag = true;
+		return !anchor || equal(anchor, "text") ||
+		       fail(error, EINVAL, "anchor=%s: the only anchor is 'text'", anchor);
+	}
+	if (*option)
+		vec_push(&options->arena, &options->fuse_arguments,
+			 arena_printf(&options->arena, "-o%s", spelled));
+	return true;
+}
+
+/* As in all FUSE programs, a backslash keeps a comma from ending an option. */
+static bool take_options(struct options *options, const char *list, struct error *error)
+{
+	while (*list) {
+		char *option = arena_alloc(&options->arena, strlen(list) + 1, 1);
+		const char *start = list;
+
+		for (char *to = option; *list && *list != ','; *to++ = *list++)
+			list += *list == '\\' && list[1];
+		if (!take_option(options, option,
+				 arena_strndup(&options->arena, start, (size_t)(list - start)),
+				 error))
+			return false;
+		list += *list == ',';
+	}
+	return true;
+}
+
+static bool take_action(struct options *options, enum action action, struct error *error)
+{
+	bool is_question = action >= ACTION_HELP || options->action >= ACTION_HELP;
+
+	if (options->action != ACTION_MOUNT && options->action != action && !is_question)
+		return fail(error, EINVAL, "give --cat or --ls, not both");
+	options->action = MAX(options->action, action);
+	return true;
+}
+
+static bool take_flag(struct options *options, int flag, const char *word, struct error *error)
+{
+	switch (flag) {
+	case 'o':
+		return take_options(options, optarg, error);
+	case 'd':
+	case 'f':
+	case 's':
+		vec_push(&options->arena, &options->fuse_arguments,
+			 arena_printf(&options->arena, "-%c", flag));
+		return true;
+	case 'C':
+		return take_action(options, ACTION_CAT, error);
+	case 'L':
+		return take_action(options, ACTION_LS, error);
+	case 'h':
+		return take_action(options, ACTION_HELP, error);
+	case 'V':
+		return take_action(options, ACTION_VERSION, error);
+	case ':':
+		return fail(error, EINVAL, "-o needs an option" SEE_HELP);
+	default:
+		if (optopt && !starts_with(word, "--"))
+			return fail(error, EINVAL, "unknown option -%c" SEE_HELP, optopt);
+		return fail(error, EINVAL, "unknown option %s" SEE_HELP, word);
+	}
+}
+
+static bool check_paths(const struct options *options, struct error *error)
+{
+	size_t count = options->paths.count;
+
+	if (!options->image)
+		return fail(error, EINVAL, "no IMAGE given" SEE_HELP);
+	if (!count && options->action != ACTION_LS)
+		return fail(error, EINVAL, "no %s given" SEE_HELP,
+			    options->action == ACTION_CAT ? "PATH" : "MOUNTPOINT");
+	if (count > 1 && options->action != ACTION_CAT)
+		return fail(error, EINVAL, "one argument too many: %s" SEE_HELP,
+			    options->paths.items[1]);
+	return true;
+}
+
+bool options_parse(int count, char **arguments, struct options *options, struct error *error)
+{
+	static const struct option long_options[] = {
+		{"cat", no_argument, NULL, 'C'},
+		{"ls", no_argument, NULL, 'L'},
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'V'},
+		{0},
+	};
+
+	options->settings.group = "probe";
+	vec_push(&options->arena, &options->fuse_arguments, "probefs");
+	for (int flag;
+	     (flag = getopt_long(count, arguments, ":dfho:sV", long_options, NULL)) > 0;) {
+		if (!take_flag(options, flag, arguments[optind - 1], error))
+			return false;
+	}
+	if (optind < count)
+		options->image = arguments[optind++];
+	while (optind < count)
+		vec_push(&options->arena, &options->paths, arguments[optind++]);
+	return options->action >= ACTION_HELP ||
+	       (check_paths(options, error) && check_settings(&options->settings, error));
+}

@@ -1,0 +1,51 @@
+/* The two spellings of a request that people type: argument lists, and perf probe's syntax. */
+#pragma once
+
+#include "resolver/base/error.h"
+#include "resolver/request.h"
+
+enum {
+	MAX_QUERY_LENGTH = 4095,
+	MAX_ARGUMENTS = 128,
+	MAX_STEPS = 32, /* in one argument; also how deep its parentheses may nest */
+	MAX_EVENT_NAME = 63,
+	MAX_FIELD_NAME = 32,
+};
+
+/* A request, and what the user wants its event to be called. */
+struct query {
+	struct request request;
+	const char *group; /* or NULL */
+	const char *event; /* or NULL */
+};
+
+/* What only the image can tell a parser. */
+struct vocabulary {
+	bool (*is_function)(const void *context, const char *name);
+	const void *context;
+	const char *module; /* the name that may lead a place, as in MODULE:SYMBOL+8; or NULL */
+};
+
+/* Lines to list: of a function, counted from its first, or of a file. */
+struct line_range {
+	uint32_t first;
+	uint32_t last;
+	bool is_open_ended;
+};
+
+/* All of these fail with ENOENT, and a sentence that points at the place. */
+
+/* Adds to a query what follows the first comma in a format's name: "count,as=rd,n=file.f_flags". */
+bool parse_argument_list(const char *list, struct query *query, struct arena *arena,
+			 struct error *error);
+/* "[[GROUP:]EVENT=]PLACE [ARGUMENT...]", into a zeroed query. */
+bool parse_probe(const char *spec, const struct vocabulary *vocabulary, struct query *query,
+		 struct arena *arena, struct error *error);
+/* "FUNC[@FILE][:RANGE]" or "FILE[:RANGE]", into a zeroed request. */
+bool parse_line_range(const char *spec, const struct vocabulary *vocabulary,
+		      struct request *request, struct line_range *range, struct arena *arena,
+		      struct error *error);
+
+/* Why the kernel cannot have a group, or an event, of that name; NULL if it can. */
+const char *group_name_fault(const char *name);
+const char *event_name_fault(const char *name);

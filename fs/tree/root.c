@@ -1,0 +1,119 @@
+/* The files at the root of the tree and of each module, and all/. */
+#include "fs/text/text.h"
+#include "fs/tree/kind.h"
+
+static bool is_mounted_image(const struct visit *visit, struct node root)
+{
+	(void)visit;
+	return !root.image;
+}
+
+static bool is_open(const struct visit *visit, struct node root)
+{
+	(void)root;
+	return visit->resolver;
+}
+
+static bool has_something_to_say(const struct visit *visit, struct node root)
+{
+	return !is_open(visit, root) || resolver_warnings(visit->resolver)->count;
+}
+
+static bool add_line(struct text *text, const char *line)
+{
+	text_add_clean(text, line ? line : "-");
+	text_add(text, "\n");
+	return true;
+}
+
+static bool render_readme(struct visit *visit, struct node root, struct text *text)
+{
+	(void)visit, (void)root;
+	text_add(text, tree_readme);
+	return true;
+}
+
+static bool render_apply(struct visit *visit, struct node root, struct text *text)
+{
+	(void)visit, (void)root;
+	text_add(text, apply_script);
+	return true;
+}
+
+static bool render_arch(struct visit *visit, struct node root, struct text *text)
+{
+	(void)root;
+	return add_line(text, visit->target->image->arch->name);
+}
+
+static bool render_release(struct visit *visit, struct node root, struct text *text)
+{
+	(void)root;
+	return add_line(text, visit->target->image->release);
+}
+
+static bool render_build_id(struct visit *visit, struct node root, struct text *text)
+{
+	(void)root;
+	return add_line(text, visit->target->image->build_id);
+}
+
+static bool render_registers(struct visit *visit, struct node root, struct text *text)
+{
+	const struct arch *arch = visit->target->image->arch;
+
+	(void)root;
+	for (const struct register_name *known = arch->registers; known->name; known++) {
+		if (known->dwarf != NO_REGISTER &&
+		    arch_register_name(arch, known->dwarf) == known->name)
+			text_printf(text, "%u\t%%%s\n", known->dwarf, known->name);
+	}
+	return true;
+}
+
+static bool render_why(struct visit *visit, struct node root, struct text *text)
+{
+	if (!is_open(visit, root))
+		return add_line(text, visit->image->problem);
+	vec_each(warning, resolver_warnings(visit->resolver))
+		add_line(text, *warning);
+	return true;
+}
+
+static bool has_kprobes(const struct visit *visit, struct node all)
+{
+	(void)all;
+	return tracefs_format(visit->target) == &kprobe_format;
+}
+
+static bool has_uprobes(const struct visit *visit, struct node all)
+{
+	return !has_kprobes(visit, all);
+}
+
+static bool render_all(struct visit *visit, struct node all, struct text *text)
+{
+	(void)all;
+	add_event_cache(visit->target, text);
+	return true;
+}
+
+static const struct file_type root_files[] = {
+	{"README", is_mounted_image, render_readme, false},
+	{"arch", is_mounted_image, render_arch, false},
+	{"release", is_mounted_image, render_release, false},
+	{"build-id", is_open, render_build_id, false},
+	{"regs", is_mounted_image, render_registers, false},
+	{"apply", is_mounted_image, render_apply, true},
+	{"why", has_something_to_say, render_why, false},
+	{0},
+};
+
+static const struct file_type all_files[] = {
+	{"kprobe", has_kprobes, render_all, false},
+	{"uprobe", has_uprobes, render_all, false},
+	{0},
+};
+
+const struct kind root_kind = {.files = root_files};
+const struct kind all_kind = {.name = "all", .parent = NODE_ROOT, .files = all_files};
