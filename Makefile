@@ -24,6 +24,7 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis
 SOURCES := $(wildcard arch/*.c resolver/*.c resolver/*/*.c fs/*.c fs/*/*.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 COMMANDS := probefs probefs-apply probefs-export-nfs
 DOCS := $(wildcard README.md docs/*.md)
 
@@ -34,13 +35,16 @@ LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
 all: $(BUILD)/probefs
 
-units: $(UNIT_TESTS)
+units: $(UNIT_TESTS) $(TEST_TOOLS)
 
 $(BUILD)/probefs: $(BUILD)/fs/main.o $(BUILD)/libprobefs.a
 	$(LINK)
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/libprobefs.a
 	$(LINK) -lcmocka
+
+$(TEST_TOOLS): %: %.o $(BUILD)/libprobefs.a
+	$(LINK)
 
 $(BUILD)/libprobefs.a: $(LIBRARY_OBJECTS)
 	@rm -f $@
@@ -78,4 +82,4 @@ print-version:
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES)) $(UNIT_TESTS:=.d)
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES)) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d)

@@ -99,7 +99,7 @@ struct arch {
 	/* The largest struct of integers that comes back in those, in bytes. */
 	uint8_t struct_result_size;
 	/* Bytes above the entry's stack pointer where a function may store its own parameters. */
-	uint8_t parameter_home_size;
+	uint16_t parameter_home_size;
 	bool stack_grows_up;
 	/* On a big-endian target, a struct smaller than a register is in its low bits. */
 	bool small_struct_is_low;

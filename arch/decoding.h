@@ -12,11 +12,12 @@
 	{5, prefix "5"}, {6, prefix "6"}, {7, prefix "7"}, {8, prefix "8"}, {9, prefix "9"}, \
 	{10, prefix "10"}, {11, prefix "11"}, {12, prefix "12"}, {13, prefix "13"}, \
 	{14, prefix "14"}, {15, prefix "15"}
-#define NUMBERED_0_TO_31(prefix) NUMBERED_0_TO_15(prefix), \
+#define NUMBERED_16_TO_31(prefix) \
 	{16, prefix "16"}, {17, prefix "17"}, {18, prefix "18"}, {19, prefix "19"}, \
 	{20, prefix "20"}, {21, prefix "21"}, {22, prefix "22"}, {23, prefix "23"}, \
 	{24, prefix "24"}, {25, prefix "25"}, {26, prefix "26"}, {27, prefix "27"}, \
 	{28, prefix "28"}, {29, prefix "29"}, {30, prefix "30"}, {31, prefix "31"}
+#define NUMBERED_0_TO_31(prefix) NUMBERED_0_TO_15(prefix), NUMBERED_16_TO_31(prefix)
 /* clang-format on */
 
 /* Reasons for a refusal that several architectures have. */

@@ -341,11 +341,17 @@ static bool is_abi_1(uint32_t elf_flags)
 	return !is_abi_2(elf_flags);
 }
 
+static const struct forbidden_text forbidden[] = {
+	{"_stext", "__head_end", "the exception vectors"},
+	{0},
+};
+
 /* `$retval` takes a set overflow bit for a failed system call, and negates the register. */
-#define POWERPC_COMMON                                                                         \
-	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,  \
-	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true, \
-	.decode = decode, .entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal
+#define POWERPC_COMMON                                                                             \
+	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,      \
+	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true,     \
+	.decode = decode, .entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal, \
+	.kernel = {.forbidden = forbidden, .probes_through_ftrace = true}
 
 const struct arch arch_powerpc = {
 	POWERPC_COMMON, .name = "powerpc",	   .machine = EM_PPC,

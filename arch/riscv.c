@@ -302,10 +302,13 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 	return NULL;
 }
 
+static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
+
 #define RISCV_COMMON                                                                              \
 	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
 	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode, \
-	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal
+	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                  \
+	.kernel = {.forbidden = forbidden, .ftrace_call_size = 8}
 
 const struct arch arch_riscv32 = {
 	RISCV_COMMON,

@@ -336,6 +336,8 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 	}
 }
 
+static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
+
 const struct arch arch_s390x = {
 	.name = "s390x",
 	.machine = EM_S390,
@@ -351,5 +353,6 @@ const struct arch arch_s390x = {
 	.entry_padding = entry_padding,
 	.has_kprobes = true,
 	.refusal = refusal,
+	.kernel = {.forbidden = forbidden, .probes_through_ftrace = true},
 	.relocations = relocations,
 };
