@@ -218,18 +218,15 @@ static enum reservation reservation_at(const struct code *code, size_t offset)
 	return flag(second, 0) ? RESERVATION_USED : RESERVATION_TAKEN;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *hazard(const struct code *code, size_t offset)
 {
-	(void)kernel_version;
-	if (offset % 2)
-		return REFUSED_INSIDE;
-	return is_in_reservation(code, offset, 2, reservation_at) ? REFUSED_ENDLESS_RETRY : NULL;
+	return is_in_reservation(code, offset, 2, reservation_at) ? ENDLESS_RETRY : NULL;
 }
 
 #define ARC_COMMON                                                                  \
 	.name = "arc", .word_size = 4, .stack_pointer = SP, .link_register = BLINK, \
-	.result_registers = {0, 1}, .has_kprobes = true, .refusal = refusal,        \
-	.kernel = {.lacks_uprobes = true}, .relocations = relocations
+	.result_registers = {0, 1}, .has_kprobes = true,                            \
+	.kernel = {.lacks_uprobes = true, .hazard = hazard}, .relocations = relocations
 
 const struct arch arch_arc_compact = {
 	ARC_COMMON,

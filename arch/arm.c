@@ -55,6 +55,6 @@ const struct arch arch_arm = {
 	.entry_padding = entry_padding,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.forbidden = forbidden},
+	.kernel = {.forbidden = forbidden, .hazard = thumb_hazard},
 	.relocations = relocations,
 };

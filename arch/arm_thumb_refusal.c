@@ -94,13 +94,6 @@ const char *thumb_refusal(const struct code *code, size_t offset)
 	/* The kernel does not look, and would break the instruction. */
 	if (!length || !thumb_starts_instruction(code, offset))
 		return REFUSED_INSIDE;
-	/*
-	 * The kernel takes these, then runs them as a wide ldm or stm, which the architecture
-	 * leaves unpredictable for a single register.
-	 */
-	if (length == 2 && matches(word, 0xf600, 0xb400) &&
-	    __builtin_popcount(field(word, 8, 0)) < 2)
-		return "a push or pop of one register, on which a probe can crash the kernel";
 	if (length == 2)
 		return first_refusal(narrow_rules, word);
 	if (misuses_registers(word) || transfers_special(word))
@@ -108,4 +101,15 @@ const char *thumb_refusal(const struct code *code, size_t offset)
 	if (stores_far_below_stack(word))
 		return ARM_REFUSED_STACK_STORE;
 	return first_refusal(wide_rules, word);
+}
+
+/* The kernel runs these as a wide ldm or stm, which is unpredictable for a single register. */
+const char *thumb_hazard(const struct code *code, size_t offset)
+{
+	uint32_t word;
+
+	if (code->is_compact && thumb_fetch(code, offset, &word) == 2 &&
+	    matches(word, 0xf600, 0xb400) && __builtin_popcount(field(word, 8, 0)) < 2)
+		return "a push or pop of one register";
+	return NULL;
 }

@@ -91,13 +91,6 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
-{
-	(void)code;
-	(void)kernel_version;
-	return offset % 2 ? REFUSED_INSIDE : NULL;
-}
-
 static bool is_abi_2(uint32_t elf_flags)
 {
 	return (elf_flags & EF_CSKY_ABIMASK) != EF_CSKY_ABIV1;
@@ -116,7 +109,6 @@ const struct arch arch_csky = {
 	.result_registers = {0, 1},
 	.decode = decode,
 	.has_kprobes = true,
-	.refusal = refusal,
 	.kernel = {.forbidden = forbidden, .probes_through_ftrace = true},
 	.relocations = relocations,
 };

@@ -25,7 +25,7 @@
 #define REFUSED_INSIDE "entered in its middle"
 #define REFUSED_TRAP "a trap or a system call"
 #define REFUSED_ATOMIC "part of an atomic sequence"
-#define REFUSED_ENDLESS_RETRY "part of an atomic sequence, which a probe would make retry forever"
+#define ENDLESS_RETRY "part of an atomic sequence that a trap makes start again"
 #define REFUSED_CPU_STATE "an access to the processor's own state"
 #define REFUSED_BARRIER "a memory barrier"
 #define REFUSED_EXCEPTION_RETURN "a return from an exception"

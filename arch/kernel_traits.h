@@ -39,6 +39,14 @@ struct kernel_traits {
 	/* As `refusal` in struct arch, for a program's code. NULL if that one serves. */
 	const char *(*uprobe_refusal)(const struct code *code, size_t offset);
 
+	/*
+	 * As `refusal` in struct arch, for what the kernel accepts, and then gets wrong when the
+	 * probe is hit. May be NULL.
+	 */
+	const char *(*hazard)(const struct code *code, size_t offset);
+	/* Whether QEMU's software emulation goes wrong when a probe steps it. May be NULL. */
+	bool (*trips_emulator)(const struct code *code, size_t offset);
+
 	/* Its kernels usually serve a kprobe on an ftrace call, rather than refuse it. */
 	bool probes_through_ftrace;
 	/* How far before its function an ftrace record points, in kernels that pad there. */

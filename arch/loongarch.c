@@ -121,9 +121,12 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 	(void)kernel_version;
 	if (!fetch_word(code, offset, false, &word))
 		return REFUSED_INSIDE;
-	if (is_in_reservation(code, offset, 4, reservation_at))
-		return REFUSED_ENDLESS_RETRY;
 	return first_refusal(refusal_rules, word);
+}
+
+static const char *hazard(const struct code *code, size_t offset)
+{
+	return is_in_reservation(code, offset, 4, reservation_at) ? ENDLESS_RETRY : NULL;
 }
 
 static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
@@ -142,6 +145,9 @@ const struct arch arch_loongarch64 = {
 	.entry_padding = entry_padding,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.forbidden = forbidden, .probes_through_ftrace = true, .ftrace_call_size = 8},
+	.kernel = {.forbidden = forbidden,
+		   .hazard = hazard,
+		   .probes_through_ftrace = true,
+		   .ftrace_call_size = 8},
 	.relocations = relocations,
 };

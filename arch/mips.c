@@ -291,8 +291,6 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 		return REFUSED_INSIDE;
 	if (reservation_at(code, offset))
 		return REFUSED_ATOMIC;
-	if (is_in_reservation(code, offset, 4, reservation_at))
-		return REFUSED_ENDLESS_RETRY;
 	if (offset && word_at(code, offset - 4, &before)) {
 		if (is_register_jump(before) || before >> 26 == J || before >> 26 == JAL ||
 		    is_delayed_branch(code, before))
@@ -301,6 +299,29 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 			return "after a floating-point one, which the kernel takes for a branch";
 	}
 	return is_compact_branch(code, word) ? "a compact branch" : NULL;
+}
+
+/*
+ * The kernel has a shortcut for a branch whose slot need not run. It never ends: from then on,
+ * every probed instruction on that processor is skipped.
+ */
+static const char *hazard(const struct code *code, size_t offset)
+{
+	struct instruction instruction;
+	uint32_t word;
+	uint32_t slot;
+
+	if (is_in_reservation(code, offset, 4, reservation_at))
+		return ENDLESS_RETRY;
+	if (!decode(code, offset, &instruction) || !instruction.has_delay_slot ||
+	    !word_at(code, offset, &word))
+		return NULL;
+	bool is_likely = matches(word, 0xf0000000, 0x50000000) ||
+			 (word >> 26 == REGIMM && matches(field(word, 20, 16), 0x0e, 0x02));
+
+	if (is_likely || !word_at(code, offset + 4, &slot) || !slot)
+		return "a branch whose delay slot is empty or may be skipped";
+	return NULL;
 }
 
 /* The n32 ABI has 64-bit registers in a 32-bit file. No kernel uses it. */
@@ -312,7 +333,7 @@ static bool is_o32(uint32_t elf_flags)
 #define MIPS_COMMON                                                                            \
 	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,  \
 	.result_registers = {2, 3}, .decode = decode, .has_kprobes = true, .refusal = refusal, \
-	.relocations = relocations
+	.kernel = {.hazard = hazard}, .relocations = relocations
 
 const struct arch arch_mips = {
 	MIPS_COMMON,

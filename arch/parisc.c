@@ -129,34 +129,35 @@ static size_t entry_padding(const struct code *code, size_t offset)
 	return fetch_word(code, offset, true, &word) && word == NOP ? 4 : 0;
 }
 
-/* The kernel runs a copy with a breakpoint behind it, and takes even what would not get there. */
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+/* The kernel runs a copy with a breakpoint behind it, which these would not get to. */
+static const char *hazard(const struct code *code, size_t offset)
 {
 	struct instruction instruction;
 	uint32_t word;
 
-	(void)kernel_version;
 	if (!decode(code, offset, &instruction) || !fetch_word(code, offset, true, &word))
-		return REFUSED_INSIDE;
+		return NULL;
 	if (instruction.flow == FLOW_TRAP)
 		return REFUSED_TRAP;
 	if (instruction.flow != FLOW_NEXT || may_skip_next(word))
-		return "a branch or a skip that the kernel cannot step";
+		return "a branch or a skip";
 	return NULL;
 }
 
 #define PARISC_COMMON                                                                           \
 	.machine = EM_PARISC, .registers = registers, .stack_pointer = SP, .link_register = RP, \
 	.result_registers = {28, 29}, .stack_grows_up = true, .decode = decode,                 \
-	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                \
-	.relocations = relocations
+	.entry_padding = entry_padding, .has_kprobes = true, .relocations = relocations
 
 const struct arch arch_parisc = {
 	PARISC_COMMON,
 	.name = "parisc",
 	.word_size = 4,
 	.parameter_home_size = 32 + 4 * 4,
-	.kernel = {.lacks_uprobes = true, .probes_through_ftrace = true, .ftrace_prefix = 4 * 4},
+	.kernel = {.lacks_uprobes = true,
+		   .hazard = hazard,
+		   .probes_through_ftrace = true,
+		   .ftrace_prefix = 4 * 4},
 };
 
 const struct arch arch_parisc64 = {
@@ -164,5 +165,8 @@ const struct arch arch_parisc64 = {
 	.name = "parisc64",
 	.word_size = 8,
 	.parameter_home_size = 16 + 8 * 8,
-	.kernel = {.lacks_uprobes = true, .probes_through_ftrace = true, .ftrace_prefix = 7 * 4},
+	.kernel = {.lacks_uprobes = true,
+		   .hazard = hazard,
+		   .probes_through_ftrace = true,
+		   .ftrace_prefix = 7 * 4},
 };

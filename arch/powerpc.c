@@ -326,8 +326,6 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 		return REFUSED_TRAP;
 	if (is_exception_return(word))
 		return REFUSED_EXCEPTION_RETURN;
-	if (is_in_reservation(code, offset, 4, reservation_at))
-		return REFUSED_ENDLESS_RETRY;
 	return first_refusal(refusal_rules, word);
 }
 
@@ -341,6 +339,11 @@ static bool is_abi_1(uint32_t elf_flags)
 	return !is_abi_2(elf_flags);
 }
 
+static const char *hazard(const struct code *code, size_t offset)
+{
+	return is_in_reservation(code, offset, 4, reservation_at) ? ENDLESS_RETRY : NULL;
+}
+
 static const struct forbidden_text forbidden[] = {
 	{"_stext", "__head_end", "the exception vectors"},
 	{0},
@@ -351,7 +354,7 @@ static const struct forbidden_text forbidden[] = {
 	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,      \
 	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true,     \
 	.decode = decode, .entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal, \
-	.kernel = {.forbidden = forbidden, .probes_through_ftrace = true}
+	.kernel = {.forbidden = forbidden, .hazard = hazard, .probes_through_ftrace = true}
 
 const struct arch arch_powerpc = {
 	POWERPC_COMMON, .name = "powerpc",	   .machine = EM_PPC,

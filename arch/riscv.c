@@ -290,8 +290,6 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 		return REFUSED_CPU_STATE;
 	if (field(word, 6, 0) == FENCE)
 		return REFUSED_BARRIER;
-	if (is_in_reservation(code, offset, 2, reservation_at))
-		return REFUSED_ENDLESS_RETRY;
 	if (is_short_call(code, word) ||
 	    (is_older(kernel_version, 6, 6) &&
 	     (is_short_jump(word) || is_short_branch(word) || is_short_register_jump(word))))
@@ -302,13 +300,18 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 	return NULL;
 }
 
+static const char *hazard(const struct code *code, size_t offset)
+{
+	return is_in_reservation(code, offset, 2, reservation_at) ? ENDLESS_RETRY : NULL;
+}
+
 static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 
 #define RISCV_COMMON                                                                              \
 	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
 	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode, \
 	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                  \
-	.kernel = {.forbidden = forbidden, .ftrace_call_size = 8}
+	.kernel = {.forbidden = forbidden, .hazard = hazard, .ftrace_call_size = 8}
 
 const struct arch arch_riscv32 = {
 	RISCV_COMMON,

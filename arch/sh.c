@@ -73,18 +73,23 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
-/* The kernel checks only for rte. It takes the others, and goes astray when they are hit. */
 static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
 {
-	struct instruction instruction;
-	struct instruction before;
 	uint32_t word;
 
 	(void)kernel_version;
-	if (!decode(code, offset, &instruction) || !fetch(code, offset, 2, code->big_endian, &word))
+	if (offset % 2 || !fetch(code, offset, 2, code->big_endian, &word))
 		return REFUSED_INSIDE;
-	if (word == EXCEPTION_RETURN)
-		return REFUSED_EXCEPTION_RETURN;
+	return word == EXCEPTION_RETURN ? REFUSED_EXCEPTION_RETURN : NULL;
+}
+
+static const char *hazard(const struct code *code, size_t offset)
+{
+	struct instruction instruction;
+	struct instruction before;
+
+	if (!decode(code, offset, &instruction))
+		return NULL;
 	if (instruction.has_target && instruction.target < code->address + offset + 4)
 		return "a backward branch, whose distance the kernel reads without its sign";
 	if (offset && decode(code, offset - 2, &before) && before.has_delay_slot)
@@ -103,6 +108,6 @@ const struct arch arch_sh = {
 	.decode = decode,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.lacks_uprobes = true},
+	.kernel = {.lacks_uprobes = true, .hazard = hazard},
 	.relocations = relocations,
 };

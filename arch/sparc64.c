@@ -112,13 +112,10 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *hazard(const struct code *code, size_t offset)
 {
 	uint32_t before;
 
-	(void)kernel_version;
-	if (offset % 4)
-		return REFUSED_INSIDE;
 	/* The DWARF still describes the function's own window there. */
 	if (offset && fetch_word(code, offset - 4, true, &before) &&
 	    matches(before, 0xc1f80000, 0x81c80000))
@@ -138,6 +135,6 @@ const struct arch arch_sparc64 = {
 	.parameter_home_size = STACK_BIAS + (16 + 6) * 8,
 	.decode = decode,
 	.has_kprobes = true,
-	.refusal = refusal,
+	.kernel = {.hazard = hazard},
 	.relocations = relocations,
 };

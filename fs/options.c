@@ -28,6 +28,7 @@ static const char help[] =
 	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
 	"  -o group=NAME        the event group (default: probe)\n"
 	"  -o anchor=text       place every probe relative to _stext\n"
+	"  -o emulated          avoid instructions that QEMU's emulation cannot step (s390x)\n"
 	"  -o no_inlines        out-of-line copies only\n"
 	"  -o unchecked         also give out sites that the kernel is expected to refuse\n"
 	"  -o target_path=PATH  a user program's path on the target\n"
@@ -84,6 +85,7 @@ static bool take_option(struct options *options, const char *option, const char 
 		{"group", &settings->group, NULL},
 		{"target_path", &settings->target_path, NULL},
 		{"anchor", &anchor, &settings->anchor_text},
+		{"emulated", NULL, &settings->is_emulated},
 		{"no_inlines", NULL, &settings->no_inlines},
 		{"unchecked", NULL, &settings->unchecked},
 	};

@@ -10,6 +10,7 @@ struct settings {
 	const char *target_path; /* or NULL */
 	const char *group;
 	bool anchor_text;
+	bool is_emulated;
 	bool no_inlines;
 	bool unchecked;
 };

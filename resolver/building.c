@@ -76,6 +76,7 @@ static void add_warnings(struct body *body, const struct spot *spot, struct site
 			: NULL,
 		spot->may_repeat ? "one pass over the line may fire both another site and this one"
 				 : NULL,
+		site->is_given ? rules_caution(body->resolver->rules, site->address) : NULL,
 		site->verdict.kind == VERDICT_BOOT_ONLY
 			? rules_runs_before_tracing(body->resolver->rules, body->symbol->address,
 						    arena)

@@ -5,6 +5,7 @@
 enum {
 	REPLACEMENT_AT = 4,
 	FEATURE_AT = 8,
+	LONGEST_INSTRUCTION = 16,
 };
 
 static int compare_patches(const void *left, const void *right)
@@ -89,12 +90,34 @@ static const char *replacement_refusal(const struct patches *patches, const stru
 	return image->arch->refusal(&code, offset, patches->version);
 }
 
+/* What comes before an instruction can decide too: on arm64, a load that becomes acquiring. */
+static const char *refusal_after_patch(const struct patches *patches, const struct patch *patch,
+				       struct code code, uint64_t address)
+{
+	struct bytes replacement = elf_bytes_at(patches->image->code, patch->replacement);
+	uint8_t window[UINT8_MAX + LONGEST_INSTRUCTION];
+	size_t start = (size_t)(patch->address - code.address);
+
+	if (patch->address < code.address || start >= code.size ||
+	    replacement.size < patch->replacement_length)
+		return NULL;
+	code.size = MIN(code.size - start, sizeof(window));
+	memcpy(window, code.bytes + start, code.size);
+	if (patch->replacement_length)
+		memcpy(window, replacement.data, MIN(patch->replacement_length, code.size));
+	code.bytes = window;
+	code.address = patch->address;
+	return patches->image->arch->refusal(&code, (size_t)(address - patch->address),
+					     patches->version);
+}
+
 const char *patched_refusal(const struct patches *patches, const struct code *code,
 			    uint64_t address, struct arena *arena)
 {
 	const struct arch *arch = patches->image->arch;
 	size_t index = partition_point(patches->all.items, patches->all.count, patch,
 				       patch->address <= address);
+	const char *after_patch = NULL;
 	bool is_replaced = false;
 
 	if (!arch->refusal)
@@ -103,8 +126,11 @@ const char *patched_refusal(const struct patches *patches, const struct code *co
 		const struct patch *patch = &patches->all.items[index];
 		size_t offset = (size_t)(address - patch->address);
 
-		if (offset >= patch->length)
+		if (offset >= patch->length) {
+			if (!after_patch && !arch->kernel.pads_alternatives)
+				after_patch = refusal_after_patch(patches, patch, *code, address);
 			continue;
+		}
 		if (offset && arch->kernel.pads_alternatives)
 			return "inside a sequence that the kernel rewrites at boot";
 		const char *refusal = replacement_refusal(patches, patch, *code, offset);
@@ -114,7 +140,12 @@ const char *patched_refusal(const struct patches *patches, const struct code *co
 					    refusal);
 		is_replaced |= patch->is_certain;
 	}
-	return is_replaced
-		       ? NULL
-		       : arch->refusal(code, (size_t)(address - code->address), patches->version);
+	const char *refusal = is_replaced ? NULL
+					  : arch->refusal(code, (size_t)(address - code->address),
+							  patches->version);
+
+	if (refusal || !after_patch)
+		return refusal;
+	return arena_printf(arena, "%s on some processors, once the code is patched at boot",
+			    after_patch);
 }

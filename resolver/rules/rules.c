@@ -86,7 +86,7 @@ struct rules *rules_create(const struct image *image, const struct rules *kernel
 
 	rules->image = image;
 	rules->kernel = kernel;
-	rules->options.anchor_text = options->anchor_text;
+	rules->options = *options;
 	if (options->target_path)
 		rules->options.target_path = arena_strdup(&rules->arena, options->target_path);
 	rules->abilities = kernel ? kernel->abilities : abilities_read(image);

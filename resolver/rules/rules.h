@@ -32,6 +32,7 @@ struct place {
 
 struct rules_options {
 	bool anchor_text;
+	bool is_emulated;	 /* the target runs under QEMU's software emulation */
 	const char *target_path; /* of a program; or NULL, for its path here */
 };
 
@@ -46,6 +47,8 @@ void rules_destroy(struct rules *rules);
 const struct abilities *rules_abilities(const struct rules *rules);
 struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum probe_kind kind,
 			     struct arena *arena);
+/* What the user should know of an address that is accepted, or NULL. */
+const char *rules_caution(const struct rules *rules, uint64_t address);
 /* Names an address in code. Returns NULL, or the reason why that cannot be done. */
 const char *rules_place(const struct rules *rules, uint64_t address, struct place *place,
 			struct arena *arena);

@@ -212,6 +212,47 @@ static struct verdict judge_return(const struct spot *spot)
 	return accepted;
 }
 
+static struct verdict judge_hazard(const struct spot *spot)
+{
+	const struct kernel_traits *traits = &spot->rules->image->arch->kernel;
+	size_t offset = (size_t)(spot->address - spot->code.address);
+	const char *hazard = traits->hazard ? traits->hazard(&spot->code, offset) : NULL;
+
+	if (!hazard)
+		return accepted;
+	return (struct verdict){
+		VERDICT_BAD_INSTRUCTION, "unsafe",
+		arena_printf(spot->arena,
+			     "the instruction is %s: the kernel takes a probe there, and can "
+			     "crash or hang when it is hit; " TRY_NEARBY,
+			     hazard)};
+}
+
+static bool trips_emulator(const struct image *image, const struct code *code, uint64_t address)
+{
+	return image->arch->kernel.trips_emulator &&
+	       image->arch->kernel.trips_emulator(code, (size_t)(address - code->address));
+}
+
+static struct verdict judge_emulator(const struct spot *spot)
+{
+	if (!spot->rules->options.is_emulated ||
+	    !trips_emulator(spot->rules->image, &spot->code, spot->address))
+		return accepted;
+	return bad_instruction(spot, "emulator", "one that QEMU cannot single-step");
+}
+
+const char *rules_caution(const struct rules *rules, uint64_t address)
+{
+	const struct symbol *symbol = symbol_at(&rules->image->symbols, address);
+	struct code code = symbol ? image_code(rules->image, symbol) : (struct code){0};
+
+	if (rules->options.is_emulated || !trips_emulator(rules->image, &code, address))
+		return NULL;
+	return "QEMU's software emulation cannot single-step this instruction, and the target may "
+	       "crash; for such a target, mount with -o emulated";
+}
+
 static struct verdict judge_init(const struct spot *spot)
 {
 	if (text_kind_at(spot->rules, spot->address) != TEXT_INIT)
@@ -253,9 +294,10 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 			     struct arena *arena)
 {
 	static judge_fn *const of_kprobes[] = {
-		judge_kernel,  judge_contents,	  judge_text, judge_blacklist,
-		judge_notrace, judge_instruction, judge_init, NULL};
-	static judge_fn *const of_uprobes[] = {judge_contents, judge_uprobe, NULL};
+		judge_kernel,	   judge_contents, judge_text,	   judge_blacklist, judge_notrace,
+		judge_instruction, judge_hazard,   judge_emulator, judge_init,	    NULL};
+	static judge_fn *const of_uprobes[] = {judge_contents, judge_uprobe, judge_hazard,
+					       judge_emulator, NULL};
 	const struct image *image = rules->image;
 	struct spot spot = {rules, address, symbol_at(&image->symbols, address), {0}, arena};
 

@@ -63,20 +63,16 @@ void add_caller(const struct vantage *vantage, field_vec *fields, struct naming 
 		object_from((struct type){.kind = TYPE_UNSIGNED, .size = image->word_size},
 			    pieces_of_one(vantage, piece));
 
-	if (may_be_signed(vantage)) {
-		naming.name = naming.is_users ? naming.name : "caller_lo";
-		add_reading(vantage, fields, naming, NULL,
-			    read_number(vantage, &address, 0, 32, CAST_HEX));
+	if (cast.kind == CAST_NONE)
+		cast.kind = image->kind == IMAGE_PROGRAM ? CAST_HEX : CAST_SYMBOL;
+	add_object(vantage, fields, naming, &address, cast);
+	if (may_be_signed(vantage))
 		remark_fields(
 			vantage, fields, first,
-			"only its low 32 bits: pointer authentication may have signed the return "
-			"address by now, and a probe cannot undo that; the entry has it whole",
+			"a processor with pointer authentication has signed it by now, and it "
+			"then shows as a number with the signature in its top bits; the entry "
+			"has it plain",
 			true);
-	} else {
-		if (cast.kind == CAST_NONE)
-			cast.kind = image->kind == IMAGE_PROGRAM ? CAST_HEX : CAST_SYMBOL;
-		add_object(vantage, fields, naming, &address, cast);
-	}
 	if (vantage->spot->copy->whole->parent)
 		remark_fields(vantage, fields, first,
 			      arena_printf(vantage->arena,
