@@ -6,7 +6,7 @@
 #include "resolver/dwarf/frames.h"
 
 #include <elfutils/libdw.h>
-#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char SECTION_NAMES[] = "\0.debug_frame\0.eh_frame";
@@ -77,21 +77,17 @@ static bool add_section(Elf *elf, GElf_Shdr header, const void *bytes)
 	return gelf_update_shdr(section, &header);
 }
 
-static bool wrap_section(struct table *table, const struct section *section)
+static bool wrap_section(struct table *table, const struct section *section, int fd)
 {
-	/* libelf wants a descriptor for a new file, although nothing is ever written. */
-	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	GElf_Ehdr header;
 
-	if (fd < 0)
-		return false;
 	table->elf = elf_begin(fd, ELF_C_WRITE, NULL);
-	close(fd);
 	if (!gelf_newehdr(table->elf, table->file->word_size == 8 ? ELFCLASS64 : ELFCLASS32) ||
 	    !gelf_getehdr(table->elf, &header))
 		return false;
 	header.e_ident[EI_CLASS] = table->file->word_size == 8 ? ELFCLASS64 : ELFCLASS32;
 	header.e_ident[EI_DATA] = table->file->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+	header.e_version = EV_CURRENT;
 	header.e_type = ET_EXEC;
 	header.e_machine = table->machine;
 	header.e_shstrndx = 1;
@@ -107,21 +103,35 @@ static bool wrap_section(struct table *table, const struct section *section)
 	       add_section(table->elf, rules, section->data);
 }
 
+/* libdw takes .eh_frame only as raw bytes, which a file has once it is written and read back. */
+static Dwarf_CFI *reread_cfi(struct table *table, int fd)
+{
+	if (elf_update(table->elf, ELF_C_WRITE) < 0)
+		return NULL;
+	elf_end(table->elf);
+	table->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	return elf_cntl(table->elf, ELF_C_FDREAD) ? NULL : dwarf_getcfi_elf(table->elf);
+}
+
 static Dwarf_CFI *table_cfi(struct table *table)
 {
 	if (table->is_open)
 		return table->cfi;
 	const struct section *section = elf_section(table->file, SECTION_NAMES + table->name);
+	int fd = section && section->data ? memfd_create("frames", MFD_CLOEXEC) : -1;
 
 	table->is_open = true;
-	if (!section || !section->data || !wrap_section(table, section))
+	if (fd < 0)
 		return NULL;
-	if (table->name == EH_FRAME_NAME) {
-		table->cfi = dwarf_getcfi_elf(table->elf);
+	if (!wrap_section(table, section, fd)) {
+		table->cfi = NULL;
+	} else if (table->name == EH_FRAME_NAME) {
+		table->cfi = reread_cfi(table, fd);
 	} else {
 		table->dwarf = dwarf_begin_elf(table->elf, DWARF_C_READ, NULL);
 		table->cfi = dwarf_getcfi(table->dwarf);
 	}
+	close(fd);
 	return table->cfi;
 }
 

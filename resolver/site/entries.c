@@ -4,12 +4,12 @@
 #include "resolver/site/spot.h"
 
 /* Unoptimised code keeps each parameter in one slot of its frame, filled by the prologue. */
-static bool is_unoptimised(const struct copy *host)
+static bool is_unoptimised(const struct copy *copy)
 {
 	struct attribute location;
 	size_t in_frame = 0;
 
-	die_each_child(child, host->die) {
+	die_each_child(child, copy->die) {
 		if (die_tag(child) != DW_TAG_formal_parameter)
 			continue;
 		if (!die_attribute(child, DW_AT_location, &location) || !location.block.size)
@@ -23,14 +23,15 @@ static bool is_unoptimised(const struct copy *host)
 	return in_frame;
 }
 
-static bool is_straight_from_entry(struct body *body, uint64_t address)
+static bool is_straight_from_entry(struct body *body, const struct copy *copy, uint64_t address)
 {
 	const struct flow_graph *flow = body_flow(body);
+	uint32_t entry = flow_find(flow, copy->entry.address);
 
-	for (uint32_t index = flow->entry; index != NO_INDEX;) {
+	for (uint32_t index = entry; index != NO_INDEX;) {
 		const struct node *node = &flow->nodes.items[index];
 
-		if (node->predecessors.count > 1 || node->address > address)
+		if ((node->predecessors.count > 1 && index != entry) || node->address > address)
 			return false;
 		if (node->address == address)
 			return true;
@@ -55,9 +56,24 @@ static struct moment prologue_end(struct body *body, const struct copy *host)
 		if (row->ends_prologue)
 			break;
 	}
-	if (!end || body->has_markers || !is_straight_from_entry(body, end->at.address))
+	if (!end || body->has_markers || !is_straight_from_entry(body, host, end->at.address))
 		return host->entry;
 	return end->at;
+}
+
+/* Unoptimised, clang stores an inlined copy's parameters in code that has no line. */
+static struct moment inlined_prologue_end(struct body *body, const struct copy *copy)
+{
+	const struct row *row = body_row_at(body, copy->entry.address);
+
+	if (!row || row->line)
+		return copy->entry;
+	while (row < vec_last(&body->rows) && !row->line)
+		row++;
+	return ranges_hold(&copy->ranges, row->at.address) &&
+			       is_straight_from_entry(body, copy, row->at.address)
+		       ? row->at
+		       : copy->entry;
 }
 
 static bool looks_like_entry(const struct row *row, const struct copy *copy)
@@ -133,6 +149,8 @@ void entry_spots(struct body *body, struct copy *copy, spot_vec *spots)
 			spot.at = prologue_end(body, copy);
 		vec_push(&body->arena, spots, spot);
 	} else if (ranges_hold(&body_host(body)->ranges, copy->entry.address)) {
+		if (!body->unit->is_gcc && is_unoptimised(copy))
+			spot.at = inlined_prologue_end(body, copy);
 		vec_push(&body->arena, spots, spot);
 		further_entries(body, copy, spots);
 	}

@@ -1,0 +1,1 @@
+"""The checks behind docs/accuracy.md: scripts/witness and scripts/compare."""
