@@ -55,6 +55,6 @@ const struct arch arch_arm = {
 	.entry_padding = entry_padding,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.forbidden = forbidden, .hazard = thumb_hazard},
+	.kernel = {.forbidden = forbidden, .program_counter = "pc", .hazard = thumb_hazard},
 	.relocations = relocations,
 };

@@ -269,6 +269,7 @@ const struct arch arch_arm64 = {
 	.has_kprobes = true,
 	.refusal = refusal,
 	.kernel = {.forbidden = forbidden,
+		   .program_counter = "pc",
 		   .refuses_fixups = true,
 		   .uprobe_refusal = uprobe_refusal,
 		   .ftrace_prefix = 8,

@@ -109,6 +109,6 @@ const struct arch arch_csky = {
 	.result_registers = {0, 1},
 	.decode = decode,
 	.has_kprobes = true,
-	.kernel = {.forbidden = forbidden, .probes_through_ftrace = true},
+	.kernel = {.forbidden = forbidden, .program_counter = "pc", .probes_through_ftrace = true},
 	.relocations = relocations,
 };

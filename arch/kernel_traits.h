@@ -36,6 +36,8 @@ struct kernel_traits {
 	/* An instruction that has an entry in the exception table takes no kprobe. */
 	bool refuses_fixups;
 	bool lacks_uprobes;
+	/* The register that holds a uprobe's own address; NULL if a fetch cannot name it. */
+	const char *program_counter;
 	/* As `refusal` in struct arch, for a program's code. NULL if that one serves. */
 	const char *(*uprobe_refusal)(const struct code *code, size_t offset);
 

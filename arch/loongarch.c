@@ -146,6 +146,7 @@ const struct arch arch_loongarch64 = {
 	.has_kprobes = true,
 	.refusal = refusal,
 	.kernel = {.forbidden = forbidden,
+		   .program_counter = "csr_era",
 		   .hazard = hazard,
 		   .probes_through_ftrace = true,
 		   .ftrace_call_size = 8},

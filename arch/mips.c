@@ -333,7 +333,7 @@ static bool is_o32(uint32_t elf_flags)
 #define MIPS_COMMON                                                                            \
 	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,  \
 	.result_registers = {2, 3}, .decode = decode, .has_kprobes = true, .refusal = refusal, \
-	.kernel = {.hazard = hazard}, .relocations = relocations
+	.kernel = {.hazard = hazard, .program_counter = "c0_epc"}, .relocations = relocations
 
 const struct arch arch_mips = {
 	MIPS_COMMON,

@@ -354,7 +354,10 @@ static const struct forbidden_text forbidden[] = {
 	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,      \
 	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true,     \
 	.decode = decode, .entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal, \
-	.kernel = {.forbidden = forbidden, .hazard = hazard, .probes_through_ftrace = true}
+	.kernel = {.forbidden = forbidden,                                                         \
+		   .program_counter = "nip",                                                       \
+		   .hazard = hazard,                                                               \
+		   .probes_through_ftrace = true}
 
 const struct arch arch_powerpc = {
 	POWERPC_COMMON, .name = "powerpc",	   .machine = EM_PPC,

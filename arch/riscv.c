@@ -311,7 +311,10 @@ static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
 	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode, \
 	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                  \
-	.kernel = {.forbidden = forbidden, .hazard = hazard, .ftrace_call_size = 8}
+	.kernel = {.forbidden = forbidden,                                                        \
+		   .program_counter = "epc",                                                      \
+		   .hazard = hazard,                                                              \
+		   .ftrace_call_size = 8}
 
 const struct arch arch_riscv32 = {
 	RISCV_COMMON,

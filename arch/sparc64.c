@@ -135,6 +135,6 @@ const struct arch arch_sparc64 = {
 	.parameter_home_size = STACK_BIAS + (16 + 6) * 8,
 	.decode = decode,
 	.has_kprobes = true,
-	.kernel = {.hazard = hazard},
+	.kernel = {.hazard = hazard, .program_counter = "pc"},
 	.relocations = relocations,
 };

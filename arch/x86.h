@@ -11,9 +11,10 @@ const char *x86_uprobe_refusal(const struct code *code, size_t offset);
 extern const struct forbidden_text x86_forbidden_text[];
 extern const struct alternative_layout x86_alternatives[];
 
-#define X86_KERNEL_TRAITS                                                              \
-	{                                                                              \
-		.forbidden = x86_forbidden_text, .uprobe_refusal = x86_uprobe_refusal, \
-		.probes_through_ftrace = true, .alternatives = x86_alternatives,       \
-		.universal_feature = 3 * 32 + 21, .pads_alternatives = true,           \
+#define X86_KERNEL_TRAITS                                                            \
+	{                                                                            \
+		.forbidden = x86_forbidden_text, .program_counter = "ip",            \
+		.uprobe_refusal = x86_uprobe_refusal, .probes_through_ftrace = true, \
+		.alternatives = x86_alternatives, .universal_feature = 3 * 32 + 21,  \
+		.pads_alternatives = true,                                           \
 	}

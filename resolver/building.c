@@ -97,6 +97,7 @@ static void finish_site(struct building *building, struct vantage *vantage,
 	AUTO_ARENA struct arena scratch = {0};
 
 	vantage->resolver = building->resolver;
+	vantage->probed = point->is_return ? 0 : site->address;
 	vantage->detail = request->detail;
 	vantage->arena = &point->arena;
 	vantage->scratch = &scratch;

@@ -114,46 +114,37 @@ static bool may_be_interposed(const struct image *image, uint64_t address)
 	return false;
 }
 
-/* The address of a program's code less its offset in the file, if that is the same for all. */
-static bool find_text_bias(const struct elf_file *file, uint64_t *bias)
-{
-	bool is_found = false;
-
-	for (size_t i = 0; i < file->section_count; i++) {
-		const struct section *section = &file->sections[i];
-
-		if (!(section->flags & SHF_EXECINSTR) || !section->data || !section->size)
-			continue;
-		uint64_t own = section->address - (uint64_t)(section->data - file->mapping->data);
-
-		if (is_found && own != *bias)
-			return false;
-		*bias = own;
-		is_found = true;
-	}
-	return is_found;
-}
-
 /*
- * The kernel adds the "file offset" to the probe's address less the probe's own offset. So it is
- * counted as if the whole file were mapped like its code, which also reaches .bss.
+ * Not "@+OFFSET", which looks made for this: until 6.1.176 at least, the kernel adds that offset
+ * twice. A program that may be loaded anywhere is reached from the probe's own address.
  */
-static const char *fetch_in_program(const struct image *image, uint64_t address, const char **fetch,
-				    struct arena *arena)
+static const char *fetch_in_program(const struct image *image, uint64_t address, uint64_t probed,
+				    const char **fetch, struct arena *arena)
 {
-	uint64_t bias = 0;
+	const char *counter = image->arch->kernel.program_counter;
+	int64_t distance = (int64_t)(address - arrival_at(image, probed));
 
-	if (!find_text_bias(image->code, &bias) || address < bias || address - bias > INT32_MAX)
-		return "its distance from the probe cannot be told from the program's layout";
+	if (image->code->type == ET_EXEC) {
+		*fetch = arena_printf(arena, "@0x%" PRIx64, address);
+		return NULL;
+	}
 	if (may_be_interposed(image, address))
 		return "the library exports it, so the copy in use may be the program's; probe the "
 		       "program, or give the variable hidden visibility";
-	*fetch = arena_printf(arena, "@+0x%" PRIx64, address - bias);
+	if (!counter)
+		return "a probe cannot tell where the program was loaded on this architecture; "
+		       "link it with -no-pie";
+	if (!probed)
+		return "a return probe cannot tell where the program was loaded; probe the last "
+		       "line, or link with -no-pie";
+	if (distance < -INT32_MAX || distance > INT32_MAX)
+		return "it is too far from the code for a probe to reach";
+	*fetch = arena_printf(arena, "%+" PRId64 "(%%%s)", distance, counter);
 	return NULL;
 }
 
-const char *rules_data_fetch(const struct rules *rules, uint64_t address, const char **fetch,
-			     struct arena *arena)
+const char *rules_data_fetch(const struct rules *rules, uint64_t address, uint64_t probed,
+			     const char **fetch, struct arena *arena)
 {
 	const struct image *image = rules->image;
 	const struct section *section = elf_section_at(image->debug, address);
@@ -161,7 +152,7 @@ const char *rules_data_fetch(const struct rules *rules, uint64_t address, const 
 	if (!section)
 		return "its address is not in the image: the linker has discarded it";
 	if (image->kind == IMAGE_PROGRAM)
-		return fetch_in_program(image, address, fetch, arena);
+		return fetch_in_program(image, address, probed, fetch, arena);
 	if (starts_with(section->name, ".data..percpu") ||
 	    range_has(range_between(image, "__per_cpu_start", "__per_cpu_end"), address))
 		return "it is per-CPU data, and a fetch cannot find this CPU's copy";

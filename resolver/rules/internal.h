@@ -41,3 +41,5 @@ enum text_kind {
 enum text_kind text_kind_at(const struct rules *rules, uint64_t address);
 /* How far from a symbol's address all calls to it have arrived. */
 size_t local_entry_offset(const struct image *image, const struct symbol *symbol);
+/* Where a probe that is asked for at an address is put. Calls skip a first byte on powerpc. */
+uint64_t arrival_at(const struct image *image, uint64_t address);

@@ -93,10 +93,7 @@ const char *rules_place(const struct rules *rules, uint64_t address, struct plac
 {
 	const struct image *image = rules->image;
 	const struct symbol *symbol = symbol_at(&image->symbols, address);
-	/* Calls from nearby skip a function's first bytes on powerpc. */
-	uint64_t arrival = symbol && address == symbol->address
-				   ? address + local_entry_offset(image, symbol)
-				   : address;
+	uint64_t arrival = arrival_at(image, address);
 	const struct symbol *base;
 
 	if (image->kind == IMAGE_PROGRAM)

@@ -143,3 +143,12 @@ size_t local_entry_offset(const struct image *image, const struct symbol *symbol
 {
 	return image->arch->local_entry ? image->arch->local_entry(symbol->other) : 0;
 }
+
+uint64_t arrival_at(const struct image *image, uint64_t address)
+{
+	const struct symbol *symbol =
+		image->arch->local_entry ? symbol_at(&image->symbols, address) : NULL;
+
+	return symbol && address == symbol->address ? address + local_entry_offset(image, symbol)
+						    : address;
+}

@@ -53,11 +53,11 @@ const char *rules_caution(const struct rules *rules, uint64_t address);
 const char *rules_place(const struct rules *rules, uint64_t address, struct place *place,
 			struct arena *arena);
 /*
- * Spells a read of static data, such as "@_stext+4096" or "@+0x2010". Returns NULL, or the reason
- * why the target cannot read it: per-CPU data, say.
+ * Spells a read of static data, such as "@_stext+4096", for a probe at `probed`, which is 0 for a
+ * return probe. Returns NULL, or the reason why the target cannot read it: per-CPU data, say.
  */
-const char *rules_data_fetch(const struct rules *rules, uint64_t address, const char **fetch,
-			     struct arena *arena);
+const char *rules_data_fetch(const struct rules *rules, uint64_t address, uint64_t probed,
+			     const char **fetch, struct arena *arena);
 /* Where the jump label at an address leads when its key is flipped. False if there is none. */
 bool rules_jump_label(const struct rules *rules, uint64_t address, uint64_t *target);
 /* Why the __init function at an address has already run when tracing starts, or NULL. */

@@ -299,14 +299,11 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 	static judge_fn *const of_uprobes[] = {judge_contents, judge_uprobe, judge_hazard,
 					       judge_emulator, NULL};
 	const struct image *image = rules->image;
-	struct spot spot = {rules, address, symbol_at(&image->symbols, address), {0}, arena};
+	struct spot spot = {
+		rules, arrival_at(image, address), symbol_at(&image->symbols, address), {0}, arena};
 
-	if (spot.symbol) {
+	if (spot.symbol)
 		spot.code = image_code(image, spot.symbol);
-		/* That is where rules_place() leads for a function's first byte. */
-		if (address == spot.symbol->address)
-			spot.address += local_entry_offset(image, spot.symbol);
-	}
 	struct verdict verdict =
 		first_objection(&spot, image->kind == IMAGE_PROGRAM ? of_uprobes : of_kprobes);
 

@@ -45,6 +45,8 @@ struct body {
 	bool has_markers;
 	row_vec rows;
 	struct flow_graph *flow;
+	bool is_prologue_known;
+	struct moment prologue_end;
 };
 
 #define AUTO_BODY __attribute__((cleanup(body_close)))

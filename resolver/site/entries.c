@@ -61,6 +61,19 @@ static struct moment prologue_end(struct body *body, const struct copy *host)
 	return end->at;
 }
 
+struct moment after_prologue(struct body *body, struct moment at)
+{
+	const struct copy *host = body_host(body);
+
+	if (!body->is_prologue_known) {
+		body->prologue_end = is_unoptimised(host) ? prologue_end(body, host) : host->entry;
+		body->is_prologue_known = true;
+	}
+	return at.address >= host->entry.address && at.address < body->prologue_end.address
+		       ? body->prologue_end
+		       : at;
+}
+
 /* Unoptimised, clang stores an inlined copy's parameters in code that has no line. */
 static struct moment inlined_prologue_end(struct body *body, const struct copy *copy)
 {
@@ -145,8 +158,7 @@ void entry_spots(struct body *body, struct copy *copy, spot_vec *spots)
 	if (copy->is_part)
 		return;
 	if (!copy->parent) {
-		if (is_unoptimised(copy))
-			spot.at = prologue_end(body, copy);
+		spot.at = after_prologue(body, spot.at);
 		vec_push(&body->arena, spots, spot);
 	} else if (ranges_hold(&body_host(body)->ranges, copy->entry.address)) {
 		if (!body->unit->is_gcc && is_unoptimised(copy))

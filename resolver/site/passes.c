@@ -191,7 +191,7 @@ void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *
 		vec_push(&body->arena, spots,
 			 {
 				 .kind = SPOT_LINE,
-				 .at = mark->at,
+				 .at = after_prologue(body, mark->at),
 				 .copy = mark->copy,
 				 .line = line,
 				 .column = mark->column,

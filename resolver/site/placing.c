@@ -139,7 +139,10 @@ bool is_predicated(struct body *body, const struct site *site, struct site *twin
 	struct site untaken = *site;
 
 	untaken.address = node[1].address;
-	untaken.view = 0;
+	untaken.moved_from = site->place;
+	untaken.moved_because =
+		"a probe on a conditional jump fires only when it is taken, so this "
+		"one is for when it is not";
 	place_address(body->resolver, PROBE_INSTRUCTION, &untaken, arena);
 	if (untaken.verdict.kind == site->verdict.kind)
 		*twin = untaken;

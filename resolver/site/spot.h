@@ -27,6 +27,8 @@ typedef VEC(struct spot) spot_vec;
 void entry_spots(struct body *body, struct copy *copy, spot_vec *spots);
 /* For a line of the copy's own file. Its first line stands for its entry. */
 void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *spots);
+/* The moment itself; or, within the prologue of unoptimised code, the end of that. */
+struct moment after_prologue(struct body *body, struct moment at);
 /* The lines for which that gives something, in order. */
 u32_vec lines_with_spots(struct body *body, struct copy *whole);
 /* The lines that lead to a line's spot, if that suggests that it is also other lines' code. */

@@ -45,8 +45,16 @@ static bool can_be_had(const struct vantage *from, const struct spot *spot,
 		       const struct variable *variable)
 {
 	AUTO_ARENA struct arena arena = {0};
-	struct vantage there = {from->resolver, from->body,    spot,   spot->at.address,
-				false,		DETAIL_VALUES, &arena, &arena};
+	struct vantage there = {
+		.resolver = from->resolver,
+		.body = from->body,
+		.spot = spot,
+		.address = spot->at.address,
+		.probed = spot->at.address,
+		.detail = DETAIL_VALUES,
+		.arena = &arena,
+		.scratch = &arena,
+	};
 	struct object object = object_of_variable(&there, variable);
 	field_vec fields = {0};
 

@@ -45,15 +45,22 @@ static bool find_expression(const struct vantage *vantage, const struct attribut
 		same_bytes(*expression, after_move));
 }
 
-/* Some ABIs have the caller leave room where a function may store its register parameters. */
+/*
+ * A fixed slot holds nothing until the prologue has filled it. That goes too for the room that
+ * some ABIs have the caller leave for register parameters.
+ */
 static bool is_unfilled_home(const struct vantage *vantage, const struct attribute *location,
 			     const struct piece *piece)
 {
 	const struct arch *arch = vantage->resolver->image->arch;
 	const struct value *address = &piece->value;
 
-	if (!attribute_is_block(location) || piece->kind != PIECE_MEMORY || address->depth ||
-	    address->base != BASE_REGISTER || address->number != arch->stack_pointer)
+	if (!attribute_is_block(location) || piece->kind != PIECE_MEMORY ||
+	    address->base != BASE_REGISTER || !vantage->body)
+		return false;
+	if (after_prologue(vantage->body, vantage->spot->at).address != vantage->spot->at.address)
+		return true;
+	if (address->depth || address->number != arch->stack_pointer)
 		return false;
 	uint64_t distance =
 		arch->stack_grows_up ? ~(uint64_t)address->addend : (uint64_t)address->addend;

@@ -94,8 +94,8 @@ static const char *spell_base(const struct vantage *vantage, const struct value 
 		if (!value->depth)
 			return "it is the address of a static object, which a probe cannot take";
 		const char *reason = rules_data_fetch(
-			value->rules, value->number + (uint64_t)value->loads[0].offset, &name,
-			vantage->arena);
+			value->rules, value->number + (uint64_t)value->loads[0].offset,
+			vantage->probed, &name, vantage->arena);
 
 		if (!reason)
 			text_add(text, name);

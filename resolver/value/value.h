@@ -42,7 +42,8 @@ struct vantage {
 	struct resolver *resolver;
 	struct body *body;	 /* NULL outside all functions */
 	const struct spot *spot; /* NULL likewise */
-	uint64_t address;	 /* of the probed instruction */
+	uint64_t address;	 /* of the instruction that the values are those before */
+	uint64_t probed;	 /* the same, but for a jump's twin; 0 in a return probe */
 	bool was_moved;		 /* so a location must hold at the spot and at `address` */
 	enum detail detail;
 	struct arena *arena;   /* for results */

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from .entries import Undecided
 
+PROGRAM_COUNTERS = ("ip", "pc", "nip", "epc", "c0_epc")
+
 
 def noise(*key: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(key).encode(), digest_size=8).digest(), "little")
@@ -43,23 +45,25 @@ class Machine:
     def from_memory_order(self, bits: list[int]) -> int:
         return int("".join(map(str, bits if self.is_big_endian else bits[::-1])), 2)
 
-    def fetch(self, text: str, bits: int, file_base: int, skip: int = 0) -> int:
+    def fetch(self, text: str, bits: int, probed: int, skip: int = 0) -> int:
         if load := re.fullmatch(r"([+-]\d+)\((.*)\)", text):
-            pointer = self.fetch(load[2], self.word_bits, file_base)
+            pointer = self.fetch(load[2], self.word_bits, probed)
             return self.load(pointer + int(load[1]) + skip, bits)
-        if text.startswith("@+"):
-            return self.load(file_base + int(text[2:], 0) + skip, bits)
+        if text.startswith("@"):
+            return self.load(int(text[1:], 0) + skip, bits)
+        if text[1:] in PROGRAM_COUNTERS and text[1:] not in self.registers:
+            return probed
         if text.startswith("\\"):
             return int(text[1:], 0) % (1 << bits)
         if text[1:] in self.registers:
             return self.register(self.registers.index(text[1:])) % (1 << bits)
         raise Undecided(f"the fetch {text}")
 
-    def record(self, fetch: str, kind: str, element: int, file_base: int) -> int:
-        """What a probe would record of FETCH:TYPE. `file_base` is where offset 0 is loaded."""
+    def record(self, fetch: str, kind: str, element: int, probed: int) -> int:
+        """What a probe would record of FETCH:TYPE. `probed` is the probe's address."""
         if bitfield := re.fullmatch(r"b(\d+)@(\d+)/(\d+)", kind):
             width, shift, container = map(int, bitfield.groups())
-            return (self.fetch(fetch, container, file_base) >> shift) % (1 << width)
+            return (self.fetch(fetch, container, probed) >> shift) % (1 << width)
         bits = int(kind[1:].partition("[")[0])
-        value = self.fetch(fetch, bits, file_base, element * bits // 8)
+        value = self.fetch(fetch, bits, probed, element * bits // 8)
         return as_signed(value, bits) if kind.startswith("s") else value

@@ -48,9 +48,8 @@ class Judge:
 
     def check_fetch(self, mismatch: Mismatch, at: Moment) -> None:
         site, reading = mismatch.event.site, mismatch.reading
-        file_base = site.address - int(site.definition.split()[1].rpartition(":")[2], 0)
         ours = self.machine.record(
-            reading.field.fetch, reading.field.type, reading.element, file_base
+            reading.field.fetch, reading.field.type, reading.element, site.address
         )
         name = re.split(r"\W", reading.path)[0]
         objects = [
@@ -63,7 +62,7 @@ class Judge:
     def our_fault(self, mismatch: Mismatch) -> str | None:
         """Why it counts as ours, or None."""
         point, site = mismatch.event.request.point, mismatch.event.site
-        at = (site.address, site.view)
+        at = (site.origin, site.view)
         if self.build.level == "O0":
             return "nothing is excused in unoptimised code"
         if point.kind == Kind.RETURN:

@@ -21,6 +21,8 @@ class Field:
 @dataclass
 class Site:
     address: int
+    # Where the DWARF puts it, before any move off an instruction that takes no probe.
+    origin: int
     view: int
     definition: str
     fields: dict[str, Field]
@@ -37,6 +39,10 @@ class Request:
         return f"{self.point.folder}/{form}{self.arguments}"
 
 
+def offset_in(place: str) -> int:
+    return int(place.rpartition(":")[2], 16)
+
+
 def site_from(site: Json) -> Site:
     fields = {
         each["name"]: Field(
@@ -45,7 +51,9 @@ def site_from(site: Json) -> Site:
         for each in site["variables"]
         if each["fetch"]
     }
-    return Site(int(site["address"], 16), site["view"], site["definition"], fields, site["warnings"])
+    address = int(site["address"], 16)
+    moved = offset_in(site["place"]) - offset_in(site["moved_from"] or site["place"])
+    return Site(address, address - moved, site["view"], site["definition"], fields, site["warnings"])
 
 
 def tree_options(build: Build) -> str:
