@@ -313,8 +313,12 @@ static const char *hazard(const struct code *code, size_t offset)
 
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
-	if (!decode(code, offset, &instruction) || !instruction.has_delay_slot ||
-	    !word_at(code, offset, &word))
+	if (!decode(code, offset, &instruction) || !word_at(code, offset, &word))
+		return NULL;
+	/* It is stepped with interrupts off, and they are then put back as they were. */
+	if (matches(word, 0xfe00f807, 0x40006000))
+		return "an access to the interrupt mask";
+	if (!instruction.has_delay_slot)
 		return NULL;
 	bool is_likely = matches(word, 0xf0000000, 0x50000000) ||
 			 (word >> 26 == REGIMM && matches(field(word, 20, 16), 0x0e, 0x02));

@@ -1,0 +1,158 @@
+#!/usr/bin/env bats
+# How apply reads its input, under both shells, against a folder that stands in for /sys and /run.
+# What a kernel makes of it is tested in tests/boot/apply.bats.
+
+load ../lib/helpers
+
+setup_file() {
+	need dash busybox
+	cd "$BATS_FILE_TMPDIR" || return
+	build_kernel image x86_64 apply/counter.c
+	mount_tree "$PWD/image"
+	mkdir applets
+	"$(command -v busybox)" --install -s applets
+}
+
+teardown_file() { unmount_tree; }
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	EVENTS=target/sys/kernel/tracing/kprobe_events
+	mkdir -p target/{run,sys/kernel/tracing/events}
+	: >"$EVENTS"
+	write_notes little "$(<"$MNT/build-id")"
+	ENTRY=$(grep ^p "$MNT/func/count_down/kprobe")
+}
+
+# write_notes little|big ID: another note, then the build id, as /sys/kernel/notes has them.
+write_notes() {
+	python3 -c 'import struct, sys
+order = "<" if sys.argv[1] == "little" else ">"
+for name, kind, body in (b"Xen\0", 3, b"1234"), (b"GNU\0", 3, bytes.fromhex(sys.argv[2])):
+    sys.stdout.buffer.write(struct.pack(order + "III", 4, len(body), kind) + name + body)
+' "$@" >target/sys/kernel/notes
+}
+
+with_dash() { dash "$ROOT/scripts/apply" --root "$PWD/target" "$@"; }
+with_ash() { PATH=$BATS_FILE_TMPDIR/applets sh "$ROOT/scripts/apply" --root "$PWD/target" "$@"; }
+
+# adds LINES ARGUMENT...
+adds() {
+	local shell
+	for shell in with_dash with_ash; do
+		: >"$EVENTS"
+		$shell add "${@:2}"
+		same "$(<"$EVENTS")" "$1"
+	done
+}
+
+# refuses TEXT ARGUMENT...: says TEXT, and writes nothing.
+refuses() {
+	local shell
+	for shell in with_dash with_ash; do
+		: >"$EVENTS"
+		run ! $shell "${@:2}"
+		[[ $output == *"$1"* ]] || fail "expected: $1" "     got: $output"
+		[[ ! -s $EVENTS ]]
+	done
+}
+
+@test "the tree's apply is the script" {
+	cmp "$MNT/apply" "$ROOT/scripts/apply"
+	[[ -x $MNT/apply ]]
+}
+
+@test "takes a point, a file, a name and a query, and each definition once" {
+	adds "$ENTRY" "$MNT/func/count_down" "$MNT/func/count_down/kprobe"
+	adds "$ENTRY" --tree "$MNT" count_down func/count_down/
+	adds "$(<"$MNT/func/count_down/kprobe,n=from")" "$MNT/func/count_down/kprobe,n=from"
+	adds "$(<"$MNT/query/kprobe/count_down n=from")" --tree="$MNT" 'count_down n=from'
+	"$MNT/apply" list --root target count_down/return | grep -x 'absent probe/count_down__return'
+}
+
+@test "a file named as a function does not hide it" {
+	echo text >count_down
+	adds "$ENTRY" --tree "$MNT" count_down
+}
+
+@test "passes on why there is no definition" {
+	refuses "did you mean 'from'" add "$MNT/func/count_down/kprobe,form"
+	refuses count_dawn add --tree "$MNT" count_down count_dawn
+	refuses 'give --tree DIR or --cache FILE' add count_down
+}
+
+@test "compares build ids in either byte order" {
+	write_notes big "$(<"$MNT/build-id")"
+	adds "$ENTRY" "$MNT/func/count_down"
+	write_notes big 0123456789abcdef
+	refuses "has build id 0123456789abcdef, but these definitions are for $(<"$MNT/build-id")" \
+		add "$MNT/func/count_down"
+	adds "$ENTRY" --force "$MNT/func/count_down"
+	rm target/sys/kernel/notes
+	refuses 'cannot read a build id' add "$MNT/func/count_down"
+}
+
+@test "looks functions up in a saved cache, however it was saved" {
+	cp "$MNT/all/kprobe" plain
+	{ printf '\xef\xbb\xbf' && sed 's/$/\r\n\r/' plain; } >windows
+	gzip -k windows
+	adds "$ENTRY" --cache plain count_down
+	adds "$ENTRY" --cache windows 'count_d*'
+	adds "$ENTRY" --cache windows.gz count_down
+	refuses "no function 'count'" add --cache plain count
+	head -c -9 windows.gz >short.gz
+	refuses 'damaged or cut short' add --cache short.gz count_down
+	write_notes little 0123456789abcdef
+	refuses 'has build id 0123456789abcdef' add --cache windows.gz count_down
+}
+
+@test "writes backslashes and shell syntax as they stand" {
+	# shellcheck disable=SC2016
+	local line='p:mine/odd count_down a=\0101 b=\"$(id)`id`*" c=$stack'
+	echo "$line" >saved
+	adds "$line" saved
+}
+
+@test "takes nothing but definitions" {
+	printf '%s\n' "$ENTRY" '-:theirs/event' >saved
+	refuses 'saved, line 2' add saved
+	echo 'p:../../x vfs_read' >saved
+	refuses 'saved, line 1' add saved
+	refuses 'holds no definition' add /dev/null
+}
+
+@test "explains a wrong command line" {
+	refuses 'needs a WHAT' remove
+	refuses 'unknown option --fliter' trace --fliter x count_down
+	refuses '--filter needs a value' trace count_down --filter
+	refuses 'does not go with add' add count_down -- ls
+	refuses "not one of" count_down
+}
+
+@test "acts over ssh with only sh at the other end" {
+	# shellcheck disable=SC2016
+	printf '%s\n' '#!/bin/sh' '[ "$1" = board ] && exec sh -c "$2"' >ssh
+	chmod +x ssh
+	export PROBEFS_SSH=$PWD/ssh
+	adds "$ENTRY" --ssh board "$MNT/func/count_down"
+	same "$(with_ash list --ssh board)" 'off probe/count_down'
+	write_notes little 0123456789abcdef
+	refuses 'has build id 0123456789abcdef' add --ssh board "$MNT/func/count_down"
+}
+
+@test "joins points for one boot, with the settings once" {
+	printf '%s\n' 'p:a/one f+4 x=%di:u8' 'p:a/one g x=%si:u8' 'r:b/two f' >saved
+	same "$(with_ash cmdline saved saved)" "kprobe_event=p:a/one,f+4,x=%di:u8;p:a/one,g,x=%si:u8;\
+r:b/two,f trace_event=a:*,b:* trace_buf_size=1024K trace_clock=local"
+	with_dash bootconfig --buffer 64 saved >joined
+	same "$(xargs <joined)" "kernel.trace_clock = local ftrace.buffer_size = 64KB \
+ftrace.event.kprobes.one { probes = f+4 x=%di:u8, g x=%si:u8 enable } \
+ftrace.event.kprobes.two { probes = f%return enable }"
+	with_ash bootconfig --buffer 64 joined | cmp - joined
+}
+
+@test "refuses more than a boot can hold" {
+	seq -f 'p:probe/event%g function_with_a_long_name' 500 >saved
+	refuses 'the whole command line holds' cmdline saved
+	refuses 'a bootconfig holds' bootconfig saved
+}
