@@ -339,9 +339,26 @@ static bool is_abi_1(uint32_t elf_flags)
 	return !is_abi_2(elf_flags);
 }
 
+static bool computes_stack_pointer(uint32_t word)
+{
+	bool is_sum = word >> 26 == 14 || word >> 26 == 15 || matches(word, 0xfc0007fe, 0x7c000214);
+
+	if (is_sum) /* addi, addis, add */
+		return field(word, 25, 21) == SP;
+	/* Not the hint that is spelled `or 1,1,1`. */
+	return matches(word, 0xfc1f07fe, 0x7c010378) && field(word, 25, 21) != SP;
+}
+
 static const char *hazard(const struct code *code, size_t offset)
 {
-	return is_in_reservation(code, offset, 4, reservation_at) ? ENDLESS_RETRY : NULL;
+	uint32_t word;
+
+	if (is_in_reservation(code, offset, 4, reservation_at))
+		return ENDLESS_RETRY;
+	/* An optimised probe computes these itself, then puts the old stack pointer back. */
+	if (word_at(code, offset, &word) && computes_stack_pointer(word))
+		return "a change of the stack pointer";
+	return NULL;
 }
 
 static const struct forbidden_text forbidden[] = {

@@ -34,6 +34,17 @@ static bool is_variable(struct die die)
 	return die_tag(die) == DW_TAG_formal_parameter || die_tag(die) == DW_TAG_variable;
 }
 
+static bool is_static(struct die variable)
+{
+	struct attribute location;
+
+	if (!die_inherited(variable, DW_AT_location, &location) || !location.block.size)
+		return false;
+	uint8_t first = location.block.data[0];
+
+	return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index;
+}
+
 static void add_variable(struct gathering *gathering, struct die die, enum presence presence)
 {
 	const struct spot *spot = gathering->spot;
@@ -48,9 +59,10 @@ static void add_variable(struct gathering *gathering, struct die die, enum prese
 	if (!variable.is_parameter) {
 		uint64_t line = die_inherited_number(die, DW_AT_decl_line, 0);
 
-		if (spot->kind == SPOT_ENTRY || die_has(die_origin(die), DW_AT_declaration) ||
+		variable.is_ahead = spot->kind == SPOT_ENTRY || (spot->line && line > spot->line);
+		if (die_has(die_origin(die), DW_AT_declaration) ||
 		    die_inherited_number(die, DW_AT_artificial, false) ||
-		    (spot->line && line > spot->line))
+		    (variable.is_ahead && (spot->kind != SPOT_ENTRY || !is_static(die))))
 			return;
 		variable.is_new = spot->kind == SPOT_LINE && line == spot->line;
 	}

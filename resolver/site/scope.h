@@ -7,12 +7,13 @@ struct variable {
 	const char *name;
 	struct die die;
 	bool is_parameter;
-	bool is_new; /* declared on the spot's own line */
+	bool is_new;   /* declared on the spot's own line */
+	bool is_ahead; /* a static of the function, at its entry: given only by name */
 	/* It has a namesake in a block that the spot may or may not be in. */
 	bool is_ambiguous;
 };
 typedef VEC(struct variable) variable_vec;
 
-/* Parameters first, in their declared order. At an entry there are only those. */
+/* Parameters first, in their declared order. At an entry there are only those, and statics. */
 variable_vec spot_variables(struct body *body, const struct spot *spot);
 const struct variable *variable_named(const variable_vec *variables, const char *name);

@@ -16,8 +16,9 @@ struct filling {
 
 static struct object variable_object(const struct filling *filling, const struct variable *variable)
 {
-	return filling->is_return ? parameter_at_return(filling->vantage, variable)
-				  : object_of_variable(filling->vantage, variable);
+	return filling->is_return && variable->is_parameter
+		       ? parameter_at_return(filling->vantage, variable)
+		       : object_of_variable(filling->vantage, variable);
 }
 
 static void say_where_else(const struct filling *filling, const struct variable *variable,
@@ -65,7 +66,7 @@ static void add_all(const struct filling *filling, bool parameters_only)
 	vec_each(variable, &filling->variables) {
 		size_t first = filling->fields->count;
 
-		if ((parameters_only && !variable->is_parameter) ||
+		if ((parameters_only && !variable->is_parameter) || variable->is_ahead ||
 		    is_named_by_user(filling->request, variable->name))
 			continue;
 		struct object object = variable_object(filling, variable);
@@ -224,9 +225,9 @@ static void add_explicit(const struct filling *filling, const struct argument *a
 	}
 	if (!argument->is_optional && !has_fetch_from(filling->fields, first) && site->is_given) {
 		site->is_given = false;
-		site->left_out = arena_printf(vantage->arena,
-					      "'%s' cannot be had here; '+%s' would keep the site",
-					      argument->text, argument->text);
+		site->left_out = arena_printf(
+			vantage->arena, "'%s' cannot be had here: %s; '+%s' would keep the site",
+			argument->text, filling->fields->items[first].note, argument->text);
 	}
 }
 

@@ -89,3 +89,30 @@ unmount_tree() {
 	[[ ! $unexpected ]] || fail "probefs printed:" "$unexpected" || return
 	((code == 0)) || fail "probefs ended with status $code"
 }
+
+# contains TEXT PART
+contains() {
+	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "              in: $1"
+}
+
+# probes PATH...: the definitions in these files of the mounted tree, without their events' names.
+probes() {
+	(cd "$MNT" && cat "$@") | sed -E 's/^[pr]:[^ ]+ //; s/ +$//'
+}
+
+# fields PATH...: the same without their places too.
+fields() {
+	probes "$@" | sed -E 's/^[^ ]+ ?//'
+}
+
+# marked FUNCTION TEXT: the point of the function's first line that has the comment /* TEXT */.
+marked() {
+	echo "func/$1/line/$(grep -m 1 -F "/* $2 */" "$MNT/func/$1/source" | awk '{ print $1 }')"
+}
+
+# refused CAUSE ARGUMENT...: probefs fails, and prints one line, which holds CAUSE.
+refused() {
+	run ! "$PROBEFS" "${@:2}"
+	# shellcheck disable=SC2154
+	same "${#lines[@]}" 1 && contains "$output" "$1"
+}

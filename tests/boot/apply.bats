@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# apply on booted kernels. The checks themselves are in guest/apply.sh.
+
+load ../lib/helpers
+load ../lib/guest
+
+# boot_with_checks KERNEL FOLDER CHECK...
+boot_with_checks() {
+	local kernel=$1 folder=$2
+	echo "${@:3}" >"$folder/checks"
+	boot_checks "$kernel" "$kernel" "$BATS_TEST_DIRNAME/guest/apply.sh" "$folder"
+}
+
+setup_file() {
+	local kernel=x86_64-cloud folder=$BATS_FILE_TMPDIR/root checks
+	need gcc qemu-system-x86_64
+	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4)"
+	copy_tree "$folder/tree" func/vfs_read{,/return} module/md4/{build-id,func/md4_update}
+	unmount_tree
+
+	gcc -O2 -g -o "$folder/counter" "$FIXTURES/apply/counter.c"
+	mount_tree "$folder/counter" target_path=/counter
+	copy_tree "$folder/program" func/count_down
+	unmount_tree
+
+	copy_modules "$folder" $kernel md4
+	copy_programs "$folder" dash env
+	mapfile -t checks < <(sed -n 's/^check_\(.*\)() {$/\1/p' "$BATS_TEST_DIRNAME/guest/apply.sh")
+	boot_with_checks $kernel "$folder" "${checks[@]}"
+}
+
+teardown() { unmount_tree; }
+teardown_file() { unmount_tree; }
+
+@test "adds and removes a point on the right kernel" { passed x86_64-cloud right_kernel; }
+@test "refuses a wrong kernel unless forced" { passed x86_64-cloud wrong_kernel; }
+@test "changes nothing when run twice" { passed x86_64-cloud twice; }
+@test "replaces its own changed event, which stays on" { passed x86_64-cloud changed; }
+@test "shows error_log for a failing line and takes all back" { passed x86_64-cloud failing_line; }
+@test "leaves someone else's event of the same name alone" { passed x86_64-cloud namesake; }
+@test "does not adopt someone else's equal event" { passed x86_64-cloud equal_namesake; }
+@test "leaves whole an event that is in use" { passed x86_64-cloud in_use; }
+@test "writes long lines uncut" { passed x86_64-cloud long_lines; }
+@test "adds with a filter and a trigger, and removes them" { passed x86_64-cloud add_trigger; }
+@test "compares a module's build id" { passed x86_64-cloud module; }
+@test "traces only COMMAND, to its last event" { passed x86_64-cloud command; }
+@test "streams without tracing itself, and cleans up on Ctrl-C" { passed x86_64-cloud ctrl_c; }
+@test "leaves out its pipeline, and cleans up when that ends" { passed x86_64-cloud pipeline; }
+@test "names the fields when a filter is refused" { passed x86_64-cloud bad_filter; }
+@test "prints a histogram over ssh after Ctrl-C" { passed x86_64-cloud ssh; }
+@test "traces a program, and refuses another build of it" { passed x86_64-cloud program; }
+@test "mounts tracefs" { passed x86_64-cloud mounts_tracefs; }
+@test "someone else's probe records throughout" { passed x86_64-cloud their_probe; }
+
+@test "tells kernels apart and traces, in either byte order" {
+	local kernel check checks
+	for kernel in $(PROBEFS_KERNELS=${PROBEFS_KERNELS:-s390x} chosen_kernels); do
+		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux"
+		checks=(right_kernel wrong_kernel)
+		# Not every kernel has return probes.
+		[[ ! -e $MNT/func/vfs_read/return/kprobe ]] || checks+=(twice command)
+		copy_tree "$BATS_TEST_TMPDIR/$kernel/tree" func/vfs_read{,/return}
+		unmount_tree
+		boot_with_checks "$kernel" "$BATS_TEST_TMPDIR/$kernel" "${checks[@]}"
+		for check in "${checks[@]}"; do passed "$kernel" "$check"; done
+	done
+}

@@ -1,0 +1,193 @@
+# apply against a running kernel. /tree holds parts of this kernel's tree, /program a program's.
+# shellcheck shell=sh disable=SC2016
+# shellcheck source=tests/lib/guest-checks.sh
+. /guest-checks.sh
+
+apply() { /tree/apply "$@"; }
+events() { sed 's/^[^:]*://; s/ .*//' "$T/kprobe_events" "$T/uprobe_events" | uniq | xargs; }
+nothing_is_left() { same "$(events && ls "$T/instances" && find /tmp -name 'probefs*')" theirs/read; }
+read_bytes() { dd if=/dev/zero of=/dev/null bs="$1" count=1 2>/dev/null; }
+
+# Starts apply as a terminal would: the shell's own background jobs ignore SIGINT.
+start_trace() {
+	: >/tmp/err
+	/usr/local/bin/env --default-signal=INT setsid "$@" >/tmp/out 2>/tmp/err &
+	tracer=$!
+	eventually grep -q 'Ctrl-C' /tmp/err
+}
+press_ctrl_c() { kill -INT -$tracer && wait $tracer; }
+
+check_right_kernel() {
+	same "$(apply add vfs_read)" 'added probe/vfs_read'
+	same "$(events)" 'theirs/read probe/vfs_read'
+	same "$(apply remove func/vfs_read)" 'removed probe/vfs_read'
+}
+
+check_wrong_kernel() {
+	cp -r /tree /tmp/other
+	tr 0-9a-f 1-9a-f0 </tree/build-id >/tmp/other/build-id
+	refuses "kernel has build id $(cat /tree/build-id), but" apply add /tmp/other/func/vfs_read
+	nothing_is_left
+	has "$(apply add --force /tmp/other/func/vfs_read 2>&1)" '^added probe/vfs_read$'
+	apply remove --all
+}
+
+check_twice() {
+	apply add --enable vfs_read vfs_read/return
+	before=$(cat "$T/kprobe_events")
+	same "$(apply add vfs_read vfs_read/return | xargs)" \
+		'kept probe/vfs_read kept probe/vfs_read__return'
+	same "$(cat "$T/kprobe_events")" "$before"
+	same "$(apply list | xargs)" 'on probe/vfs_read on probe/vfs_read__return'
+	apply remove --all
+	nothing_is_left
+}
+
+check_changed() {
+	echo 'p:probe/mine vfs_write n=\1' | apply add --enable -
+	same "$(echo 'p:probe/mine vfs_write n=\2' | apply add -)" 'replaced probe/mine'
+	same "$(grep mine "$T/kprobe_events")" 'p:probe/mine vfs_write n=\2'
+	same "$(cat "$T/events/probe/mine/enable")" 1
+}
+
+check_failing_line() {
+	printf '%s\n' 'p:probe/mine vfs_write n=\3' 'p:probe/good vfs_read' \
+		'p:probe/bad vfs_read x=%nonesuch' >/tmp/bad
+	refuses 'error: Invalid register name' apply add /tmp/bad
+	same "$(grep probe/ "$T/kprobe_events")" 'p:probe/mine vfs_write n=\2'
+	same "$(apply list)" 'on probe/mine'
+	apply remove --all
+	nothing_is_left
+}
+
+check_namesake() {
+	echo 'p:probe/vfs_read vfs_read by=\7' >>"$T/kprobe_events"
+	refuses 'someone else has defined probe/vfs_read' apply add vfs_read
+	refuses 'someone else has defined probe/vfs_read' apply remove vfs_read
+	has "$(cat "$T/kprobe_events")" 'by=.7'
+	same "$(apply add --replace vfs_read)" 'replaced probe/vfs_read'
+	apply remove --all
+}
+
+check_equal_namesake() {
+	cat /tree/func/vfs_read/kprobe >>"$T/kprobe_events"
+	apply trace vfs_read -- true
+	same "$(apply remove --all && events)" 'theirs/read probe/vfs_read'
+	echo '-:probe/vfs_read' >>"$T/kprobe_events"
+}
+
+check_in_use() {
+	printf '%s\n' 'p:probe/pair vfs_read' 'p:probe/pair vfs_write' | apply add -
+	mkdir "$T/instances/theirs"
+	echo 1 >"$T/instances/theirs/events/probe/pair/enable"
+	refuses 'in use' apply remove --all
+	same "$(grep -c probe/pair "$T/kprobe_events")" 2
+	rmdir "$T/instances/theirs"
+	apply remove --all
+}
+
+check_long_lines() {
+	for count in 40 120; do
+		echo "p:probe/long$count vfs_read $(seq $count | sed 's/.*/a_rather_long_name_&=$stack:x8/' | xargs)"
+	done >/tmp/long
+	apply add /tmp/long
+	same "$(grep long "$T/kprobe_events")" "$(cat /tmp/long)"
+	apply remove /tmp/long
+}
+
+check_add_trigger() {
+	apply add --filter 'count == 777' --trigger hist:keys=count vfs_read
+	read_bytes 777
+	same "$(grep '^{' "$T/events/probe/vfs_read/hist" | xargs)" '{ count: 777 } hitcount: 1'
+	apply remove vfs_read
+	nothing_is_left
+}
+
+check_module() {
+	point=/tree/module/md4/func/md4_update
+	refuses 'module md4 is not loaded' apply add $point
+	modprobe md4
+	same "$(apply add $point)" 'added probe/md4__md4_update'
+	cp -r /tree /tmp/rebuilt
+	cp /tree/build-id /tmp/rebuilt/module/md4/
+	refuses "module md4 has build id $(cat /tree/module/md4/build-id)" \
+		apply add /tmp/rebuilt/module/md4/func/md4_update
+	apply remove --all
+}
+
+check_command() {
+	while :; do read_bytes 888; sleep 0.1; done &
+	output=$(apply trace vfs_read vfs_read/return -- \
+		sh -c 'sleep 0.5; dd if=/dev/zero of=/dev/null bs=777 count=300; exit 3') && exit 1
+	same $? 3
+	kill $!
+	same "$(echo "$output" | grep -c ' vfs_read: .* count=777 ')" 300
+	same "$(echo "$output" | grep -c ' vfs_read__return: .* ret=777')" 300
+	lacks "$output" count=888
+	nothing_is_left
+}
+
+check_ctrl_c() {
+	start_trace /tree/apply trace vfs_read
+	read_bytes 777
+	eventually grep -q count=777 /tmp/out
+	reader=$(pidof dd)
+	press_ctrl_c
+	lacks "$(cat /tmp/out)" "-($reader|$tracer) "
+	nothing_is_left
+}
+
+check_pipeline() {
+	start_trace sh -c 'trap : INT; /tree/apply trace vfs_read | (trap "" INT; tr a-z a-z | tee /dev/null)'
+	read_bytes 777
+	press_ctrl_c
+	has "$(cat /tmp/out)" count=777
+	lacks "$(cat /tmp/out)" '^ *(tr|tee)-'
+	same "$(apply trace vfs_read -- dd if=/dev/zero of=/dev/null count=900 2>&1 | head -n 9 | wc -l)" 9
+	nothing_is_left
+}
+
+check_bad_filter() {
+	refuses "does not take 'cuont > 1'; its fields are: file buf count pos" \
+		apply trace --filter 'cuont > 1' vfs_read
+	nothing_is_left
+}
+
+# The stand-in for ssh leaves the process group, so that only the connection ties the two ends.
+check_ssh() {
+	printf '%s\n' '#!/bin/sh' 'exec setsid sh -c "$2"' >/tmp/ssh
+	chmod +x /tmp/ssh
+	export PROBEFS_SSH=/tmp/ssh
+	start_trace /usr/local/bin/dash /tree/apply trace --ssh board --filter 'count == 777' \
+		--trigger hist:keys=count vfs_read
+	read_bytes 777
+	read_bytes 888
+	press_ctrl_c
+	same "$(grep '^{' /tmp/out | xargs)" '{ count: 777 } hitcount: 1'
+	nothing_is_left
+}
+
+check_program() {
+	has "$(/usr/local/bin/dash /program/apply trace count_down -- /counter)" 'count_down: .* from=42$'
+	cp /usr/local/bin/dash /counter
+	refuses '/counter has build id' /program/apply add count_down
+	nothing_is_left
+}
+
+check_mounts_tracefs() {
+	umount "$T"
+	apply list
+	same "$(events)" theirs/read
+}
+
+check_their_probe() {
+	same "$(cat "$T/kprobe_events" "$T/events/theirs/read/enable" "$T/tracing_on" | xargs)" \
+		"$theirs 1 1"
+	has "$(head -n 40 "$T/trace")" ' read: '
+}
+
+sed 's|probe/vfs_read|theirs/read|' /tree/func/vfs_read/kprobe >>"$T/kprobe_events"
+theirs=$(cat "$T/kprobe_events")
+echo 1 >"$T/events/theirs/read/enable"
+# shellcheck disable=SC2046
+run_checks $(cat /checks)
