@@ -89,7 +89,8 @@ struct arch {
 	uint16_t stack_pointer;
 	/* Holds the return address at a function's entry; NO_REGISTER if the stack does. */
 	uint16_t link_register;
-	/* What the kernel's `$arg1`, `$arg2`... read, then NO_REGISTER. NULL if it has none. */
+	/* Those of the first arguments, which the kernel's `$argN` read; then NO_REGISTER. May be
+	 * NULL. */
 	const uint16_t *argument_registers;
 	/*
 	 * A result of two words is in both, in the order that its words have in memory. The second

@@ -10,6 +10,8 @@ static const struct register_name registers[] = {
 };
 /* clang-format on */
 
+static const uint16_t argument_registers[] = {0, 1, 2, 3, NO_REGISTER};
+
 static const struct relocation_type relocations[] = {
 	{R_ARM_ABS32, RELOCATE_ABSOLUTE, 32},
 	{R_ARM_TARGET1, RELOCATE_ABSOLUTE, 32},
@@ -48,6 +50,7 @@ const struct arch arch_arm = {
 	.registers = registers,
 	.stack_pointer = ARM_SP,
 	.link_register = ARM_LR,
+	.argument_registers = argument_registers,
 	.result_registers = {0, 1},
 	.struct_result_size = 4,
 	.has_mode_bit = true,

@@ -29,6 +29,8 @@ static const struct register_name registers[] = {
 };
 /* clang-format on */
 
+static const uint16_t argument_registers[] = {4, 5, 6, 7, NO_REGISTER};
+
 static const struct relocation_type relocations[] = {
 	{R_MIPS_32, RELOCATE_ABSOLUTE, 32},
 	{R_MIPS_26, RELOCATE_WORD_INDEX, 26},
@@ -334,9 +336,10 @@ static bool is_o32(uint32_t elf_flags)
 	return !(elf_flags & EF_MIPS_ABI2);
 }
 
-#define MIPS_COMMON                                                                            \
-	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,  \
-	.result_registers = {2, 3}, .decode = decode, .has_kprobes = true, .refusal = refusal, \
+#define MIPS_COMMON                                                                             \
+	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,   \
+	.argument_registers = argument_registers, .result_registers = {2, 3}, .decode = decode, \
+	.has_kprobes = true, .refusal = refusal,                                                \
 	.kernel = {.hazard = hazard, .program_counter = "c0_epc"}, .relocations = relocations
 
 const struct arch arch_mips = {

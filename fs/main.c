@@ -3,6 +3,7 @@
 #include "fs/commands.h"
 #include "fs/mount/mount.h"
 #include "resolver/base/log.h"
+#include "resolver/image/download.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -37,6 +38,7 @@ int main(int count, char **arguments)
 		status = run(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 	else
 		log_line("%s", error.text);
+	downloads_finish();
 	if (fflush(stdout) || ferror(stdout)) {
 		log_line("cannot write the output: %s", strerror(errno));
 		status = EXIT_FAILURE;

@@ -34,7 +34,7 @@ static void add_positions(struct body *body, const struct spot *spot, struct sit
 {
 	struct copy *copy = copy_locate(body, spot->copy);
 	const struct row *row =
-		spot->kind == SPOT_INSTRUCTION ? body_row_at(body, spot->at.address) : NULL;
+		spot->at.view == LAST_VIEW ? body_row_at(body, spot->at.address) : NULL;
 	struct position own = {copy_name(body, copy), path_of(copy->file),
 			       spot->line ? spot->line : copy->line};
 

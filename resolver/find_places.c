@@ -117,14 +117,15 @@ bool find_return(struct building *building, struct error *error)
 	return true;
 }
 
-static bool is_in_leading_padding(struct body *body, uint64_t address)
+/* An inlined copy may start there too, but FUNC+0 means the function. */
+static bool is_at_or_before_entry(struct body *body, uint64_t address)
 {
 	const struct image *image = body->resolver->image;
 	struct code code = image_code(image, body->symbol);
 	struct instruction instruction;
 	size_t offset = 0;
 
-	if (address >= body_host(body)->entry.address)
+	if (address > body_host(body)->entry.address)
 		return false;
 	while (code.address + offset < address && offset < code.size && image->arch->decode &&
 	       image->arch->decode(&code, offset, &instruction))
@@ -149,10 +150,14 @@ static bool add_instruction(struct building *building, uint64_t address, struct 
 			    .at = {address, LAST_VIEW},
 			    .copy = body_copy_at(&body, address)};
 
-	if (is_in_leading_padding(&body, address)) {
-		spot = (struct spot){
-			.kind = SPOT_INSTRUCTION, .at = {address, 0}, .copy = body_host(&body)};
-	} else if (!after || !symbol) {
+	if (is_at_or_before_entry(&body, address)) {
+		spot.at.view = 0;
+		spot.copy = copy_locate(&body, body_host(&body));
+		spot.line = spot.copy->line;
+		add_spot(building, &body, &spot);
+		return true;
+	}
+	if (!after || !symbol) {
 		return fail(error, ENOENT,
 			    "address %#" PRIx64 " is not the start of an instruction", address);
 	} else if (flow->nodes.items[after - 1].address != address) {

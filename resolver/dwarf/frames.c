@@ -15,9 +15,12 @@ enum {
 	EH_FRAME_NAME = 14
 };
 
-/* Its back end presets no register that another machine keeps a return address in. */
+/*
+ * Its back end starts with a rule for the frame, which mips counts on, and presets no register
+ * that another machine keeps a return address in.
+ */
 enum {
-	STAND_IN_MACHINE = EM_386
+	STAND_IN_MACHINE = EM_CSKY
 };
 
 struct table {

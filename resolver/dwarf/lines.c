@@ -45,7 +45,9 @@ struct line_table {
 
 typedef VEC(struct checkpoint) checkpoint_vec;
 
-static void read_entries(const struct unit *unit, struct cursor *cursor, file_entry_vec *entries)
+/* The assembler may write a 32-bit table for a 64-bit unit, so it has its own `offset_size`. */
+static void read_entries(const struct unit *unit, struct cursor *cursor, uint8_t offset_size,
+			 file_entry_vec *entries)
 {
 	uint8_t column_count = cursor_u8(cursor);
 	struct cursor first_column = *cursor;
@@ -63,7 +65,10 @@ static void read_entries(const struct unit *unit, struct cursor *cursor, file_en
 			struct attribute value = {.owner.unit = unit};
 
 			value.form = (uint16_t)cursor_uleb(&columns);
-			form_read(unit, cursor, &value);
+			if (value.form == DW_FORM_strp || value.form == DW_FORM_line_strp)
+				value.number = cursor_uint(cursor, offset_size);
+			else
+				form_read(unit, cursor, &value);
 			if (content == DW_LNCT_path)
 				entry.name = attribute_string(&value);
 			else if (content == DW_LNCT_directory_index)
@@ -115,8 +120,8 @@ static void *read_table_header(void *context)
 	table->opcode_base = cursor_u8(&header);
 	table->operand_counts = cursor_take(&header, table->opcode_base - UINT64_C(1));
 	if (version >= 5) {
-		read_entries(unit, &header, &table->folders);
-		read_entries(unit, &header, &table->files);
+		read_entries(unit, &header, offset_size, &table->folders);
+		read_entries(unit, &header, offset_size, &table->files);
 	} else {
 		read_old_entries(&header, table);
 	}

@@ -225,8 +225,12 @@ bool location_at(const struct attribute *location, struct moment moment, struct 
 	struct range range;
 
 	/* A pair of views for each entry of the list, in the same section. */
-	if (die_attribute(location->owner, DW_AT_GNU_locviews, &attribute))
+	if (die_attribute(location->owner, DW_AT_GNU_locviews, &attribute)) {
+		/* In a split file, they count from the end of the section's header. */
+		if (list.unit->split && list.unit->version >= 5)
+			attribute.number += list.unit->loclists_base;
 		views = list_open(&attribute, LOCATION_LIST).cursor;
+	}
 	while (list_next(&list, &range)) {
 		uint64_t size = list.unit->version >= 5 ? cursor_uleb(&list.cursor)
 							: cursor_uint(&list.cursor, 2);

@@ -145,12 +145,32 @@ void dwarf_destroy(struct dwarf *dwarf)
 	free(dwarf);
 }
 
+/* Of several options that begin alike, the last one counts. */
+static const char *last_option(const char *producer, const char *beginning)
+{
+	const char *last = NULL;
+
+	for (const char *at = producer; (at = strstr(at, beginning)); at++)
+		last = at;
+	return last;
+}
+
+static bool is_untracked(const char *producer)
+{
+	const char *level = last_option(producer, " -O");
+
+	return level && !starts_with(level, " -O0") &&
+	       (strstr(producer, " -fno-var-tracking ") ||
+		ends_with(producer, " -fno-var-tracking"));
+}
+
 static void read_description(struct unit *unit, struct die root)
 {
 	const char *producer = die_string(root, DW_AT_producer);
 
 	unit->name = die_string(root, DW_AT_name);
 	unit->is_gcc = producer && starts_with(producer, "GNU ");
+	unit->is_untracked = unit->is_gcc && is_untracked(producer);
 	unit->language = (uint16_t)die_number(root, DW_AT_language, 0);
 }
 

@@ -46,6 +46,8 @@ struct unit {
 	uint8_t offset_size;
 	bool big_endian;
 	bool is_gcc;
+	/* It was optimised with -fno-var-tracking: each variable has one place, right or not. */
+	bool is_untracked;
 	bool has_lines;
 	uint16_t language;
 	uint8_t form_sizes[DW_FORM_addrx4 + 1];
@@ -78,6 +80,12 @@ const struct unit *unit_ready(struct unit *unit);
 const struct unit *dwarf_unit(const struct dwarf *dwarf, uint32_t index);
 /* The unit that holds an offset in a file's .debug_info, or NULL. */
 const struct unit *unit_holding(const struct dwarf_file *file, uint64_t offset);
+
+static inline bool unit_is_c(const struct unit *unit)
+{
+	return unit->language == DW_LANG_C89 || unit->language == DW_LANG_C ||
+	       unit->language == DW_LANG_C99 || unit->language == DW_LANG_C11;
+}
 
 static inline bool unit_is_assembly(const struct unit *unit)
 {

@@ -31,11 +31,26 @@ static atomic_bool is_cancelled;
 
 struct transfer {
 	enum download_kind kind;
-	int64_t started;
+	char *build_id;
+	char *source_path;
 	int64_t drawn; /* when progress was last shown, or 0 */
 	bool shows_progress;
-	bool timed_out;
+
+	int result; /* a descriptor, or a negative errno */
+	char *path;
+	bool is_done;
+	bool is_abandoned; /* its own thread then frees it */
 };
+
+/*
+ * Source comes in a thread that goes on when the lookup has given up. The library would remember
+ * a cancelled transfer as a miss, and a slow server's file would never reach the next mount.
+ */
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t ended;
+	size_t count;
+} background = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
 
 static void load_library(void)
 {
@@ -87,71 +102,134 @@ static int on_progress(debuginfod_client *client, long done, long total)
 		draw_progress(transfer, done, total);
 		transfer->drawn = now;
 	}
-	if (transfer->kind == DOWNLOAD_SOURCE &&
-	    now - transfer->started >= (int64_t)SOURCE_WAIT_SECONDS * 1000)
-		transfer->timed_out = true;
-	return transfer->timed_out || is_cancelled;
+	return is_cancelled;
 }
 
-/* A descriptor, or a negative errno. */
-static int run_transfer(struct transfer *transfer, const char *build_id, const char *source_path,
-			char **path)
+static void run_transfer(struct transfer *transfer)
 {
-	const unsigned char *hex = (const unsigned char *)build_id;
+	const unsigned char *hex = (const unsigned char *)transfer->build_id;
 	debuginfod_client *client = library.begin();
-	int result;
 
+	transfer->result = -ENOMEM;
 	if (!client)
-		return -ENOMEM;
+		return;
 	library.set_user_data(client, transfer);
 	library.set_progressfn(client, on_progress);
 	if (transfer->kind == DOWNLOAD_SOURCE)
-		result = library.find_source(client, hex, 0, source_path, path);
+		transfer->result =
+			library.find_source(client, hex, 0, transfer->source_path, &transfer->path);
 	else if (transfer->kind == DOWNLOAD_DEBUG)
-		result = library.find_debuginfo(client, hex, 0, path);
+		transfer->result = library.find_debuginfo(client, hex, 0, &transfer->path);
 	else
-		result = library.find_executable(client, hex, 0, path);
+		transfer->result = library.find_executable(client, hex, 0, &transfer->path);
 	library.end(client);
+	if (transfer->result >= 0)
+		close(transfer->result);
 	if (transfer->drawn)
 		fputs("\r\033[K", stderr);
-	return result;
 }
 
-static void explain(const struct transfer *transfer, int code, struct error *error)
+static void free_transfer(struct transfer *transfer)
 {
-	if (transfer->timed_out)
-		error_set(error, ETIMEDOUT, "debuginfod did not deliver it within %d seconds",
-			  SOURCE_WAIT_SECONDS);
-	else if (is_cancelled)
+	free(transfer->build_id);
+	free(transfer->source_path);
+	free(transfer->path);
+	free(transfer);
+}
+
+static void *run_in_background(void *argument)
+{
+	struct transfer *transfer = argument;
+
+	run_transfer(transfer);
+	pthread_mutex_lock(&background.lock);
+	transfer->is_done = true;
+	if (transfer->is_abandoned)
+		free_transfer(transfer);
+	background.count--;
+	pthread_cond_broadcast(&background.ended);
+	pthread_mutex_unlock(&background.lock);
+	return NULL;
+}
+
+/* False if it takes too long; it then belongs to its thread. */
+static bool run_briefly(struct transfer *transfer)
+{
+	struct timespec deadline;
+	pthread_t thread;
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += SOURCE_WAIT_SECONDS;
+	pthread_mutex_lock(&background.lock);
+	if (pthread_create(&thread, NULL, run_in_background, transfer)) {
+		transfer->result = -EAGAIN;
+		transfer->is_done = true;
+	} else {
+		pthread_detach(thread);
+		background.count++;
+	}
+	while (!transfer->is_done &&
+	       !pthread_cond_timedwait(&background.ended, &background.lock, &deadline))
+		;
+	bool is_done = transfer->is_done;
+
+	transfer->is_abandoned = !is_done;
+	pthread_mutex_unlock(&background.lock);
+	return is_done;
+}
+
+void downloads_finish(void)
+{
+	downloads_cancel();
+	pthread_mutex_lock(&background.lock);
+	while (background.count)
+		pthread_cond_wait(&background.ended, &background.lock);
+	pthread_mutex_unlock(&background.lock);
+}
+
+static char *take_result(struct transfer *transfer, struct error *error)
+{
+	int code = -transfer->result;
+	char *path = code <= 0 ? xstrdup(transfer->path) : NULL;
+
+	free_transfer(transfer);
+	if (path)
+		return path;
+	if (is_cancelled)
 		error_set(error, EINTR, "the download was interrupted");
 	else if (code == ENOENT)
 		error_set(error, ENOENT, "debuginfod does not have it");
 	else
 		error_set(error, code, "debuginfod failed: %s", strerror(code));
+	return NULL;
 }
 
 char *download(enum download_kind kind, const char *build_id, const char *source_path,
 	       struct error *error)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	char *path = NULL;
 
 	pthread_once(&once, load_library);
 	if (!library.is_loaded) {
 		error_set(error, ENOSYS, "debuginfod cannot be asked without " DEBUGINFOD_SONAME);
 		return NULL;
 	}
-	struct transfer transfer = {
+	struct transfer *transfer = xcalloc(1, sizeof(*transfer));
+
+	*transfer = (struct transfer){
 		.kind = kind,
-		.started = milliseconds(),
+		.build_id = xstrdup(build_id),
+		.source_path = source_path ? xstrdup(source_path) : NULL,
 		.shows_progress = kind != DOWNLOAD_SOURCE && isatty(STDERR_FILENO),
 	};
-	int result = run_transfer(&transfer, build_id, source_path, &path);
-
-	if (result < 0) {
-		explain(&transfer, -result, error);
+	if (kind != DOWNLOAD_SOURCE) {
+		run_transfer(transfer);
+	} else if (!run_briefly(transfer)) {
+		error_set(error, ETIMEDOUT,
+			  "debuginfod did not deliver it within %d seconds, but may have for the "
+			  "next mount",
+			  SOURCE_WAIT_SECONDS);
 		return NULL;
 	}
-	close(result);
-	return path;
+	return take_result(transfer, error);
 }

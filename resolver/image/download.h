@@ -23,3 +23,5 @@ char *download(enum download_kind kind, const char *build_id, const char *source
 	       struct error *error);
 /* Makes every download, running or to come, fail within a second. Safe in a signal handler. */
 void downloads_cancel(void);
+/* Cancels those that nobody waits for any more, and waits until they have ended. */
+void downloads_finish(void);

@@ -64,12 +64,6 @@ static uint32_t record(struct scan *scan, struct die die, uint32_t parent)
 	return (uint32_t)scan->finds->count - 1;
 }
 
-static bool is_c(const struct unit *unit)
-{
-	return unit->language == DW_LANG_C89 || unit->language == DW_LANG_C ||
-	       unit->language == DW_LANG_C99 || unit->language == DW_LANG_C11;
-}
-
 static bool may_hold_code(const struct unit *unit, const struct abbrev *abbrev)
 {
 	switch (abbrev->tag) {
@@ -81,7 +75,7 @@ static bool may_hold_code(const struct unit *unit, const struct abbrev *abbrev)
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
-		return !is_c(unit);
+		return !unit_is_c(unit);
 	default:
 		return false;
 	}

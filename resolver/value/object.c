@@ -1,6 +1,7 @@
 #include "resolver/value/object.h"
 
 #include "resolver/index/globals.h"
+#include "resolver/value/untracked.h"
 
 const char REASON_SCATTERED[] = "it is in several places at once";
 
@@ -82,6 +83,8 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct die varia
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
 	piece_vec pieces = evaluate_location(vantage, attribute.owner.unit, expression);
 
+	if (attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC)
+		return untracked_pieces(vantage, variable);
 	if (is_unfilled_home(vantage, &attribute, &pieces.items[0]))
 		return pieces_missing(vantage, "the function has not yet stored it in its slot");
 	return pieces;

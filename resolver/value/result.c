@@ -60,13 +60,23 @@ static const char *why_no_result(const struct vantage *vantage, const struct typ
 	return NULL;
 }
 
+/* With -g1, a function is only a name, so that any would seem to return nothing. */
+static bool has_signature(struct die function)
+{
+	struct attribute attribute;
+
+	return function.abbrev && (!unit_is_c(die_origin(function).unit) ||
+				   die_inherited(function, DW_AT_prototyped, &attribute) ||
+				   die_inherited(function, DW_AT_type, &attribute));
+}
+
 bool result_object(const struct vantage *vantage, struct object *result)
 {
 	const struct image *image = vantage->resolver->image;
 	const struct arch *arch = image->arch;
 	struct die function = vantage->spot->copy->die;
 	/* Without DWARF, the register is all that can be said. */
-	struct type type = function.abbrev
+	struct type type = has_signature(function)
 				   ? type_of(function)
 				   : (struct type){.kind = TYPE_POINTER, .size = image->word_size};
 
@@ -96,11 +106,11 @@ void add_result(const struct vantage *vantage, field_vec *fields, const struct o
 	size_t first = fields->count;
 	struct die function = vantage->spot->copy->die;
 
-	if (!function.abbrev) {
+	if (!has_signature(function)) {
 		add_reading(vantage, fields, (struct naming){"ret", "$retval", false, false}, NULL,
 			    read_number(vantage, result, 0, word_bits(vantage), CAST_HEX));
 		remark_fields(vantage, fields, first,
-			      "the whole result register: without DWARF its type is not known, nor "
+			      "the whole result register: the DWARF gives neither its type nor "
 			      "whether the function sets it",
 			      true);
 		return;

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Each architecture, on fixtures from Debian's cross compilers.
+
+load ../lib/helpers
+
+teardown() { unmount_tree 'can only be browsed'; }
+
+#      fixture     `arch`      first two parameters, result, return address
+ABIS='
+	x86_64      x86_64      %di    %si    $retval +0(%sp)
+	i386        i386        %ax    %dx    $retval +0(%sp)
+	arm         arm         %r0    %r1    $retval %lr
+	arm-thumb   arm         %r0    %r1    $retval %lr
+	arm64       arm64       %x0    %x1    $retval %x30
+	ppc         powerpc     %gpr3  %gpr4  %gpr3   %link
+	ppc64       powerpc64   %gpr3  %gpr4  %gpr3   %link
+	ppc64le     powerpc64   %gpr3  %gpr4  %gpr3   %link
+	s390x       s390x       %r2    %r3    $retval %r14
+	mips        mips        %r4    %r5    $retval %r31
+	mipsel      mips        %r4    %r5    $retval %r31
+	mips64      mips64      %r4    %r5    $retval %r31
+	riscv64     riscv64     %a0    %a1    $retval %ra
+	loongarch64 loongarch64 %r4    %r5    $retval %r1
+	sh          sh          %r4    %r5    $retval %pr
+	sparc64     sparc64     %i0    %i1    $retval %i7
+	parisc      parisc      %gr26  %gr25  $retval %gr2
+	arc         arc         %r0    %r1    $retval %blink'
+
+# fetches IMAGE PATH...: the fetches in these files, without names and types.
+fetches() {
+	"$PROBEFS" --cat "$@" | cut -d ' ' -f 3- | sed -E 's/[a-z_]+=//g; s/:[a-z0-9]+//g' | tr '\n' ' '
+}
+
+@test "parameters, results and callers are in the kernel's own register names" {
+	local fixture name first second result caller image=$BATS_TEST_TMPDIR/vmlinux
+	while read -r fixture name first second result caller; do
+		[[ $fixture ]] || continue
+		build_kernel "$image" "$fixture" sample.c
+		same "$fixture $("$PROBEFS" --cat "$image" arch)" "$fixture $name"
+		same "$fixture $(fetches "$image" func/ksys_read/{kprobe\,fd\,buf,return/kprobe,kprobe\,%caller})" \
+			"$fixture $first $second $result $caller "
+	done <<<"$ABIS"
+}
+
+@test "a variable in the frame is found through the CFI, where libdw has no back end too" {
+	local fixture pattern
+	for fixture in mipsel:r29 mips64:r29 s390x:r15 loongarch64:r3 sh:r15 parisc:gr30 arc:sp; do
+		build_kernel "$BATS_TEST_TMPDIR/${fixture%:*}" "${fixture%:*}" sample.c
+		pattern="pos=[-+][0-9]+\(%(${fixture#*:}|r30|r22)\):s64"
+		"$PROBEFS" --cat "$BATS_TEST_TMPDIR/${fixture%:*}" func/ksys_read/lines/kprobe,+pos |
+			grep -Eq "$pattern" || fail "no $pattern for $fixture"
+	done
+}
+
+@test "a local entry point is where powerpc's probes go" {
+	build_kernel "$BATS_TEST_TMPDIR/vmlinux" ppc64le sample.c
+	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
+	same "$(probes func/ksys_read/kprobe,%none)" ksys_read+8
+}
+
+@test "csky has its bracketed names" {
+	# Debian has no compiler for it, and arm passes the first parameters in the same numbers.
+	build_kernel "$BATS_TEST_TMPDIR/vmlinux" arm sample.c
+	printf '\xfc\x00' | dd of="$BATS_TEST_TMPDIR/vmlinux" bs=1 seek=18 conv=notrunc status=none
+	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
+	same "$(<"$MNT/arch") $(fields func/ksys_read/kprobe,fd,'%regs[1]')" \
+		'csky fd=%a0:u32 regs_1_=%regs[1]:x32'
+}
+
+@test "xtensa can be browsed, and has no probes" {
+	build_kernel "$BATS_TEST_TMPDIR/vmlinux" xtensa sample.c
+	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
+	same "$(cut -f 1,3 "$MNT/func/ksys_read/vars" | head -n 1)" $'fd\t%a2:u32'
+	same "$(find "$MNT/func" -name kprobe)" ''
+	contains "$(<"$MNT/func/ksys_read/why")" 'Linux has no kprobes on xtensa'
+}
+
+@test "on s390x, what QEMU cannot step is warned of, and emulated avoids it" {
+	build_kernel "$BATS_TEST_TMPDIR/vmlinux" s390x sample.c
+	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
+	local doubtful
+	doubtful=$(sed -n 's/: QEMU.*-o emulated$//p' "$MNT/func/vfs_read/lines/why")
+	[[ $doubtful ]]
+	unmount_tree
+	mount_tree "$BATS_TEST_TMPDIR/vmlinux" emulated
+	run -1 grep -xF "$doubtful" <(probes func/vfs_read/lines/kprobe,%none)
+}
+
+@test "instruction lengths and branch targets agree with the disassembler's" {
+	local fixture image=$BATS_TEST_TMPDIR/vmlinux tools
+	while read -r fixture _; do
+		[[ $fixture ]] || continue
+		build_kernel "$image" "$fixture" sites/{entries,lines}.c values/types.c -- -w -Wl,--allow-multiple-definition
+		read -ra tools < <("$LIB/build-kernel" --tools "$fixture")
+		[[ ${tools[0]} == clang* ]] && tools=(llvm-objdump-19) || tools=("${tools[0]%gcc}objdump")
+		"$LIB/check-decoder" "${PROBEFS%/*}/tests/tools/decode" "${tools[0]}" "$image" ||
+			fail "on $fixture"
+	done <<<"$ABIS"
+}

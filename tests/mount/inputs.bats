@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# The forms that an image can come in, and where its debug info is found.
+
+load ../lib/helpers
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	build_kernel vmlinux x86_64 sample.c
+	build_kernel other x86_64 sample.c -- -O1
+	objcopy --only-keep-debug vmlinux debug
+	objcopy --strip-debug vmlinux symbols
+	objcopy --strip-all vmlinux stripped
+	ID=$("$PROBEFS" --cat vmlinux build-id)
+	export ID WHOLE=$BATS_FILE_TMPDIR
+}
+
+setup() {
+	unset DEBUGINFOD_URLS
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+digest() { "$PROBEFS" --cat "$@" release all/kprobe func/{vfs_read,account_read}/lines/{kprobe,json} 2>&1; }
+
+# is_whole ARGUMENT...: they give the tree of the plain file, and no warning.
+is_whole() { same "$(digest "$@")" "$(digest "$WHOLE/vmlinux")"; }
+
+@test "a compressed vmlinux" {
+	need xz zstd
+	local tool
+	for tool in gzip xz zstd; do
+		$tool -c "$WHOLE/vmlinux" >packed
+		is_whole packed
+		head -c -200 packed >short
+		refused short --cat short arch
+	done
+}
+
+@test "a bzImage, with its debug file found by release" {
+	mkdir -p boot usr/lib/debug/boot
+	xz -c "$WHOLE/stripped" >payload
+	python3 - >boot/vmlinuz-6.1.0-fixture <<'PYTHON'
+import struct, sys
+payload, setup = open("payload", "rb").read() + bytes(4), bytearray(1024)
+setup[0x1F1], setup[0x202:0x208] = 1, b"HdrS\x0f\x02"
+struct.pack_into("<II", setup, 0x248, 16, len(payload))
+sys.stdout.buffer.write(setup + bytes(16) + payload)
+PYTHON
+	cp "$WHOLE/vmlinux" usr/lib/debug/boot/vmlinux-6.1.0-fixture
+	is_whole boot/vmlinuz-6.1.0-fixture
+}
+
+@test "another boot image says what to give instead" {
+	{ head -c 56 /dev/zero && printf 'ARM\x64' && head -c 100 /dev/zero; } >Image
+	refused 'an arm64 boot Image, which holds no ELF file; give the vmlinux' --cat Image arch
+}
+
+@test "debug info by .gnu_debuglink" {
+	mkdir .debug
+	cp "$WHOLE/debug" .debug/named.dbg
+	objcopy --add-gnu-debuglink=.debug/named.dbg "$WHOLE/stripped" linked
+	is_whole linked
+}
+
+@test "debug info by debuginfo=, as a file or a folder to search" {
+	cp "$WHOLE/stripped" image
+	is_whole -o "debuginfo=$WHOLE/debug" image
+	install -D "$WHOLE/debug" "by-id/.build-id/${ID:0:2}/${ID:2}.debug"
+	is_whole -o debuginfo=by-id image
+	install -D "$WHOLE/debug" fedora/lib/modules/6.1.0-fixture/vmlinux
+	is_whole -o debuginfo=fedora image
+}
+
+@test "a build id, in either case" {
+	install -D "$WHOLE/vmlinux" store/deep/anything
+	is_whole -o debuginfo=store "build-id:$ID"
+	is_whole -o debuginfo=store "build-id:${ID^^}"
+	refused 'is not a build id' --cat build-id:12xyz arch
+	refused 'set DEBUGINFOD_URLS' -o debuginfo=store --cat build-id:0123456789abcdef arch
+}
+
+@test "debug info of another build is refused" {
+	cp "$WHOLE/symbols" vmlinux
+	refused 'is from another build' -o "debuginfo=$WHOLE/other" --cat vmlinux arch
+	cp "$WHOLE/other" vmlinux.debug
+	run -0 "$PROBEFS" --cat vmlinux func/vfs_read/kprobe
+	contains "${lines[0]}" 'vmlinux.debug is from another build'
+	same "${lines[1]}" 'p:probe/vfs_read vfs_read+0'
+}
+
+@test "a symbol table alone gives entries and returns, and says what is missing" {
+	cp "$WHOLE/symbols" image
+	run -0 "$PROBEFS" --cat image func/vfs_read/{kprobe,return/kprobe}
+	contains "${lines[0]}" 'has no DWARF, so there are only entry and return points'
+	# shellcheck disable=SC2016
+	same "${lines[2]}" 'r:probe/vfs_read__return vfs_read+0 ret=$retval:x64'
+}
+
+@test "neither symbols nor DWARF, or no code, is an error with a cure" {
+	cp "$WHOLE/stripped" image
+	refused 'give -o debuginfo=PATH' --cat image arch
+	cp "$WHOLE/debug" alone
+	refused 'holds debug info but no code' --cat alone arch
+}

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# User programs and libraries. tests/boot/witness.bats runs their probes.
+
+load ../lib/helpers
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+teardown() { unmount_tree; }
+
+# build COMPILER FLAG...: and mount.
+build() {
+	need "$1"
+	"$@" -g -o program "$FIXTURES/program/main.c"
+	mount_tree program target_path=/bin/shop
+}
+
+# offset_of SYMBOL: in the file, by objdump.
+offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Offset: \(.*\)):/\1/p"; }
+
+@test "places are file offsets, with and without PIE, and in a library" {
+	local flags
+	for flags in '-fpie -pie' '-fno-pie -no-pie' '-fpic -shared'; do
+		# shellcheck disable=SC2086
+		build gcc -O2 $flags
+		same "$(<"$MNT/func/sell/uprobe")" \
+			"p:probe/sell /bin/shop:$(offset_of sell) price=%di:s32 count=%si:s64"
+		same "$(probes func/sell/return/uprobe)" "/bin/shop:$(offset_of sell) ret=\$retval:s32"
+		unmount_tree
+	done
+}
+
+@test "there is uprobe in place of kprobe, and why says what else is missing" {
+	build gcc -O2
+	same "$(ls "$MNT"/{all,func/sell/return,query} | grep -v : | xargs)" \
+		'uprobe json uprobe vars why json source uprobe vars why'
+	contains "$(<"$MNT/func/sell/why")" 'no bootconfig or cmdline'
+	refused 'this image has uprobe' --cat program func/sell/kprobe
+	contains "$("$PROBEFS" --cat program func/sell/uprobe)" " $PWD/program:0x"
+}
+
+@test "the prologue is skipped in unoptimised code, and .eh_frame gives the frame" {
+	build gcc -O0
+	[[ $(probes func/sell/uprobe) != "/bin/shop:$(offset_of sell) "* ]]
+	same "$(fields func/sell/uprobe)" 'price=-20(%bp):s32 count=-32(%bp):s64'
+}
+
+@test "a global is reached by its address, or from the probe's own" {
+	local address
+	build gcc -O2 -fno-pie -no-pie
+	address=$(nm program | awk '$3 == "takings" { print $1 }')
+	same "$(fields func/sell/uprobe,takings)" "takings=@$(printf '%#x' $((0x$address))):s32"
+	unmount_tree
+	build gcc -O2 -fpie -pie
+	address=$(nm program | awk '$3 == "takings" { print $1 }')
+	same "$(fields func/sell/uprobe,takings)" "takings=+$((0x$address - $(offset_of sell)))(%ip):s32"
+	contains "$(<"$MNT/func/sell/return/why,takings")" 'cannot tell where the program was loaded'
+}
+
+@test "another architecture, and Thumb code, whose offset has no mode bit" {
+	build aarch64-linux-gnu-gcc -O2
+	same "$(probes func/sell/uprobe)" "/bin/shop:$(offset_of sell) price=%x0:s32 count=%x1:s64"
+	unmount_tree
+	build arm-linux-gnueabihf-gcc -O2 -mthumb
+	contains "$(<"$MNT/func/sell/why")" "Thumb code"
+	contains "$(<"$MNT/func/sell/why")" "/bin/shop:$(offset_of sell) price=%r0:s32"
+}
+
+@test "a static marker has its arguments and its reference counter" {
+	[[ -e /usr/include/x86_64-linux-gnu/sys/sdt.h ]] || cannot_run "systemtap-sdt-dev is not installed"
+	build gcc -O2 -fpie -pie
+	same "$(cd "$MNT" && echo sdt/*/*)" sdt/shop/sale
+	[[ $(probes sdt/shop/sale/uprobe) =~ ^/bin/shop:0x[0-9a-f]+\((0x[0-9a-f]+)\)\ arg1=%di:s32\ arg2=%si:s64$ ]]
+	same $((BASH_REMATCH[1])) $((0x$(readelf -SW program | sed -n 's/.* \.probes *PROGBITS *[0-9a-f]* \([0-9a-f]*\).*/\1/p')))
+	same "$(probes query/uprobe/%sdt_shop:sale)" "$(probes sdt/shop/sale/uprobe)"
+	same "$(probes query/uprobe/%sale)" "$(probes sdt/shop/sale/uprobe)"
+}
+
+@test "a path that a definition cannot hold is withheld, with the cure" {
+	gcc -O2 -g -o 'my shop' "$FIXTURES/program/main.c"
+	run -1 "$PROBEFS" --cat 'my shop' func/sell/uprobe
+	contains "$output" target_path=
+}
