@@ -25,17 +25,20 @@ SOURCES := $(wildcard arch/*.c resolver/*.c resolver/*/*.c fs/*.c fs/*/*.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 COMMANDS := probefs probefs-apply probefs-export-nfs
 DOCS := $(wildcard README.md docs/*.md)
 
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
-.PHONY: all units install uninstall clean print-flags print-version
+.PHONY: all units fuzzers install uninstall clean print-flags print-version
 .SECONDARY:
 
 all: $(BUILD)/probefs
 
 units: $(UNIT_TESTS) $(TEST_TOOLS)
+
+fuzzers: $(FUZZERS)
 
 $(BUILD)/probefs: $(BUILD)/fs/main.o $(BUILD)/libprobefs.a
 	$(LINK)
@@ -45,6 +48,9 @@ $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/libprobefs.a
 
 $(TEST_TOOLS): %: %.o $(BUILD)/libprobefs.a
 	$(LINK)
+
+$(FUZZERS): %: %.o $(BUILD)/libprobefs.a
+	$(LINK) -fsanitize=fuzzer
 
 $(BUILD)/libprobefs.a: $(LIBRARY_OBJECTS)
 	@rm -f $@
@@ -82,4 +88,4 @@ print-version:
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES)) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d)
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES)) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d) $(FUZZERS:=.d)

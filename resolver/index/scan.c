@@ -107,8 +107,9 @@ static uint64_t skip_plain(const struct scan *scan, uint64_t offset)
 {
 	const struct unit *unit = scan->unit;
 	const uint8_t *data = unit->bytes.data;
+	uint64_t end = unit->bytes.size - MIN(unit->bytes.size, UINT8_MAX + sizeof(uint32_t));
 
-	while (offset + UINT8_MAX + sizeof(uint32_t) < unit->bytes.size) {
+	while (offset < end) {
 		struct skip skip = scan->skips[data[offset]];
 		uint64_t after = offset + skip.size;
 		uint64_t link = load_uint(data + after, sizeof(uint32_t), unit->big_endian);

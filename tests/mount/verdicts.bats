@@ -77,3 +77,13 @@ mount_real() {
 	same "$(jq -r '.version, .sites[0].definition' "$MNT/func/ordinary/json")" \
 		"1"$'\n'"$(<"$MNT/func/ordinary/kprobe")"
 }
+
+@test "the kernel's own tables withhold their sites" {
+	build_kernel "$BATS_TEST_TMPDIR/tables" x86_64 verdicts/tables.c
+	mount_tree "$BATS_TEST_TMPDIR/tables"
+	withheld func/untraced notrace CONFIG_KPROBE_EVENTS_ON_NOTRACE
+	withheld func/patched/return return-blacklist 'forbids a return probe'
+	withheld "$(marked patched key)" jump-label 'static key'
+	withheld "$(marked patched static)" static-call 'static call'
+	withheld "$(marked patched warns)" bug 'BUG or a WARN'
+}

@@ -1,15 +1,10 @@
 /* Our DWARF reader against libdw, on this very program or on the file that is named. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "tests/unit/testing.h"
 
-#include <cmocka.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#undef fail
 #include "resolver/dwarf/lines.h"
 #include "resolver/index/scan.h"
 

@@ -1,0 +1,36 @@
+#!/usr/bin/env bats
+# One of Debian's modules, loaded: its probes record true values, and all of them are taken.
+
+load ../lib/helpers
+load ../lib/guest
+
+teardown() { unmount_tree; }
+
+# Those that are built here have no modules.
+kernels_with_modules() {
+	local kernel
+	for kernel in $(chosen_kernels); do
+		[[ ! -d $("$LIB/kernel" "$kernel")/root ]] || echo "$kernel"
+	done
+}
+
+@test "the loop driver records the offset that losetup gives it" {
+	local kernel folder points=(func/loop_set_status_from_info/kprobe,info.lo_offset func/lo_ioctl/{,return/}kprobe)
+	for kernel in $(kernels_with_modules); do
+		folder=$BATS_TEST_TMPDIR/$kernel
+		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux" emulated \
+			"modules=$("$LIB/kernel" "$kernel")/root" "debuginfo=$("$LIB/kernel" "$kernel" loop)"
+		copy_modules "$folder" "$kernel" loop
+		(cd "$MNT/module/loop" && cat "${points[@]}" func/lo_ioctl/lines/kprobe,+cmd) >"$folder/probes"
+		unmount_tree
+		boot_checks "$kernel" "$kernel" "$BATS_TEST_DIRNAME/guest/modules.sh" "$folder"
+		passed "$kernel" loop
+	done
+}
+
+@test "every function and line of a module is accepted" {
+	local kernel
+	for kernel in $(kernels_with_modules); do
+		"$ROOT/scripts/sweep" -o emulated --module loop --functions 60 --lines 15 "$kernel"
+	done
+}

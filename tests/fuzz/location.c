@@ -1,0 +1,48 @@
+/* A location expression, as if a variable of vfs_read() had it. */
+#include "resolver/value/location.h"
+#include "resolver/selection.h"
+#include "resolver/value/fields.h"
+#include "tests/fuzz/fuzz.h"
+
+static struct resolver *open_resolver(void)
+{
+	struct error error;
+	struct image *image = image_open(sample_image(), &(struct image_options){0}, &error);
+	struct resolver *resolver =
+		image ? resolver_create(image, NULL, &(struct resolver_options){0}, &error) : NULL;
+
+	if (!resolver)
+		abort();
+	return resolver;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct resolver *resolver;
+	AUTO_ARENA struct arena arena = {0};
+
+	if (!resolver)
+		resolver = open_resolver();
+	uint32_t function = resolver_function_named(resolver, "vfs_read");
+	AUTO_BODY struct body body =
+		body_open(resolver, function_instances(&resolver->functions, function).items[0]);
+	struct spot spot = {.at = body_host(&body)->entry, .copy = body_host(&body)};
+	const struct vantage vantage = {
+		.resolver = resolver,
+		.body = &body,
+		.spot = &spot,
+		.address = spot.at.address,
+		.arena = &arena,
+		.scratch = &arena,
+	};
+	piece_vec pieces = evaluate_location(&vantage, body.unit, (struct bytes){data, size});
+
+	/* Each parameter's type in turn, and what it points to. */
+	die_each_child(child, spot.copy->die) {
+		struct object object = object_from(type_of(child), pieces);
+		field_vec fields = {0};
+
+		add_member_list(&vantage, &fields, (struct naming){"x", "x", false, true}, &object);
+	}
+	return 0;
+}

@@ -1,0 +1,123 @@
+/* The tree's small parts: ids, names, the cache and padding. */
+#include "tests/unit/testing.h"
+
+#include <limits.h>
+
+#include "fs/format/padding.h"
+#include "fs/tree/cache.h"
+#include "fs/tree/names.h"
+
+enum {
+	CASES = 2000
+};
+
+static void any_id_survives_unpacking(void **state)
+{
+	(void)state;
+	assert_int_equal(node_pack((struct node){.kind = NODE_ROOT}), ROOT_ID);
+	for (uint64_t i = 0; i < CASES; i++) {
+		node_id id = hash_number(0, i);
+
+		assert_int_equal(node_pack(node_unpack(id)), id);
+		assert_int_equal(node_unpack(unlisted_id(id, "name")).kind, NODE_UNLISTED);
+	}
+}
+
+static void any_words_make_a_name_that_leads_back(void **state)
+{
+	uint64_t seed = 1;
+
+	(void)state;
+	for (uint32_t i = 0; i < CASES; i++) {
+		AUTO_ARENA struct arena arena = {0};
+		size_t length = random_below(&seed, i % 10 ? 5 : 400);
+		char *words = arena_alloc(&arena, length + 1, 1);
+
+		while (length--)
+			words[length] = "a./%2F~7\n"[random_below(&seed, i % 20 ? 9 : 3)];
+		const char *name = listed_name(words, i, &arena);
+
+		assert_in_range(strlen(name), 1, NAME_MAX);
+		assert_null(strpbrk(name, "/\n"));
+		assert_false(equal(name, ".") || equal(name, ".."));
+		if (number_in_name(name) != NO_INDEX)
+			assert_int_equal(number_in_name(name), i);
+		else
+			assert_string_equal(decoded_name(name, &arena), words);
+	}
+}
+
+static bool make_kilobyte(void *made, struct content *content, struct error *error)
+{
+	(void)error;
+	++*(size_t *)made;
+	text_repeat(&content->text, 'x', 1024);
+	return true;
+}
+
+static bool is_kept(struct cache *cache, node_id id)
+{
+	const struct content *content = cache_hold(cache, id, NULL, NULL, NULL);
+
+	if (content)
+		cache_let_go(cache, content);
+	return content;
+}
+
+static void the_cache_keeps_what_is_held_or_recent_within_its_budget(void **state)
+{
+	struct cache *cache = cache_create(10240);
+	size_t made = 0;
+	size_t kept = 0;
+	const struct content *held = cache_hold(cache, 1, make_kilobyte, &made, NULL);
+
+	(void)state;
+	for (node_id id = 3; id < 100; id++) {
+		cache_let_go(cache, cache_hold(cache, id, make_kilobyte, &made, NULL));
+		cache_let_go(cache, cache_hold(cache, 2, make_kilobyte, &made, NULL));
+	}
+	assert_int_equal(made, 99);
+	for (node_id id = 1; id < 100; id++)
+		kept += is_kept(cache, id);
+	assert_in_range(kept, 5, 10);
+	assert_true(is_kept(cache, 1) && is_kept(cache, 2) && is_kept(cache, 99));
+	cache_let_go(cache, held);
+	cache_destroy(cache);
+}
+
+static void padding_keeps_each_line_within_one_write(void **state)
+{
+	AUTO_TEXT struct text padded = {0};
+	uint64_t seed = 2;
+	size_t letters = 0;
+
+	(void)state;
+	for (size_t i = 0; i < CASES; i++) {
+		AUTO_TEXT struct text line = {0};
+
+		text_repeat(&line, 'p',
+			    i % 7 ? 1 + random_below(&seed, 300)
+				  : MAX_DEFINITION_LENGTH - random_below(&seed, 3));
+		letters += line.length;
+		add_padded_lines(&padded, line.bytes);
+	}
+	for (size_t at = 0, length = 0; at < padded.length; at += length + 1) {
+		length = strcspn(padded.bytes + at, "\n");
+		letters -= strspn(padded.bytes + at, "p");
+		assert_true(length <= MAX_DEFINITION_LENGTH);
+		assert_int_equal(at / WRITE_SIZE, (at + length) / WRITE_SIZE);
+	}
+	assert_int_equal(letters, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(any_id_survives_unpacking),
+		cmocka_unit_test(any_words_make_a_name_that_leads_back),
+		cmocka_unit_test(the_cache_keeps_what_is_held_or_recent_within_its_budget),
+		cmocka_unit_test(padding_keeps_each_line_within_one_write),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
