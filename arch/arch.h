@@ -28,6 +28,7 @@ struct code {
 	uint8_t word_size;
 	bool big_endian;
 	bool is_compact; /* Thumb */
+	bool is_program; /* it runs in user space */
 };
 
 enum flow {
@@ -122,6 +123,11 @@ struct arch {
 	size_t (*local_entry)(uint8_t symbol_other);
 	/* Whether the return address may be signed, or mangled, at `offset`. May be NULL. */
 	bool (*return_address_is_signed)(const struct code *code, size_t offset);
+
+	/* How much too low GCC puts a tracked stack slot: see resolver/value/misplaced_slots.h. */
+	uint8_t slot_misplacement;
+	/* With that: how far above the stack pointer an instruction takes an address; else -1. */
+	int64_t (*stack_address_taken)(const struct code *code, size_t offset);
 
 	bool has_kprobes;
 	/*

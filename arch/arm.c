@@ -56,6 +56,8 @@ const struct arch arch_arm = {
 	.has_mode_bit = true,
 	.decode = decode,
 	.entry_padding = entry_padding,
+	.slot_misplacement = 8,
+	.stack_address_taken = a32_stack_address_taken,
 	.has_kprobes = true,
 	.refusal = refusal,
 	.kernel = {.forbidden = forbidden, .program_counter = "pc", .hazard = thumb_hazard},

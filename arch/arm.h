@@ -34,6 +34,7 @@ static inline uint64_t arm_register(uint32_t word, unsigned low)
 
 bool a32_decode(const struct code *code, size_t offset, struct instruction *instruction);
 size_t a32_entry_padding(const struct code *code, size_t offset);
+int64_t a32_stack_address_taken(const struct code *code, size_t offset);
 const char *a32_refusal(const struct code *code, size_t offset);
 
 bool thumb_decode(const struct code *code, size_t offset, struct instruction *instruction);

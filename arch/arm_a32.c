@@ -269,3 +269,18 @@ const char *a32_refusal(const struct code *code, size_t offset)
 		return NULL;
 	}
 }
+
+int64_t a32_stack_address_taken(const struct code *code, size_t offset)
+{
+	uint32_t word;
+
+	if (!word_at(code, offset, &word) || field(word, 15, 12) == ARM_SP)
+		return -1;
+	if (matches(word, 0x0fff0fff, 0x01a0000d)) /* mov */
+		return 0;
+	if (!matches(word, 0x0fff0000, 0x028d0000)) /* add */
+		return -1;
+	uint64_t doubled = (uint64_t)field(word, 7, 0) << 32 | field(word, 7, 0);
+
+	return (uint32_t)(doubled >> 2 * field(word, 11, 8));
+}

@@ -46,6 +46,8 @@ struct kernel_traits {
 	 * probe is hit. May be NULL.
 	 */
 	const char *(*hazard)(const struct code *code, size_t offset);
+	/* A function that every probe's own trap runs, and that the kernel's blacklist forgets. */
+	const char *unlisted_trap_code;
 	/* Whether QEMU's software emulation goes wrong when a probe steps it. May be NULL. */
 	bool (*trips_emulator)(const struct code *code, size_t offset);
 

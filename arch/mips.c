@@ -315,7 +315,8 @@ static const char *hazard(const struct code *code, size_t offset)
 
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
-	if (!decode(code, offset, &instruction) || !word_at(code, offset, &word))
+	if (code->is_program || !decode(code, offset, &instruction) ||
+	    !word_at(code, offset, &word))
 		return NULL;
 	/* It is stepped with interrupts off, and they are then put back as they were. */
 	if (matches(word, 0xfe00f807, 0x40006000))

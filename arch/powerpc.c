@@ -356,7 +356,7 @@ static const char *hazard(const struct code *code, size_t offset)
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
 	/* An optimised probe computes these itself, then puts the old stack pointer back. */
-	if (word_at(code, offset, &word) && computes_stack_pointer(word))
+	if (!code->is_program && word_at(code, offset, &word) && computes_stack_pointer(word))
 		return "a change of the stack pointer";
 	return NULL;
 }
@@ -374,6 +374,7 @@ static const struct forbidden_text forbidden[] = {
 	.kernel = {.forbidden = forbidden,                                                         \
 		   .program_counter = "nip",                                                       \
 		   .hazard = hazard,                                                               \
+		   .unlisted_trap_code = "check_return_regs_valid",                                \
 		   .probes_through_ftrace = true}
 
 const struct arch arch_powerpc = {

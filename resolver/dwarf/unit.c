@@ -170,7 +170,14 @@ static void read_description(struct unit *unit, struct die root)
 
 	unit->name = die_string(root, DW_AT_name);
 	unit->is_gcc = producer && starts_with(producer, "GNU ");
-	unit->is_untracked = unit->is_gcc && is_untracked(producer);
+	if (unit->is_gcc) {
+		/* "GNU C11 12.2.0 OPTION..." */
+		const char *version = strchrnul(producer + strlen("GNU "), ' ');
+
+		unit->gcc_version = (uint8_t)MIN(strtoul(version, NULL, 10), UINT8_MAX);
+		unit->tracks_assignments = !strstr(producer, " -fno-var-tracking");
+		unit->is_untracked = is_untracked(producer);
+	}
 	unit->language = (uint16_t)die_number(root, DW_AT_language, 0);
 }
 

@@ -46,6 +46,8 @@ struct unit {
 	uint8_t offset_size;
 	bool big_endian;
 	bool is_gcc;
+	uint8_t gcc_version;
+	bool tracks_assignments; /* not -fno-var-tracking-assignments */
 	/* It was optimised with -fno-var-tracking: each variable has one place, right or not. */
 	bool is_untracked;
 	bool has_lines;

@@ -126,5 +126,6 @@ struct code image_code(const struct image *image, const struct symbol *symbol)
 		.word_size = image->word_size,
 		.big_endian = image->big_endian,
 		.is_compact = symbol->is_compact,
+		.is_program = image->kind == IMAGE_PROGRAM,
 	};
 }

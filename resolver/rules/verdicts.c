@@ -127,7 +127,10 @@ static struct verdict judge_notrace(const struct spot *spot)
 		return accepted;
 	const struct symbol *original = find_original(spot, &owner);
 
-	if (original && original->is_code && ftrace_traces(&owner->ftrace, original))
+	/* ftrace forgets __init code when that is freed. */
+	if (original && original->is_code && ftrace_traces(&owner->ftrace, original) &&
+	    (text_kind_at(owner, original->address) != TEXT_INIT ||
+	     text_kind_at(spot->rules, spot->address) == TEXT_INIT))
 		return accepted;
 	return refused("notrace",
 		       arena_printf(spot->arena,
@@ -218,6 +221,10 @@ static struct verdict judge_hazard(const struct spot *spot)
 	size_t offset = (size_t)(spot->address - spot->code.address);
 	const char *hazard = traits->hazard ? traits->hazard(&spot->code, offset) : NULL;
 
+	if (traits->unlisted_trap_code && spot->rules->image->kind == IMAGE_KERNEL &&
+	    starts_with(spot->symbol->name, traits->unlisted_trap_code))
+		return refused("unsafe", "the trap of a probe runs this function, so a probe in it "
+					 "never ends, although the kernel takes it; " TRY_CALLERS);
 	if (!hazard)
 		return accepted;
 	return (struct verdict){

@@ -45,6 +45,7 @@ struct body {
 	bool has_markers;
 	row_vec rows;
 	struct flow_graph *flow;
+	struct frame settled_frame; /* its `end` is 0 until it is known */
 	bool is_prologue_known;
 	struct moment prologue_end;
 };

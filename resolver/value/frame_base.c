@@ -33,8 +33,7 @@ static bool same_shape(const struct frame *left, const struct frame *right)
 	       left->base_offset == right->base_offset;
 }
 
-/* The frame once it is set up: the rule that covers most of the host, other than the entry's. */
-static bool settled_frame(const struct vantage *vantage, struct frame *settled)
+static bool find_settled_frame(const struct vantage *vantage, struct frame *settled)
 {
 	const struct copy *host = body_host(vantage->body);
 	struct shape shapes[MAX_FRAME_SHAPES] = {0};
@@ -67,6 +66,16 @@ static bool settled_frame(const struct vantage *vantage, struct frame *settled)
 			widest = i;
 	}
 	*settled = shapes[widest].frame;
+	return true;
+}
+
+bool settled_frame(const struct vantage *vantage, struct frame *settled)
+{
+	struct body *body = vantage->body;
+
+	if (!body->settled_frame.end && !find_settled_frame(vantage, &body->settled_frame))
+		return false;
+	*settled = body->settled_frame;
 	return true;
 }
 

@@ -1,4 +1,4 @@
-/* The host's frame, as seen from the probed instruction. Each returns NULL or a reason. */
+/* The host's frame, as seen from the probed instruction. A string is a reason for failing. */
 #pragma once
 
 #include "resolver/value/value.h"
@@ -7,3 +7,5 @@
 const char *frame_address(const struct vantage *vantage, struct value *value, struct frame *rules);
 /* What DW_OP_fbreg counts from. */
 const char *frame_base(const struct vantage *vantage, struct value *value);
+/* The frame once it is set up: the rule that covers most of the host, other than the entry's. */
+bool settled_frame(const struct vantage *vantage, struct frame *settled);

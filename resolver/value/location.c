@@ -5,6 +5,7 @@
 #include "resolver/site/flow.h"
 #include "resolver/value/arithmetic.h"
 #include "resolver/value/frame_base.h"
+#include "resolver/value/misplaced_slots.h"
 
 enum {
 	MAX_STACK = 16,
@@ -17,6 +18,7 @@ static const char REASON_ENTRY_VALUE[] =
 
 struct machine {
 	const struct vantage *vantage;
+	const struct attribute *location;
 	const struct unit *unit;
 	struct cursor cursor;
 	struct value stack[MAX_STACK];
@@ -51,6 +53,16 @@ static const char *push_with_offset(struct machine *machine, struct value value,
 	const char *reason = value_add(machine->vantage, &value, offset);
 
 	return reason ? reason : push(machine, value);
+}
+
+static const char *push_slot(struct machine *machine, int64_t offset)
+{
+	struct value base;
+	const char *reason = frame_base(machine->vantage, &base);
+
+	if (!reason)
+		reason = correct_frame_offset(machine->vantage, machine->location, &offset);
+	return reason ? reason : push_with_offset(machine, base, offset);
 }
 
 static const char *push_static(struct machine *machine, uint64_t address)
@@ -188,8 +200,7 @@ static const char *run_operation(struct machine *machine, struct operation op)
 	case DW_OP_bregx:
 		return push_with_offset(machine, value_register(op.first), op.second);
 	case DW_OP_fbreg:
-		reason = frame_base(vantage, &value);
-		return reason ? reason : push_with_offset(machine, value, (int64_t)op.first);
+		return push_slot(machine, (int64_t)op.first);
 	case DW_OP_call_frame_cfa:
 		reason = frame_address(vantage, &value, NULL);
 		return reason ? reason : push(machine, value);
@@ -254,11 +265,13 @@ piece_vec pieces_missing(const struct vantage *vantage, const char *reason)
 	return pieces_of_one(vantage, (struct piece){.kind = PIECE_MISSING, .reason = reason});
 }
 
-piece_vec evaluate_location(const struct vantage *vantage, const struct unit *unit,
+piece_vec evaluate_location(const struct vantage *vantage, const struct attribute *location,
 			    struct bytes expression)
 {
+	const struct unit *unit = location->owner.unit;
 	struct machine machine = {
 		.vantage = vantage,
+		.location = location,
 		.unit = unit,
 		.cursor = cursor_at(expression, 0, unit->big_endian),
 	};

@@ -27,5 +27,6 @@ typedef VEC(struct piece) piece_vec;
 
 piece_vec pieces_of_one(const struct vantage *vantage, struct piece piece);
 piece_vec pieces_missing(const struct vantage *vantage, const char *reason);
-piece_vec evaluate_location(const struct vantage *vantage, const struct unit *unit,
+/* `expression` is what a variable's `location` has for the vantage. */
+piece_vec evaluate_location(const struct vantage *vantage, const struct attribute *location,
 			    struct bytes expression);

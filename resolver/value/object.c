@@ -81,7 +81,7 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct die varia
 	}
 	if (!find_expression(vantage, &attribute, &expression))
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
-	piece_vec pieces = evaluate_location(vantage, attribute.owner.unit, expression);
+	piece_vec pieces = evaluate_location(vantage, &attribute, expression);
 
 	if (attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC)
 		return untracked_pieces(vantage, variable);

@@ -24,7 +24,7 @@ def run(*command: str | Path, may_fail: bool = False) -> str:
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     except OSError as error:
         raise Failure(f"cannot run {command[0]}: {error.strerror}") from error
-    if done.returncode < 0 or (done.returncode and not may_fail):
+    if done.returncode and not may_fail:
         raise Failure(f"{command[0]} ended with status {done.returncode}:\n{done.stderr}")
     return done.stdout
 

@@ -35,7 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.arena = &arena,
 		.scratch = &arena,
 	};
-	piece_vec pieces = evaluate_location(&vantage, body.unit, (struct bytes){data, size});
+	const struct attribute location = {.owner = spot.copy->die};
+	piece_vec pieces = evaluate_location(&vantage, &location, (struct bytes){data, size});
 
 	/* Each parameter's type in turn, and what it points to. */
 	die_each_child(child, spot.copy->die) {

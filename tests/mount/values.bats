@@ -188,3 +188,14 @@ from_text() {
 	same "$(cut -d ' ' -f 1 func/members/kprobe{,\,count,\,count:x,\,item,\,%none} | sort -u | wc -l)" 5
 	same "$(<'query/kprobe/members item->number')" "$(<func/members/kprobe,item.number)"
 }
+
+@test "a stack slot in ARM code is where the code has it, not where GCC says" {
+	build_kernel "$BATS_TEST_TMPDIR/arm" arm values/spills.c -- -Wl,--defsym=outside=_stext
+	mount_tree "$BATS_TEST_TMPDIR/arm"
+	local code second kept
+	code=$(objdump -d "$BATS_TEST_TMPDIR/arm")
+	second=$(sed -n 's/.*str\tr1, \[sp, #\([0-9]*\).*/\1/p' <<<"$code" | head -n 1)
+	kept=$(sed -n 's/.*add\tr0, sp, #\([0-9]*\).*/\1/p' <<<"$code")
+	same "$(fields "$(marked spills spilled)/kprobe,second,kept")" \
+		"second=+$second(%sp):s32 kept=+$kept(%sp):s32"
+}

@@ -35,7 +35,8 @@ class Piece:
 
 
 class Locations:
-    def __init__(self, image: Path, machine: Machine) -> None:
+    def __init__(self, image: Path, machine: Machine, slot_correction: int = 0) -> None:
+        self.slot_correction = slot_correction
         self.machine = machine
         self.entries = read_entries(image)
         self.addresses = read_addresses(image)
@@ -128,7 +129,8 @@ class Locations:
                 target, offset = operands.split()
                 return Piece(size, target=(self.entries[int(target, 0)], int(offset, 0)))
             if name == "fbreg":
-                stack.append(self.frame_base(variable, at[0]) + first_number(operands))
+                slot = first_number(operands) + self.slot_correction
+                stack.append(self.frame_base(variable, at[0]) + slot)
             elif name == "addrx":
                 stack.append(self.addresses[first_number(operands)])
             else:

@@ -22,9 +22,12 @@ class Judge:
         header = build.path.read_bytes()[:6]
         self.build = build
         self.machine = Machine(32 * header[4], header[5] == 2, build.target.registers)
-        self.locations = Locations(build.path, self.machine)
+        self.readings = [Locations(build.path, self.machine)]
+        # See resolver/value/misplaced_slots.h.
+        if build.compiler == "gcc" and "-marm" in build.target.flags:
+            self.readings.append(Locations(build.path, self.machine, 8))
         self.rows = read_rows(build.path, build.truth.source.name)
-        self.entries = list(self.locations.entries.values())
+        self.entries = list(self.readings[0].entries.values())
 
     def starts_line(self, point: Point, at: Moment) -> bool:
         for entry in self.entries:
@@ -52,12 +55,14 @@ class Judge:
             reading.field.fetch, reading.field.type, reading.element, site.address
         )
         name = re.split(r"\W", reading.path)[0]
-        objects = [
-            follow(variable_object(self.locations, variable, at), reading.path)
-            for variable in self.copies_of(mismatch.event.request.point, name, at)
-        ]
-        if {reading.expected(each.number()) for each in objects if each.is_located()} != {ours}:
-            raise Undecided("the DWARF does not say that")
+        for locations in self.readings:
+            objects = [
+                follow(variable_object(locations, variable, at), reading.path)
+                for variable in self.copies_of(mismatch.event.request.point, name, at)
+            ]
+            if {reading.expected(each.number()) for each in objects if each.is_located()} == {ours}:
+                return
+        raise Undecided("the DWARF does not say that")
 
     def our_fault(self, mismatch: Mismatch) -> str | None:
         """Why it counts as ours, or None."""
