@@ -349,14 +349,24 @@ static bool computes_stack_pointer(uint32_t word)
 	return matches(word, 0xfc1f07fe, 0x7c010378) && field(word, 25, 21) != SP;
 }
 
+static bool writes_saved_register(const struct code *code, size_t offset)
+{
+	struct instruction instruction;
+
+	return decode(code, offset, &instruction) && instruction.flow == FLOW_NEXT &&
+	       (instruction.writes & register_span(14, 31));
+}
+
 static const char *hazard(const struct code *code, size_t offset)
 {
 	uint32_t word;
 
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
-	/* An optimised probe computes these itself, then puts the old stack pointer back. */
-	if (!code->is_program && word_at(code, offset, &word) && computes_stack_pointer(word))
+	/* The kernel computes these itself, and then does not put the result in the register. */
+	if (code->is_program)
+		return writes_saved_register(code, offset) ? "a change of one of r14 to r31" : NULL;
+	if (word_at(code, offset, &word) && computes_stack_pointer(word))
 		return "a change of the stack pointer";
 	return NULL;
 }

@@ -169,8 +169,15 @@ size_t x86_entry_padding(const struct code *code, size_t offset)
 static size_t length_at(const struct code *code, size_t offset)
 {
 	struct decoded decoded;
+	uint32_t head = 0;
 
-	return run_zydis(code, offset, true, &decoded) ? decoded.is.length : 0;
+	if (run_zydis(code, offset, true, &decoded))
+		return decoded.is.length;
+	/* Newer than Zydis 4.0: lkgs, erets and eretu; wrmsrns. */
+	fetch(code, offset, 4, true, &head);
+	if (matches(head, 0xfffffff8, 0xf20f00f0) || matches(head, 0xfeffffff, 0xf20f01ca))
+		return 4;
+	return matches(head, 0xffffff00, 0x0f01c600) ? 3 : 0;
 }
 
 /* Clang's check of an indirect call is: mov $hash, %r10d; add -4(%reg), %r10d; je; ud2. */
@@ -226,6 +233,8 @@ const char *x86_refusal(const struct code *code, size_t offset, uint32_t kernel_
 		return REFUSED_TRAP;
 	if (loads_stack_segment(is))
 		return "a load of the stack segment";
+	if (is->length == ZYDIS_MAX_INSTRUCTION_LENGTH)
+		return "too long for the kernel to put a breakpoint behind its copy";
 	if (is_in_type_check(code, offset, is))
 		return "part of the type check of an indirect call";
 	if (is_older(kernel_version, 5, 13))

@@ -160,8 +160,9 @@ static void read_return_rule(Dwarf_Frame *rules, int column, struct frame *frame
 
 static bool read_rules(Dwarf_Frame *rules, struct frame *frame)
 {
+	Dwarf_Addr start;
 	Dwarf_Addr end;
-	int column = dwarf_frame_info(rules, NULL, &end, NULL);
+	int column = dwarf_frame_info(rules, &start, &end, NULL);
 	Dwarf_Op *ops;
 	size_t count;
 
@@ -169,6 +170,7 @@ static bool read_rules(Dwarf_Frame *rules, struct frame *frame)
 	    ops[0].atom != DW_OP_bregx)
 		return false;
 	*frame = (struct frame){
+		.start = start,
 		.end = end,
 		.base_register = ops[0].number,
 		.base_offset = (int64_t)ops[0].number2,

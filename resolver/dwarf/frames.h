@@ -11,7 +11,7 @@ enum return_address_rule {
 };
 
 struct frame {
-	uint64_t end; /* the rules hold up to this address */
+	uint64_t start, end; /* the rules hold between these addresses */
 	/* The canonical frame address is this register plus this offset. */
 	uint64_t base_register;
 	int64_t base_offset;

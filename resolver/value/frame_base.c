@@ -1,6 +1,7 @@
 #include "resolver/value/frame_base.h"
 
 #include "resolver/dwarf/operation.h"
+#include "resolver/site/flow.h"
 
 enum {
 	MAX_FRAME_SHAPES = 32,
@@ -15,11 +16,36 @@ struct shape {
 	uint64_t bytes;
 };
 
+/* On several architectures, clang's rules lag behind a prologue and ignore an epilogue. */
+static bool is_outdated(const struct vantage *vantage, const struct frame *frame)
+{
+	struct body *body = vantage->body;
+
+	if (!body || !body->unit || body->unit->is_gcc || vantage_is_at_host_entry(vantage))
+		return false;
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t index = flow_find(flow, vantage->address);
+
+	for (; index != NO_INDEX && index && flow->nodes.items[index].predecessors.count == 1;
+	     index--) {
+		const struct node *before = &flow->nodes.items[index - 1];
+		uint64_t writes = before->instruction.writes;
+
+		if (before->address < frame->start || before->instruction.flow != FLOW_NEXT)
+			break;
+		if (writes != ALL_REGISTERS && frame->base_register < 64 &&
+		    (writes >> frame->base_register & 1))
+			return true;
+	}
+	return false;
+}
+
 const char *frame_address(const struct vantage *vantage, struct value *value, struct frame *rules)
 {
 	struct frame frame;
 
-	if (!frame_at(vantage->resolver->frames, vantage->address, &frame))
+	if (!frame_at(vantage->resolver->frames, vantage->address, &frame) ||
+	    is_outdated(vantage, &frame))
 		return REASON_NO_FRAME;
 	if (rules)
 		*rules = frame;

@@ -70,6 +70,19 @@ static bool has_signature(struct die function)
 				   die_inherited(function, DW_AT_type, &attribute));
 }
 
+/* Since 6.5 the kernel refuses $retval if its BTF has a void function of that name, any one. */
+static bool takes_retval(const struct vantage *vantage)
+{
+	const struct resolver *resolver = vantage->resolver;
+	const struct image *image = resolver->image;
+	bool has_btf = image->kind != IMAGE_PROGRAM && elf_section(image->code, ".BTF") &&
+		       rules_abilities(resolver->rules)->version >= KERNEL_VERSION(6, 5);
+
+	return !image->arch->retval_is_unreliable &&
+	       (!has_btf ||
+		(image->kind == IMAGE_KERNEL && has_signature(vantage->spot->copy->die)));
+}
+
 bool result_object(const struct vantage *vantage, struct object *result)
 {
 	const struct image *image = vantage->resolver->image;
@@ -93,7 +106,7 @@ bool result_object(const struct vantage *vantage, struct object *result)
 			.value = value_register(arch->result_registers[i]),
 		};
 
-		if (type.size <= image->word_size && !arch->retval_is_unreliable)
+		if (type.size <= image->word_size && takes_retval(vantage))
 			piece.value = (struct value){.base = BASE_WORD, .word = "$retval"};
 		vec_push(vantage->scratch, &pieces, piece);
 	}

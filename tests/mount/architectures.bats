@@ -16,9 +16,9 @@ ABIS='
 	ppc64       powerpc64   %gpr3  %gpr4  %gpr3   %link
 	ppc64le     powerpc64   %gpr3  %gpr4  %gpr3   %link
 	s390x       s390x       %r2    %r3    $retval %r14
-	mips        mips        %r4    %r5    $retval %r31
-	mipsel      mips        %r4    %r5    $retval %r31
-	mips64      mips64      %r4    %r5    $retval %r31
+	mips        mips        %r4    %r5    %r2     %r31
+	mipsel      mips        %r4    %r5    %r2     %r31
+	mips64      mips64      %r4    %r5    %r2     %r31
 	riscv64     riscv64     %a0    %a1    $retval %ra
 	loongarch64 loongarch64 %r4    %r5    $retval %r1
 	sh          sh          %r4    %r5    $retval %pr

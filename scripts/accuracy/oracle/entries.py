@@ -100,10 +100,13 @@ def read_entries(image: Path) -> dict[int, Entry]:
 def read_rows(image: Path, source: str) -> list[Row]:
     text = run("readelf", "-W", "--debug-dump=decodedline", image)
     pattern = rf"^\S*\b{re.escape(source)} +(\d+) +(0x\w+) *(\d*) *(x?)$"
-    return [
-        Row((int(address, 16), int(view or 0)), int(line), bool(mark))
-        for line, address, view, mark in re.findall(pattern, text, re.MULTILINE)
-    ]
+    rows = []
+    first_views: dict[str, int] = {}
+    for line, address, view, mark in re.findall(pattern, text, re.MULTILINE):
+        # On riscv, readelf counts on where the assembler started again at a new address.
+        first = first_views.setdefault(address, int(view or 0))
+        rows.append(Row((int(address, 16), int(view or 0) - first), int(line), bool(mark)))
+    return rows
 
 
 def read_views(image: Path) -> dict[int, tuple[int, int]]:
@@ -116,6 +119,7 @@ def read_views(image: Path) -> dict[int, tuple[int, int]]:
 def read_frames(image: Path) -> list[tuple[int, str]]:
     """The rule for the canonical frame address from each address on, as `REGISTER+OFFSET`."""
     text = run(DWARFDUMP, "--debug-frame", image)
+    text = text.replace("=SP_64", "=reg29").replace("=FP_64", "=reg30")  # on mips
     rules = re.findall(r"^ +(0x\w+): CFA=([^:\n]+)", text, re.MULTILINE)
     return sorted({int(address, 16): rule for address, rule in rules}.items())
 

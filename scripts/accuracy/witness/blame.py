@@ -73,6 +73,8 @@ class Judge:
         if point.kind == Kind.RETURN:
             return "nothing is excused at a return"
         if not self.starts_line(point, at):
+            at = (at[0] - self.build.target.local_entry, at[1])
+        if not self.starts_line(point, at):
             return "the line table does not put the line there"
         try:
             self.check_fetch(mismatch, at)

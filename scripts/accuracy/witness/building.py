@@ -22,6 +22,8 @@ class Target:
     flags: tuple[str, ...] = ()
     # Whether code that is position-independent runs with nothing to relocate it.
     has_pie: bool = True
+    # How far behind a function's first byte its callers may enter it.
+    local_entry: int = 0
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -34,7 +36,7 @@ TARGETS = {
     "arm": Target("arm-linux-gnueabihf", numbered("r", 11) + "fp ip sp lr".split(), ("-marm",)),
     "arm64": Target("aarch64-linux-gnu", numbered("x", 30) + ["lr", "sp"]),
     "s390x": Target("s390x-linux-gnu", numbered("r", 16)),
-    "ppc64le": Target("powerpc64le-linux-gnu", numbered("gpr", 32), has_pie=False),
+    "ppc64le": Target("powerpc64le-linux-gnu", numbered("gpr", 32), (), False, 8),
     "mipsel": Target("mipsel-linux-gnu", numbered("r", 32), ("-mno-abicalls", "-G0"), False),
     "riscv64": Target(
         "riscv64-linux-gnu",
