@@ -225,7 +225,7 @@ static const char *hazard(const struct code *code, size_t offset)
 
 #define ARC_COMMON                                                                  \
 	.name = "arc", .word_size = 4, .stack_pointer = SP, .link_register = BLINK, \
-	.result_registers = {0, 1}, .has_kprobes = true,                            \
+	.result_registers = {0, 1}, .has_delay_slots = true, .has_kprobes = true,   \
 	.kernel = {.lacks_uprobes = true, .hazard = hazard}, .relocations = relocations
 
 const struct arch arch_arc_compact = {

@@ -107,6 +107,8 @@ struct arch {
 	bool small_struct_is_low;
 	/* `$retval` is not always the result register. */
 	bool retval_is_unreliable;
+	/* Whether `decode` ever finds these, so that others are spared the look. */
+	bool has_delay_slots, has_predication;
 	/* Bit 0 of a code address selects an instruction set. */
 	bool has_mode_bit;
 	/* A function's symbol, and a pointer to it, may name a descriptor in .opd. */

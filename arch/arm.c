@@ -53,6 +53,7 @@ const struct arch arch_arm = {
 	.argument_registers = argument_registers,
 	.result_registers = {0, 1},
 	.struct_result_size = 4,
+	.has_predication = true,
 	.has_mode_bit = true,
 	.decode = decode,
 	.entry_padding = entry_padding,

@@ -338,10 +338,11 @@ static bool is_o32(uint32_t elf_flags)
 }
 
 /* `$retval` takes a non-zero a3 for a failed system call, and negates the register. */
-#define MIPS_COMMON                                                                              \
-	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
-	.argument_registers = argument_registers, .result_registers = {2, 3},                    \
-	.retval_is_unreliable = true, .decode = decode, .has_kprobes = true, .refusal = refusal, \
+#define MIPS_COMMON                                                                           \
+	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA, \
+	.argument_registers = argument_registers, .result_registers = {2, 3},                 \
+	.retval_is_unreliable = true, .has_delay_slots = true, .decode = decode,              \
+	.has_kprobes = true, .refusal = refusal,                                              \
 	.kernel = {.hazard = hazard, .program_counter = "c0_epc"}, .relocations = relocations
 
 const struct arch arch_mips = {

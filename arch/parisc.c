@@ -146,8 +146,9 @@ static const char *hazard(const struct code *code, size_t offset)
 
 #define PARISC_COMMON                                                                           \
 	.machine = EM_PARISC, .registers = registers, .stack_pointer = SP, .link_register = RP, \
-	.result_registers = {28, 29}, .stack_grows_up = true, .decode = decode,                 \
-	.entry_padding = entry_padding, .has_kprobes = true, .relocations = relocations
+	.result_registers = {28, 29}, .stack_grows_up = true, .has_delay_slots = true,          \
+	.has_predication = true, .decode = decode, .entry_padding = entry_padding,              \
+	.has_kprobes = true, .relocations = relocations
 
 const struct arch arch_parisc = {
 	PARISC_COMMON,

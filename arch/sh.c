@@ -105,6 +105,7 @@ const struct arch arch_sh = {
 	.stack_pointer = SP,
 	.link_register = PR,
 	.result_registers = {0, 1},
+	.has_delay_slots = true,
 	.decode = decode,
 	.has_kprobes = true,
 	.refusal = refusal,

@@ -133,6 +133,7 @@ const struct arch arch_sparc64 = {
 	.result_registers = {8, 9},
 	/* Above the bias are sixteen saved registers, then room for six parameters. */
 	.parameter_home_size = STACK_BIAS + (16 + 6) * 8,
+	.has_delay_slots = true,
 	.decode = decode,
 	.has_kprobes = true,
 	.kernel = {.hazard = hazard, .program_counter = "pc"},

@@ -42,13 +42,6 @@ static bool is_straight_from_entry(struct body *body, const struct copy *copy, u
 	return false;
 }
 
-/* On powerpc, clang may find a later line's global before it stores the parameters. */
-static bool is_hoisted(const struct body *body, const struct row *row)
-{
-	return body->resolver->image->arch->local_entry && !body->unit->is_gcc &&
-	       row < vec_last(&body->rows) && row[1].line && row[1].line < row->line;
-}
-
 /* GCC starts a second row there; clang says so. It must be passed once in each call. */
 static struct moment prologue_end(struct body *body, const struct copy *host)
 {
@@ -63,7 +56,7 @@ static struct moment prologue_end(struct body *body, const struct copy *host)
 		if (row->ends_prologue)
 			break;
 	}
-	while (end && is_hoisted(body, end))
+	if (end && ends_prologue_early(body, end))
 		end++;
 	if (!end || body->has_markers || !is_straight_from_entry(body, host, end->at.address))
 		return host->entry;

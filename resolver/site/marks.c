@@ -16,6 +16,12 @@ bool row_has_instruction(const struct body *body, const struct row *row)
 	return row == vec_last(&body->rows) || row[1].at.address != row->at.address;
 }
 
+bool ends_prologue_early(const struct body *body, const struct row *row)
+{
+	return body->resolver->image->arch->local_entry && row->ends_prologue &&
+	       row < vec_last(&body->rows) && row[1].line && row[1].line < row->line;
+}
+
 static bool is_inside(const struct copy *inner, const struct copy *outer)
 {
 	while (inner && inner != outer)
@@ -196,7 +202,8 @@ static void find_marks(struct body *body, const struct copy *model)
 		};
 
 		if (!row->file || row->file != model->file ||
-		    !(row->is_statement || row_has_instruction(body, row)))
+		    !(row->is_statement || row_has_instruction(body, row)) ||
+		    ends_prologue_early(body, row))
 			continue;
 		mark.copy = row_owner(body, row, &mark.is_unsure);
 		if (mark.copy && is_copy_of(mark.copy, model))

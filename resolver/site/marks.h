@@ -36,3 +36,5 @@ struct copy *row_owner(struct body *body, const struct row *row, bool *is_unsure
 /* Whether an instruction's mark lies among other statements, so it says nothing of its line. */
 bool is_displaced(struct body *body, const struct mark *mark);
 bool row_has_instruction(const struct body *body, const struct row *row);
+/* On powerpc, clang may find a later line's global before it stores the parameters. */
+bool ends_prologue_early(const struct body *body, const struct row *row);

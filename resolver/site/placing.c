@@ -106,23 +106,35 @@ bool place_spot(struct body *body, const struct spot *spot, struct site *site, s
 	return may_differ;
 }
 
-static bool is_predicated_at(const struct body *body, uint64_t address)
+/* A plain one of no length, if it cannot be decoded. */
+static struct instruction instruction_at(const struct body *body, uint64_t address)
 {
 	const struct image *image = body->resolver->image;
 	const struct symbol *symbol = symbol_at(&image->symbols, address);
 	struct code code = image_code(image, symbol ? symbol : body->symbol);
 	struct instruction instruction;
 
-	return image->arch->decode && address - code.address < code.size &&
-	       image->arch->decode(&code, (size_t)(address - code.address), &instruction) &&
-	       instruction.is_predicated;
+	if (address - code.address < code.size &&
+	    image->arch->decode(&code, (size_t)(address - code.address), &instruction))
+		return instruction;
+	return (struct instruction){0};
+}
+
+uint64_t set_in_delay_slot(const struct body *body, uint64_t address)
+{
+	if (!body->resolver->image->arch->has_delay_slots)
+		return 0;
+	struct instruction jump = instruction_at(body, address);
+
+	return jump.has_delay_slot ? instruction_at(body, address + jump.length).writes : 0;
 }
 
 bool is_predicated(struct body *body, const struct site *site, struct site *twin,
 		   struct arena *arena)
 {
 	*twin = (struct site){0};
-	if (!is_predicated_at(body, site->address))
+	if (!body->resolver->image->arch->has_predication ||
+	    !instruction_at(body, site->address).is_predicated)
 		return false;
 	const struct flow_graph *flow = body_flow(body);
 	uint32_t index = flow_find(flow, site->address);

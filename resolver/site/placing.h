@@ -18,3 +18,8 @@ void place_address(const struct resolver *resolver, enum probe_kind kind, struct
  */
 bool is_predicated(struct body *body, const struct site *site, struct site *twin,
 		   struct arena *arena);
+/*
+ * The registers that the delay slot of a jump at an address sets. The slot often holds the end of
+ * the statement before, which the DWARF at the jump takes as done.
+ */
+uint64_t set_in_delay_slot(const struct body *body, uint64_t address);

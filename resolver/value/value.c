@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/site/placing.h"
 
 const char REASON_COMPUTED[] = "it would have to be computed, and a probe can only load";
 const char REASON_OPTIMISED_OUT[] = "optimised out here";
@@ -61,6 +62,15 @@ static bool is_beyond_stack(const struct vantage *vantage, const struct value *v
 	       (image->kind != IMAGE_PROGRAM || vantage_is_at_host_entry(vantage));
 }
 
+/* The frame's rules are exact, so the stack pointer is not in doubt. */
+static bool is_unsettled(const struct vantage *vantage, uint64_t dwarf_register)
+{
+	return vantage->body && dwarf_register < 64 &&
+	       dwarf_register != vantage->resolver->image->arch->stack_pointer &&
+	       (set_in_delay_slot(vantage->body, vantage->address) >> dwarf_register & 1) &&
+	       vantage->spot->kind != SPOT_RETURN && !vantage_is_at_host_entry(vantage);
+}
+
 static const char *spell_base(const struct vantage *vantage, const struct value *value,
 			      struct text *text)
 {
@@ -88,6 +98,8 @@ static const char *spell_base(const struct vantage *vantage, const struct value 
 					    value->number);
 		if (is_beyond_stack(vantage, value))
 			return "its slot is not on the stack at this instruction";
+		if (is_unsettled(vantage, value->number))
+			return "its register is set in the delay slot of this jump";
 		text_printf(text, "%%%s", name);
 		return NULL;
 	case BASE_STATIC:
