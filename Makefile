@@ -80,7 +80,7 @@ uninstall:
 
 # For clang-tidy.
 print-flags:
-	@echo $(subst ",\",$(OWN_CPPFLAGS)) -std=gnu11
+	@echo $(OWN_CPPFLAGS) -std=gnu11
 
 print-version:
 	@echo $(VERSION)

@@ -103,6 +103,7 @@ static void finish_site(struct building *building, struct vantage *vantage,
 	vantage->scratch = &scratch;
 	if (request->detail != DETAIL_SITES || request->arguments.count)
 		fill_site(vantage, request, marker, building->records, site);
+	vantage->scratch = NULL;
 	vec_push(&point->arena, &point->sites, *site);
 }
 

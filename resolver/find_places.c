@@ -157,15 +157,16 @@ static bool add_instruction(struct building *building, uint64_t address, struct 
 		add_spot(building, &body, &spot);
 		return true;
 	}
-	if (!after || !symbol) {
+	if (!after || !symbol)
 		return fail(error, ENOENT,
 			    "address %#" PRIx64 " is not the start of an instruction", address);
-	} else if (flow->nodes.items[after - 1].address != address) {
+	if (flow->nodes.items[after - 1].address != address) {
 		return fail(error, ENOENT,
 			    "%s+%" PRIu64 " is inside the instruction that starts at +%" PRIu64,
 			    symbol->name, address - symbol->address,
 			    flow->nodes.items[after - 1].address - symbol->address);
-	} else if (!flow->nodes.items[after - 1].is_reached) {
+	}
+	if (!flow->nodes.items[after - 1].is_reached) {
 		return fail(error, ENOENT, "no path leads to %s+%" PRIu64 ": it is data or padding",
 			    symbol->name, address - symbol->address);
 	}

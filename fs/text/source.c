@@ -31,7 +31,7 @@ static uint32_t closing_line(const struct listing *listing, const line_vec *line
 {
 	int64_t depth = 0;
 
-	for (uint32_t number = listing->first_line;
+	for (uint32_t number = MAX(listing->first_line, 1);
 	     number <= lines->count && number <= listing->last_line + MAX_TRAILING_LINES;
 	     number++) {
 		const struct source_line *line = &lines->items[number - 1];

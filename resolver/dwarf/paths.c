@@ -13,6 +13,7 @@ enum {
 struct paths {
 	char *source_root; /* with its final slash, or empty */
 	char *build_root;  /* a kernel's generated files are below it; or NULL */
+	char *unmapped;	   /* what a prefix map took from the others' paths; or NULL */
 	pthread_mutex_t lock;
 	struct names compiled;
 	VEC(const struct source_file *) files;
@@ -84,6 +85,22 @@ static bool find_kernel_roots(const struct dwarf *dwarf, struct paths *paths)
 	return false;
 }
 
+/* GCC's prefix map does not reach the assembler, whose units keep the build folder's full path. */
+static char *find_unmapped_prefix(const struct dwarf *dwarf, const char *build_root)
+{
+	for (uint32_t i = 0; i < MIN(dwarf->main.units.count, UNITS_TO_SEARCH); i++) {
+		AUTO_FREE char *folder = path_join(&dwarf_unit(dwarf, i)->compile_dir, 1);
+		char *path = xprintf("%s/", folder);
+
+		if (*path == '/' && *build_root != '/' && path_ends_with(path, build_root)) {
+			path[strlen(path) - strlen(build_root)] = '\0';
+			return path;
+		}
+		free(path);
+	}
+	return NULL;
+}
+
 /* The deepest folder that holds the main file of every unit. */
 static char *common_folder(const struct dwarf *dwarf)
 {
@@ -113,13 +130,17 @@ static void *make_paths(void *dwarf)
 {
 	struct paths *paths = xcalloc(1, sizeof(*paths));
 
-	if (!find_kernel_roots(dwarf, paths))
+	if (find_kernel_roots(dwarf, paths))
+		paths->unmapped = find_unmapped_prefix(dwarf, paths->build_root);
+	else
 		paths->source_root = common_folder(dwarf);
 	return paths;
 }
 
 static const char *below_root(const struct paths *paths, const char *path)
 {
+	if (paths->unmapped && starts_with(path, paths->unmapped))
+		path += strlen(paths->unmapped);
 	size_t skip = starts_with(path, paths->source_root) ? strlen(paths->source_root) : 0;
 
 	if (paths->build_root && starts_with(path, paths->build_root))
@@ -157,6 +178,7 @@ void paths_destroy(struct paths *paths)
 		return;
 	free(paths->source_root);
 	free(paths->build_root);
+	free(paths->unmapped);
 	names_release(&paths->compiled);
 	arena_release(&paths->arena);
 	free(paths);

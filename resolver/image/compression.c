@@ -170,7 +170,7 @@ uint8_t *unpack_exactly(struct bytes packed, uint64_t size)
 	if (!packed.size || size > MAX_UNPACKED_SIZE)
 		return NULL;
 	if ((is_zstd(packed.data, packed.size) ? run_zstd : run_zlib)(packed, &output) &&
-	    output.size == size) {
+	    output.data && output.size == size) {
 		/* As after a mapped file, a zero byte ends whatever string comes last. */
 		output.data[size] = 0;
 		return output.data;

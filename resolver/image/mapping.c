@@ -16,12 +16,12 @@ enum {
 
 /* Static, since the signal handler can take no lock. */
 struct mapping_state {
-	atomic_bool in_use;
 	_Atomic(uint8_t *) start;
 	atomic_size_t length;
-	atomic_bool changed;
-	int fd;
 	struct timespec modified;
+	int fd;
+	atomic_bool in_use;
+	atomic_bool changed;
 };
 
 static struct mapping_state states[MAX_MAPPINGS];

@@ -178,9 +178,9 @@ bool table_has_layout(const struct image *image, const struct table *table,
 struct table_layout table_guess_layout(const struct image *image, const struct table *table,
 				       uint8_t least_size)
 {
-	for (uint8_t size = least_size; size <= LARGEST_ENTRY; size += 2) {
-		struct table_layout relative = {size, true};
-		struct table_layout absolute = {size, false};
+	for (int size = least_size; size <= LARGEST_ENTRY; size += 2) {
+		struct table_layout relative = {(uint8_t)size, true};
+		struct table_layout absolute = {(uint8_t)size, false};
 
 		if (table_has_layout(image, table, relative))
 			return relative;

@@ -233,7 +233,7 @@ bool flow_keeps_register(struct body *body, uint64_t address, uint64_t dwarf_reg
 	    (flow->has_computed_jump &&
 	     address - body->symbol->address > body_padding_end(body) - body->symbol->address))
 		return false;
-	if (!flow->changed_registers)
+	if (!body->flow->changed_registers)
 		body->flow->changed_registers = find_changed_registers(body, flow);
-	return !(flow->changed_registers[node] >> dwarf_register & 1);
+	return !(body->flow->changed_registers[node] >> dwarf_register & 1);
 }

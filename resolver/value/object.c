@@ -34,7 +34,7 @@ static bool find_expression(const struct vantage *vantage, const struct attribut
 
 	if (!location_at(location, at, expression)) {
 		/* A parameter's list may begin only after the profiling call. */
-		if (die_tag(location->owner) != DW_TAG_formal_parameter ||
+		if (!vantage->spot || die_tag(location->owner) != DW_TAG_formal_parameter ||
 		    !vantage_is_at_host_entry(vantage) || vantage->spot->copy->parent ||
 		    at.address >= body_padding_end(vantage->body))
 			return false;

@@ -47,7 +47,7 @@ def choose_specs(image: Path, count: int, seed: int) -> list[str]:
     chance = random.Random(seed)
     names = [name for name in run(PROBEFS, "--ls", image, "func").split() if name.isidentifier()]
     chosen = chance.sample(names, 2 * count)
-    specs = []
+    specs: list[str] = []
     for name, answer in zip(chosen, read_json(image, [f"func/{n}/lines/json,%none" for n in chosen])):
         lines = Counter(site["relative_line"] for site in answer["sites"])
         if lines and max(lines.values()) <= MOST_SITES:

@@ -35,7 +35,7 @@ fired() { grep -Eq -e "$1" "$TRACE" || fail "nothing matches $1 in:" "$(grep eac
 		[[ ! -e $MNT/func/init_eaccess/kprobe ]]
 		# Line 9 follows the second call that sets `error`.
 		line=func/init_eaccess/line/9/cmdline,as=eaccess_line,error
-		points=(func/do_one_initcall/cmdline,fn:symbol 'init_eaccess filename:string' "$line")
+		points=('func/do_one_initcall/cmdline,fn:symbol' 'init_eaccess filename:string' "$line")
 		[[ $kernel == riscv64 ]] || points+=(init_eaccess/return) # it has no return probes
 
 		if grep -qx CONFIG_BOOTTIME_TRACING=y "$folder/config"; then

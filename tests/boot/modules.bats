@@ -15,7 +15,8 @@ kernels_with_modules() {
 }
 
 @test "the loop driver records the offset that losetup gives it" {
-	local kernel folder points=(func/loop_set_status_from_info/kprobe,info.lo_offset func/lo_ioctl/{,return/}kprobe)
+	local kernel folder points=('func/loop_set_status_from_info/kprobe,info.lo_offset')
+	points+=(func/lo_ioctl/kprobe func/lo_ioctl/return/kprobe)
 	for kernel in $(kernels_with_modules); do
 		folder=$BATS_TEST_TMPDIR/$kernel
 		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux" emulated \

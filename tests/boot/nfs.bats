@@ -50,7 +50,7 @@ wire_guest() {
 }
 
 boot_ganesha_client() {
-	local image other request
+	local image other asked
 	image=$("$LIB/kernel" arm)/vmlinux other=$("$LIB/kernel" s390x)/vmlinux
 	MNT=$PWD/tree
 	mkdir board spare "$MNT"
@@ -66,8 +66,8 @@ boot_ganesha_client() {
 		boot_checks ganesha arm "$BATS_TEST_DIRNAME/guest/ganesha.sh" board || true
 		echo end >request
 	} 3>&- &
-	while read -r request <request && [[ $request != end ]]; do
-		case $request in
+	while read -r asked <request && [[ $asked != end ]]; do
+		case $asked in
 		drop) drop_caches ;;
 		restart) replace_tree "$image" ;;
 		swap) replace_tree "$other" ;;

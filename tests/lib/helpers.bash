@@ -95,6 +95,12 @@ contains() {
 	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "              in: $1"
 }
 
+# listed FOLDER: the names in a folder of the mounted tree, sorted, on one line.
+listed() {
+	local LC_ALL=C
+	(cd "$MNT/$1" && echo *)
+}
+
 # probes PATH...: the definitions in these files of the mounted tree, without their events' names.
 probes() {
 	(cd "$MNT" && cat "$@") | sed -E 's/^[pr]:[^ ]+ //; s/ +$//'

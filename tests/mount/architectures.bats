@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # $retval and its kin belong to the kernel
 # Each architecture, on fixtures from Debian's cross compilers.
 
 load ../lib/helpers

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # $retval and its kin belong to the kernel
 # The DWARF that real builds have.
 
 load ../lib/helpers
@@ -120,6 +121,22 @@ is_sound() {
 		same "$("$PROBEFS" --ls out/vmlinux file | xargs)" 'fs kernel'
 		contains "$("$PROBEFS" -o source=linux --cat out/vmlinux file/fs/read.c/source)" EBADF
 	done
+}
+
+@test "assembly that a prefix map has missed lies under the same root" {
+	mkdir -p linux/{arch,fs,include/linux,debian/build}
+	echo 'typedef int word;' >linux/include/linux/types.h
+	printf '%s\n' '#include <linux/types.h>' 'word twice(word n) { return 2 * n; }' >linux/fs/a.c
+	printf '\t%s\n' .text '.type entry, @function' 'entry: nop' ret '.size entry, 2' \
+		'.section .note.GNU-stack' >linux/arch/entry.s
+	local root=$PWD/linux
+	cd linux/debian/build
+	gcc -c -O2 -g -I"$root/include" -ffile-prefix-map="$root/=" "$root/fs/a.c"
+	as -gdwarf-5 -o entry.o "$root/arch/entry.s"
+	gcc -c "$FIXTURES/kernel/banner.c"
+	gcc -nostdlib -static -o vmlinux ./*.o \
+		-Wl,--defsym=KERNEL_BASE=0xffffffff81000000,-T,"$FIXTURES/kernel/kernel.lds"
+	same "$("$PROBEFS" --ls vmlinux file | xargs)" 'arch fs'
 }
 
 @test "assembly and Rust units beside C" {

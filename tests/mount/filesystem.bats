@@ -26,7 +26,7 @@ inventory() { find "$MNT" -printf '%P %i %s %T@ %m\n' | sort; }
 @test "the root has its files" {
 	mount_tree "$IMAGE"
 	cd "$MNT"
-	same "$(LC_ALL=C ls | xargs)" 'README all apply arch build-id file func module query regs release'
+	same "$(listed .)" 'README all apply arch build-id file func module query regs release'
 	same "$(cat arch release | xargs)" 'arm64 6.1.0-fixture'
 	same "$(<build-id)" "$(readelf -n "$IMAGE" | awk '/Build ID/ { print $3 }')"
 	same "$(sed -n '1p;$p' regs | xargs)" '0 %x0 31 %sp'

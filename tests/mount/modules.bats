@@ -34,7 +34,7 @@ submit() { "$PROBEFS" --cat "$@" module/a_b/func/tiny_submit/kprobe; }
 @test "a module has a tree of its own, under either spelling" {
 	cp "$MODULE" modules
 	mount_tree "$KERNEL" modules=modules
-	same "$(ls "$MNT/module") $(ls "$MNT/module/a-b/" | xargs)" 'a_b all build-id file func query'
+	same "$(listed module) $(listed module/a-b)" 'a_b all build-id file func query'
 	same "$(<"$MNT/module/a_b/func/tiny_submit/kprobe")" "$SUBMIT"
 	same "$(grep __tiny_submit "$MNT/module/a_b/all/kprobe")" "$SUBMIT"
 	same "$(probes 'module/a_b/query/kprobe/a_b:tiny_submit+0 request->flags')" \
@@ -89,7 +89,8 @@ submit() { "$PROBEFS" --cat "$@" module/a_b/func/tiny_submit/kprobe; }
 	build_module modules/old.ko old x86_64 '-DRELEASE="5.10.0"'
 	echo 'no module' >modules/junk.ko
 	mount_tree "$KERNEL" modules=modules
-	same "$(ls "$MNT/module/old" "$MNT/module/junk" | grep -cx why)" 2
+	contains "$(listed module/old)" why
+	contains "$(listed module/junk)" why
 	contains "$(<"$MNT/module/old/why")" '(5.10.0, not 6.1.0-fixture)'
 	find "$MNT/module" -name kprobe | grep -q a_b
 	run -1 "$PROBEFS" -o modules=modules --cat "$KERNEL" module/old/func/tiny_first/kprobe

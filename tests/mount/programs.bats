@@ -30,7 +30,7 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 
 @test "there is uprobe in place of kprobe, and why says what else is missing" {
 	build gcc -O2
-	same "$(ls "$MNT"/{all,func/sell/return,query} | grep -v : | xargs)" \
+	same "$(listed all) $(listed func/sell/return) $(listed query)" \
 		'uprobe json uprobe vars why json source uprobe vars why'
 	contains "$(<"$MNT/func/sell/why")" 'no bootconfig or cmdline'
 	refused 'this image has uprobe' --cat program func/sell/kprobe

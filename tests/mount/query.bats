@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # $retval and its kin belong to the kernel
 # query/: perf probe's syntax, with each example of perf-probe(1) that needs no running kernel.
 
 load ../lib/helpers

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # $retval and its kin belong to the kernel
 # Which places a function, its return and its lines have.
 
 load ../lib/helpers
@@ -23,7 +24,7 @@ hosts() { probes "$@" | sed 's/+.*//' | sort | xargs; }
 
 @test "an inlined function has a site in each host, and no return" {
 	same "$(hosts func/only_inlined/kprobe)" 'first_host second_host'
-	same "$(ls "$MNT/func/only_inlined/return" | xargs)" 'json vars why'
+	same "$(listed func/only_inlined/return)" 'json vars why'
 	contains "$(<"$MNT/func/only_inlined/return/why")" \
 		'misses 2 inlined copies of only_inlined, in: first_host, second_host'
 }
@@ -62,7 +63,7 @@ hosts() { probes "$@" | sed 's/+.*//' | sort | xargs; }
 }
 
 @test "an __init function is for boot alone" {
-	same "$(ls "$MNT/func/during_boot" | xargs)" \
+	same "$(listed func/during_boot)" \
 		'bootconfig calls cmdline json line lines return source vars why'
 	contains "$(<"$MNT/func/during_boot/why")" 'freed after boot'
 	same "$(<"$MNT/func/during_boot/cmdline")" \

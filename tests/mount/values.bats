@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # $retval and its kin belong to the kernel
 # Argument lists, and the fetch that each value gets.
 
 load ../lib/helpers

@@ -1,5 +1,5 @@
 # apply against a running kernel. /tree holds parts of this kernel's tree, /program a program's.
-# shellcheck shell=sh disable=SC2016
+# shellcheck shell=sh disable=SC2016,SC2028
 # shellcheck source=tests/lib/guest-checks.sh
 . /guest-checks.sh
 
@@ -15,7 +15,7 @@ start_trace() {
 	tracer=$!
 	eventually grep -q 'Ctrl-C' /tmp/err
 }
-press_ctrl_c() { kill -INT -$tracer && wait $tracer; }
+press_ctrl_c() { kill -INT "-$tracer" && wait "$tracer"; }
 
 check_right_kernel() {
 	same "$(apply add vfs_read)" 'added probe/vfs_read'

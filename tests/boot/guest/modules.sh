@@ -1,4 +1,4 @@
-# /probes has points of the loop module.
+# A real module, loop, whose points are in /probes.
 # shellcheck shell=sh
 # shellcheck source=tests/lib/guest-checks.sh
 . /guest-checks.sh
