@@ -26,12 +26,12 @@ struct build {
 	struct globals partial[MAX_WORKERS];
 };
 
-static bool is_definition(struct die die, enum global_kind *kind)
+static bool is_global(struct die die, enum global_kind *kind)
 {
 	switch (die_tag(die)) {
 	case DW_TAG_variable:
-		*kind = GLOBAL_VARIABLE;
-		break;
+		*kind = die_has(die, DW_AT_declaration) ? GLOBAL_EXTERN : GLOBAL_VARIABLE;
+		return true;
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 		*kind = GLOBAL_RECORD;
@@ -71,7 +71,7 @@ static void add_entry(struct table *table, const char *name, struct definition_e
 static uint32_t shape_of(struct die die, enum global_kind kind, bool is_external)
 {
 	/* Each static variable is its own; the linker has picked one of the external ones. */
-	if (kind == GLOBAL_VARIABLE)
+	if (kind == GLOBAL_VARIABLE || kind == GLOBAL_EXTERN)
 		return is_external ? 0 : (uint32_t)hash_number(die.offset, (uintptr_t)die.unit);
 	return (uint32_t)(die_number(die, DW_AT_byte_size, 0) << 16 ^
 			  die_number(die, DW_AT_decl_line, 0));
@@ -87,12 +87,13 @@ static void index_job(void *context, size_t job, size_t worker)
 	enum global_kind kind;
 
 	die_each_child(die, unit_root(unit)) {
-		const char *name = is_definition(die, &kind) ? die_name(die) : NULL;
+		const char *name = is_global(die, &kind) ? die_name(die) : NULL;
 
 		if (!name)
 			continue;
 		bool is_external =
-			kind == GLOBAL_VARIABLE && die_inherited_number(die, DW_AT_external, 0);
+			kind == GLOBAL_EXTERN ||
+			(kind == GLOBAL_VARIABLE && die_inherited_number(die, DW_AT_external, 0));
 
 		add_entry(&build->partial[worker].tables[kind], name,
 			  (struct definition_entry){unit, die.offset,
@@ -141,7 +142,7 @@ static struct die own_definition(const struct unit *unit, enum global_kind wante
 
 	die_each_child(die, unit_root(unit)) {
 		const char *own =
-			is_definition(die, &kind) && kind == wanted ? die_name(die) : NULL;
+			is_global(die, &kind) && kind == wanted ? die_name(die) : NULL;
 
 		if (own && equal(own, name))
 			return die;

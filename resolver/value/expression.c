@@ -27,6 +27,31 @@ static struct die find_global(const struct vantage *vantage, enum global_kind ki
 		       : (struct die){0};
 }
 
+/* What a linker script or assembly defines, such as `jiffies`, has a declaration and a symbol. */
+static bool find_extern(const struct vantage *vantage, const char *name, struct object *object)
+{
+	bool is_ambiguous;
+	struct die die = find_global(vantage, GLOBAL_EXTERN, name, &is_ambiguous);
+
+	if (!die.abbrev || die_has(die, DW_AT_linkage_name))
+		return false;
+	for (const struct resolver *owner = vantage->resolver; owner; owner = owner->kernel) {
+		const struct symbol *symbol = symbol_named(&owner->image->symbols, name);
+
+		if (!symbol || !symbol->is_unique || symbol->binding == STB_LOCAL ||
+		    symbol->type == STT_TLS)
+			continue;
+		struct piece piece = {
+			.kind = PIECE_MEMORY,
+			.value = {.base = BASE_STATIC, .number = symbol->address, .rules = owner->rules},
+		};
+
+		*object = object_from(type_of(die), pieces_of_one(vantage, piece));
+		return true;
+	}
+	return false;
+}
+
 const char *global_object(const struct vantage *vantage, struct nearest *nearest,
 			  struct object *object)
 {
@@ -41,6 +66,8 @@ const char *global_object(const struct vantage *vantage, struct nearest *nearest
 		return arena_printf(vantage->arena,
 				    "several other files have a static '%s', and this one has none",
 				    nearest->typed);
+	if (find_extern(vantage, nearest->typed, object))
+		return NULL;
 	if (!nearest->count && vantage->detail == DETAIL_FULL)
 		globals_suggest(resolver_globals(vantage->resolver), GLOBAL_VARIABLE, nearest);
 	return arena_printf(vantage->arena, "no variable '%s' here%s", nearest->typed,

@@ -82,6 +82,7 @@ from_text() {
 
 @test "globals and statics count from _stext" {
 	gives counter "counter=$(from_text counter):s32"
+	gives ticks "ticks=$(from_text ticks):u16"
 	gives file_static "file_static=$(from_text file_static):s16"
 	gives calls "calls=$(from_text calls):s32"
 	same "$(fields func/members/return/kprobe,calls)" "calls=$(from_text calls):s32"
