@@ -77,9 +77,9 @@ static inline bool code_holds(const struct code *code, size_t offset, size_t siz
 static inline bool fetch(const struct code *code, size_t offset, size_t size, bool big_endian,
 			 uint32_t *word)
 {
+	*word = 0;
 	if (!code_holds(code, offset, size))
 		return false;
-	*word = 0;
 	for (size_t i = 0; i < size; i++)
 		*word = *word << 8 | code->bytes[offset + (big_endian ? i : size - 1 - i)];
 	return true;
@@ -89,7 +89,7 @@ static inline bool fetch(const struct code *code, size_t offset, size_t size, bo
 static inline bool fetch_word(const struct code *code, size_t offset, bool big_endian,
 			      uint32_t *word)
 {
-	return offset % 4 == 0 && fetch(code, offset, 4, big_endian, word);
+	return fetch(code, offset, 4, big_endian, word) && offset % 4 == 0;
 }
 
 /* The target lies `distance` bytes from the instruction at `offset`. */

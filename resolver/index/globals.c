@@ -141,8 +141,7 @@ static struct die own_definition(const struct unit *unit, enum global_kind wante
 	enum global_kind kind;
 
 	die_each_child(die, unit_root(unit)) {
-		const char *own =
-			is_global(die, &kind) && kind == wanted ? die_name(die) : NULL;
+		const char *own = is_global(die, &kind) && kind == wanted ? die_name(die) : NULL;
 
 		if (own && equal(own, name))
 			return die;

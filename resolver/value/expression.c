@@ -43,7 +43,9 @@ static bool find_extern(const struct vantage *vantage, const char *name, struct 
 			continue;
 		struct piece piece = {
 			.kind = PIECE_MEMORY,
-			.value = {.base = BASE_STATIC, .number = symbol->address, .rules = owner->rules},
+			.value = {.base = BASE_STATIC,
+				  .number = symbol->address,
+				  .rules = owner->rules},
 		};
 
 		*object = object_from(type_of(die), pieces_of_one(vantage, piece));
