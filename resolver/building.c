@@ -3,6 +3,18 @@
 #include "resolver/base/text.h"
 #include "resolver/site/placing.h"
 
+struct building building_start(struct resolver *resolver, const struct request *request,
+			       struct point *point)
+{
+	return (struct building){
+		.resolver = resolver,
+		.request = request,
+		.point = point,
+		.records = arena_alloc(&point->arena, request->arguments.count,
+				       sizeof(struct argument_record)),
+	};
+}
+
 void add_note(struct building *building, const char *format, ...)
 {
 	struct point *point = building->point;

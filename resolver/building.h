@@ -16,6 +16,8 @@ struct building {
 	size_t skipped_inlines;
 };
 
+struct building building_start(struct resolver *resolver, const struct request *request,
+			       struct point *point);
 void add_spot(struct building *building, struct body *body, const struct spot *spot);
 void add_marker(struct building *building, const struct marker *marker);
 PRINTF(2, 3) void add_note(struct building *building, const char *format, ...);

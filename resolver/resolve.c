@@ -29,13 +29,7 @@ static int compare_sites(const void *left, const void *right)
 bool resolve(struct resolver *resolver, const struct request *request, struct point *point,
 	     struct error *error)
 {
-	struct building building = {
-		.resolver = resolver,
-		.request = request,
-		.point = point,
-		.records = arena_alloc(&point->arena, request->arguments.count,
-				       sizeof(struct argument_record)),
-	};
+	struct building building = building_start(resolver, request, point);
 
 	if (!FINDERS[request->kind](&building, error))
 		return false;

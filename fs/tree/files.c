@@ -3,8 +3,8 @@
  * those that begin alike, and is known by the first of them and its own depth.
  */
 #include "fs/text/text.h"
+#include "fs/tree/lines.h"
 #include "fs/tree/names.h"
-#include "fs/tree/points.h"
 
 /* The length of a path's first `depth` folders, with their slashes; SIZE_MAX if it has fewer. */
 static size_t prefix_length(const char *path, uint32_t depth)
@@ -167,34 +167,6 @@ static bool render_file_source(struct visit *visit, struct node directory, struc
 	return add_source(visit->target, &request, WHOLE_RANGE, text, visit->error);
 }
 
-static bool find_line(struct visit *visit, struct node *node, const char *name)
-{
-	node->kind = NODE_FILE_LINE;
-	return find_listed_line(visit, file_request(visit, *node), name, &node->line);
-}
-
-static void list_file_lines(struct visit *visit, struct node directory, struct content *listing)
-{
-	list_lines(visit, file_request(visit, directory), with_kind(directory, NODE_FILE_LINE),
-		   listing);
-}
-
-static bool guess_line(struct visit *visit, struct node directory, const char *name,
-		       struct request *request)
-{
-	*request = file_request(visit, directory);
-	request->line = parse_index(name);
-	return request->line != NO_INDEX;
-}
-
-static bool climb_line(struct visit *visit, struct node *node)
-{
-	(void)visit;
-	node->kind = NODE_FILE_LINE_LIST;
-	node->line = 0;
-	return true;
-}
-
 const struct kind files_kind = {
 	.name = "file",
 	.parent = NODE_ROOT,
@@ -208,14 +180,6 @@ const struct kind folder_kind = {
 const struct kind file_kind = {
 	.climb = climb_file,
 	.files = (const struct file_type[]){{.name = "source", .render = render_file_source}, {0}},
-};
-
-const struct kind file_line_list_kind = {
-	.name = "line",
-	.parent = NODE_FILE,
-	.find = find_line,
-	.list = list_file_lines,
-	.guess = guess_line,
 };
 
 const struct kind file_line_kind = {.climb = climb_line, .request = file_request};

@@ -1,7 +1,7 @@
 /* func/ and all that is below it. */
 #include "fs/text/text.h"
+#include "fs/tree/lines.h"
 #include "fs/tree/names.h"
-#include "fs/tree/points.h"
 
 static uint32_t function_of(const struct visit *visit, struct node node)
 {
@@ -127,8 +127,9 @@ static void list_definitions(struct visit *visit, struct node directory, struct 
 static struct request function_request(struct visit *visit, struct node node)
 {
 	static const enum point_kind point_kinds[NODE_KIND_COUNT] = {
-		[NODE_FUNCTION] = POINT_ENTRY, [NODE_RETURN] = POINT_RETURN,
-		[NODE_LINES] = POINT_LINES,    [NODE_LINE_LIST] = POINT_LINE,
+		[NODE_FUNCTION] = POINT_ENTRY,
+		[NODE_RETURN] = POINT_RETURN,
+		[NODE_LINES] = POINT_LINES,
 		[NODE_LINE] = POINT_LINE,
 	};
 
@@ -138,34 +139,6 @@ static struct request function_request(struct visit *visit, struct node node)
 		.file = node.is_definition ? definition_of(visit, node)->file : NULL,
 		.line = node.line,
 	};
-}
-
-static bool find_line(struct visit *visit, struct node *node, const char *name)
-{
-	node->kind = NODE_LINE;
-	return find_listed_line(visit, function_request(visit, *node), name, &node->line);
-}
-
-static void list_function_lines(struct visit *visit, struct node directory, struct content *listing)
-{
-	list_lines(visit, function_request(visit, directory), with_kind(directory, NODE_LINE),
-		   listing);
-}
-
-static bool guess_line(struct visit *visit, struct node directory, const char *name,
-		       struct request *request)
-{
-	*request = function_request(visit, directory);
-	request->line = parse_index(name);
-	return request->line != NO_INDEX;
-}
-
-static bool climb_line(struct visit *visit, struct node *node)
-{
-	(void)visit;
-	node->kind = NODE_LINE_LIST;
-	node->line = 0;
-	return true;
 }
 
 static bool render_function_source(struct visit *visit, struct node directory, struct text *text)
@@ -212,14 +185,6 @@ const struct kind lines_kind = {
 	.name = "lines",
 	.parent = NODE_FUNCTION,
 	.request = function_request,
-};
-
-const struct kind line_list_kind = {
-	.name = "line",
-	.parent = NODE_FUNCTION,
-	.find = find_line,
-	.list = list_function_lines,
-	.guess = guess_line,
 };
 
 const struct kind line_kind = {.climb = climb_line, .request = function_request};

@@ -110,28 +110,3 @@ bool render_argument_list(struct visit *visit, struct node point, const char *na
 		return render_mistake(visit, format, text);
 	return render_query(visit, format, &query, text);
 }
-
-bool find_listed_line(struct visit *visit, struct request request, const char *name, uint32_t *line)
-{
-	*line = request.line = parse_index(name);
-	return *line < MAX_LINES && resolver_has_line(visit->resolver, &request);
-}
-
-void list_lines(struct visit *visit, struct request request, struct node line,
-		struct content *listing)
-{
-	listing_vec listings = {0};
-	u32_vec numbers = {0};
-
-	resolver_listings(visit->resolver, &request, &listings, &visit->arena, visit->error);
-	vec_each(one, &listings) {
-		vec_each(listed, &one->lines)
-			vec_push(&visit->arena, &numbers,
-				 listed->line - (request.function ? one->first_line : 0));
-	}
-	vec_sort_unique(&numbers, compare_u32);
-	vec_each(number, &numbers) {
-		line.line = *number;
-		add_entry(listing, arena_printf(&visit->arena, "%u", *number), line);
-	}
-}

@@ -26,9 +26,3 @@ bool render_format(struct visit *visit, struct node point, const struct format *
 /* FORMAT,ARGUMENT... */
 bool render_argument_list(struct visit *visit, struct node point, const char *name,
 			  struct text *text);
-
-/* These are for a line/ directory, given the request for one of its lines. */
-bool find_listed_line(struct visit *visit, struct request request, const char *name,
-		      uint32_t *line);
-void list_lines(struct visit *visit, struct request request, struct node line,
-		struct content *listing);

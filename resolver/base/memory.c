@@ -147,6 +147,18 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return string;
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+	while (other->blocks) {
+		struct arena_block *block = other->blocks;
+
+		other->blocks = block->previous;
+		block->previous = arena->blocks;
+		arena->blocks = block;
+	}
+	*other = (struct arena){0};
+}
+
 void arena_release(struct arena *arena)
 {
 	while (arena->blocks) {

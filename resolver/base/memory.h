@@ -36,6 +36,8 @@ char *arena_strdup(struct arena *arena, const char *string);
 char *arena_strndup(struct arena *arena, const char *string, size_t length);
 PRINTF(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
 PRINTF(2, 0) char *arena_vprintf(struct arena *arena, const char *format, va_list values);
+/* Takes over all that `other` holds, and leaves it empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
 void arena_release(struct arena *arena);
 
 #define arena_new(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))

@@ -5,7 +5,7 @@ load ../lib/helpers
 
 @test "32 readers at random get the bytes that --cat gives" {
 	need python3 fusermount3
-	build_kernel "$BATS_TEST_TMPDIR/vmlinux" arm64 sample.c
+	build_kernel "$BATS_TEST_TMPDIR/vmlinux" arm64 sample.c tree/many.c
 	# A sanitizer's own memory grows for longer than this runs.
 	run -0 "$ROOT/scripts/stress" --seconds 4 --growth 400 "$BATS_TEST_TMPDIR/vmlinux"
 	[[ ${lines[0]} =~ ^32\ readers\ read\ [1-9][0-9]{2,}\ files ]]
