@@ -28,7 +28,7 @@ static const char help[] =
 	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
 	"  -o group=NAME        the event group (default: probe)\n"
 	"  -o anchor=text       place every probe relative to _stext\n"
-	"  -o emulated          avoid instructions that QEMU's emulation cannot step (s390x)\n"
+	"  -o machine=KIND      real or emulated: on s390x, QEMU cannot step every instruction\n"
 	"  -o no_inlines        out-of-line copies only\n"
 	"  -o unchecked         also give out sites that the kernel is expected to refuse\n"
 	"  -o target_path=PATH  a user program's path on the target\n"
@@ -68,12 +68,20 @@ static bool check_settings(const struct settings *settings, struct error *error)
 	       (!settings->modules || check_folder("modules", settings->modules, error));
 }
 
+static bool take_machine(struct settings *settings, const char *kind, struct error *error)
+{
+	settings->machine = equal(kind, "real") ? MACHINE_REAL : MACHINE_EMULATED;
+	return equal(kind, "real") || equal(kind, "emulated") ||
+	       fail(error, EINVAL, "machine=%s: give 'real' or 'emulated'", kind);
+}
+
 /* `spelled` is the option as libfuse would want it, should it not be ours. */
 static bool take_option(struct options *options, const char *option, const char *spelled,
 			struct error *error)
 {
 	struct settings *settings = &options->settings;
 	const char *anchor = NULL;
+	const char *machine = NULL;
 	const struct {
 		const char *name;
 		const char **value;
@@ -85,7 +93,7 @@ static bool take_option(struct options *options, const char *option, const char 
 		{"group", &settings->group, NULL},
 		{"target_path", &settings->target_path, NULL},
 		{"anchor", &anchor, &settings->anchor_text},
-		{"emulated", NULL, &settings->is_emulated},
+		{"machine", &machine, NULL},
 		{"no_inlines", NULL, &settings->no_inlines},
 		{"unchecked", NULL, &settings->unchecked},
 	};
@@ -102,6 +110,8 @@ static bool take_option(struct options *options, const char *option, const char 
 			*known[i].value = sign + 1;
 		if (known[i].flag)
 			*known[i].flag = true;
+		if (machine)
+			return take_machine(settings, machine, error);
 		return !anchor || equal(anchor, "text") ||
 		       fail(error, EINVAL, "anchor=%s: the only anchor is 'text'", anchor);
 	}

@@ -1,7 +1,7 @@
 /* The options that bear on what the tree holds. */
 #pragma once
 
-#include <stdbool.h>
+#include "resolver/resolver.h"
 
 struct settings {
 	const char *source;	 /* or NULL */
@@ -9,8 +9,8 @@ struct settings {
 	const char *debuginfo;	 /* or NULL */
 	const char *target_path; /* or NULL */
 	const char *group;
+	enum machine_kind machine;
 	bool anchor_text;
-	bool is_emulated;
 	bool no_inlines;
 	bool unchecked;
 };

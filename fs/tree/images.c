@@ -38,8 +38,8 @@ static uint64_t settings_stamp(const struct settings *settings)
 {
 	const char *const words[] = {PROBEFS_VERSION, settings->source, settings->target_path,
 				     settings->group};
-	const bool flags[] = {settings->anchor_text, settings->is_emulated, settings->no_inlines,
-			      settings->unchecked};
+	const uint8_t flags[] = {settings->anchor_text, (uint8_t)settings->machine,
+				 settings->no_inlines, settings->unchecked};
 	uint64_t stamp = hash_bytes(0, flags, sizeof(flags));
 
 	for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -96,7 +96,7 @@ struct images *images_open(const char *name, const struct settings *settings, st
 
 	images->settings = settings;
 	images->options = (struct resolver_options){
-		.rules = {settings->anchor_text, settings->is_emulated, settings->target_path},
+		.rules = {settings->anchor_text, settings->machine, settings->target_path},
 		.sources = sources_create(settings->source),
 		.no_inlines = settings->no_inlines,
 		.unchecked = settings->unchecked,

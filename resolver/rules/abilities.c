@@ -151,8 +151,11 @@ static struct abilities abilities_of_kernel(const struct image *image, uint32_t 
 	struct abilities abilities = abilities_of_version(version);
 
 	/* Every Linux kernel has a first task. What only resembles one sets no limits. */
-	if (!readme && !symbol_named(&image->symbols, "init_task"))
-		return every_ability(version);
+	if (!readme && !symbol_named(&image->symbols, "init_task")) {
+		abilities = every_ability(version);
+		abilities.only_resembles_kernel = true;
+		return abilities;
+	}
 	learn_from_readme(&abilities, readme);
 	learn_from_types(&abilities, image);
 	abilities.all_symbols = lists_data_symbols(image);

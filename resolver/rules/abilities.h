@@ -5,6 +5,7 @@
 
 struct abilities {
 	uint32_t version; /* KERNEL_VERSION() */
+	bool only_resembles_kernel;
 	bool kprobe_events;
 	bool boot_tracing;    /* bootconfig's ftrace.event.kprobes */
 	bool kprobe_cmdline;  /* kprobe_event= */

@@ -30,9 +30,16 @@ struct place {
 	bool is_file_offset;
 };
 
+/* What the target runs on, which no image tells. */
+enum machine_kind {
+	MACHINE_UNKNOWN,
+	MACHINE_REAL,	  /* or KVM */
+	MACHINE_EMULATED, /* QEMU's software emulation */
+};
+
 struct rules_options {
 	bool anchor_text;
-	bool is_emulated;	 /* the target runs under QEMU's software emulation */
+	enum machine_kind machine;
 	const char *target_path; /* of a program; or NULL, for its path here */
 };
 

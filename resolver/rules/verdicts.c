@@ -241,12 +241,23 @@ static bool trips_emulator(const struct image *image, const struct code *code, u
 	       image->arch->kernel.trips_emulator(code, (size_t)(address - code->address));
 }
 
+/* Unless told, assume the worse where a wrong guess would take down more than one program. */
+static bool may_be_emulated(const struct rules *rules)
+{
+	if (rules->options.machine != MACHINE_UNKNOWN)
+		return rules->options.machine == MACHINE_EMULATED;
+	return rules->image->kind != IMAGE_PROGRAM && !rules->abilities.only_resembles_kernel;
+}
+
 static struct verdict judge_emulator(const struct spot *spot)
 {
-	if (!spot->rules->options.is_emulated ||
+	if (!may_be_emulated(spot->rules) ||
 	    !trips_emulator(spot->rules->image, &spot->code, spot->address))
 		return accepted;
-	return bad_instruction(spot, "emulator", "one that QEMU cannot single-step");
+	return (struct verdict){VERDICT_BAD_INSTRUCTION, "emulator",
+				"QEMU's software emulation cannot single-step the instruction, and "
+				"the target would go astray; on real hardware or KVM, mount with "
+				"-o machine=real"};
 }
 
 const char *rules_caution(const struct rules *rules, uint64_t address)
@@ -254,10 +265,11 @@ const char *rules_caution(const struct rules *rules, uint64_t address)
 	const struct symbol *symbol = symbol_at(&rules->image->symbols, address);
 	struct code code = symbol ? image_code(rules->image, symbol) : (struct code){0};
 
-	if (rules->options.is_emulated || !trips_emulator(rules->image, &code, address))
+	if (rules->options.machine == MACHINE_REAL || may_be_emulated(rules) ||
+	    !trips_emulator(rules->image, &code, address))
 		return NULL;
-	return "QEMU's software emulation cannot single-step this instruction, and the target may "
-	       "crash; for such a target, mount with -o emulated";
+	return "QEMU's software emulation cannot single-step this instruction, and the program may "
+	       "go astray; for such a target, mount with -o machine=emulated";
 }
 
 static struct verdict judge_init(const struct spot *spot)

@@ -19,7 +19,7 @@ kernels_with_modules() {
 	points+=(func/lo_ioctl/kprobe func/lo_ioctl/return/kprobe)
 	for kernel in $(kernels_with_modules); do
 		folder=$BATS_TEST_TMPDIR/$kernel
-		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux" emulated \
+		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux" \
 			"modules=$("$LIB/kernel" "$kernel")/root" "debuginfo=$("$LIB/kernel" "$kernel" loop)"
 		copy_modules "$folder" "$kernel" loop
 		(cd "$MNT/module/loop" && cat "${points[@]}" func/lo_ioctl/lines/kprobe,+cmd) >"$folder/probes"
@@ -32,6 +32,6 @@ kernels_with_modules() {
 @test "every function and line of a module is accepted" {
 	local kernel
 	for kernel in $(kernels_with_modules); do
-		"$ROOT/scripts/sweep" -o emulated --module loop --functions 60 --lines 15 "$kernel"
+		"$ROOT/scripts/sweep" --module loop --functions 60 --lines 15 "$kernel"
 	done
 }

@@ -7,12 +7,12 @@ load ../lib/guest
 @test "a sample of functions, returns and lines" {
 	local kernel
 	for kernel in $(chosen_kernels); do
-		"$ROOT/scripts/sweep" -o emulated --functions 120 --lines 15 "$kernel"
+		"$ROOT/scripts/sweep" --functions 120 --lines 15 "$kernel"
 	done
 }
 
 @test "on s390x, what only QEMU cannot step is accepted too" {
-	"$ROOT/scripts/sweep" --no-arm --functions 120 --lines 15 s390x
+	"$ROOT/scripts/sweep" -o machine=real --no-arm --functions 120 --lines 15 s390x
 }
 
 @test "arm's may_open warns of its merged return -EACCES" {

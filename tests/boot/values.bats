@@ -19,7 +19,7 @@ copy_probes() (
 setup_file() {
 	local kernel
 	for kernel in $(chosen_kernels); do
-		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux" emulated
+		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux"
 		copy_probes "$BATS_FILE_TMPDIR/$kernel/tree"
 		unmount_tree
 		boot_checks "$kernel" "$kernel" "$SCRIPT" "$BATS_FILE_TMPDIR/$kernel" || true

@@ -76,15 +76,21 @@ fetches() {
 	contains "$(<"$MNT/func/ksys_read/why")" 'Linux has no kprobes on xtensa'
 }
 
-@test "on s390x, what QEMU cannot step is warned of, and emulated avoids it" {
-	build_kernel "$BATS_TEST_TMPDIR/vmlinux" s390x sample.c
-	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
-	local doubtful
-	doubtful=$(sed -n 's/: QEMU.*-o emulated$//p' "$MNT/func/vfs_read/lines/why")
-	[[ $doubtful ]]
-	unmount_tree
-	mount_tree "$BATS_TEST_TMPDIR/vmlinux" emulated
-	run -1 grep -xF "$doubtful" <(probes func/vfs_read/lines/kprobe,%none)
+@test "on s390x, what QEMU cannot step is withheld in a kernel, unless the machine is real" {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'long init_task; void kprobe_dispatcher(void) {}' >real.c
+	build_kernel real s390x sample.c "$PWD/real.c"
+	rules() { "$PROBEFS" "$@" func/vfs_read/lines/json | jq -r '.sites[].verdict.rule' | sort -u; }
+	contains "$(rules --cat real)" emulator
+	contains "$("$PROBEFS" --cat real func/vfs_read/lines/why)" '-o machine=real'
+	same "$(rules -o machine=real --cat real)" null
+
+	echo 'int negative(int n) { return n < 0 ? n : n + 1; }' >program.c
+	s390x-linux-gnu-gcc -O2 -g -shared -nostdlib -o program program.c
+	contains "$("$PROBEFS" --cat program func/negative/why)" '-o machine=emulated'
+	same "$("$PROBEFS" -o machine=real --cat program func/negative/why | grep -c QEMU)" 0
+	contains "$("$PROBEFS" -o machine=emulated --cat program func/negative/json)" QEMU
+	refused "give 'real' or 'emulated'" -o machine=other --ls program
 }
 
 @test "instruction lengths and branch targets agree with the disassembler's" {

@@ -57,7 +57,7 @@ def site_from(site: Json) -> Site:
 
 
 def tree_options(build: Build) -> str:
-    return f"target_path=/{build.path.name},emulated"
+    return f"target_path=/{build.path.name},machine=emulated"
 
 
 def listed_points(build: Build) -> list[Point]:
