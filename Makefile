@@ -60,7 +60,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/fs/text/embedded.o: fs/text/README.txt scripts/apply
+$(BUILD)/fs/pages/embedded.o: fs/pages/README.txt scripts/apply
 
 install: all
 	$(INSTALL) -D $(BUILD)/probefs "$(DESTDIR)$(BINDIR)/probefs"

@@ -82,6 +82,14 @@ static bool print_node(struct tree *tree, node_id id, const char *path, enum act
 	return true;
 }
 
+static bool has_slash_in_query(const char *path)
+{
+	const char *query = strstr(path, "query/");
+	const char *spec = query ? strchr(query + strlen("query/"), '/') : NULL;
+
+	return spec && (query == path || query[-1] == '/') && strchr(spec + 1, '/');
+}
+
 static bool print_path(struct tree *tree, const char *path, enum action action)
 {
 	AUTO_TEXT struct text why = {0};
@@ -94,6 +102,8 @@ static bool print_path(struct tree *tree, const char *path, enum action action)
 		fputs(why.bytes, stderr);
 	else
 		log_line("%s: %s", path, error.text);
+	if (has_slash_in_query(path))
+		log_line("a query is one name: write %%2F for each '/' in it");
 	return false;
 }
 

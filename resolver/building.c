@@ -2,6 +2,7 @@
 
 #include "resolver/base/text.h"
 #include "resolver/site/placing.h"
+#include "resolver/warnings.h"
 
 struct building building_start(struct resolver *resolver, const struct request *request,
 			       struct point *point)
@@ -58,47 +59,6 @@ static void add_positions(struct body *body, const struct spot *spot, struct sit
 		vec_push(
 			arena, &site->positions,
 			{copy_name(body, copy->parent), path_of(copy->call_file), copy->call_line});
-}
-
-static const char *merge_warning(struct body *body, const struct spot *spot, struct arena *arena)
-{
-	u32_vec lines = merged_from(body, spot);
-	AUTO_TEXT struct text list = {0};
-
-	if (!lines.count)
-		return NULL;
-	vec_each(line, &lines)
-		text_printf(&list, "%s%u", line == lines.items ? "" : ", ",
-			    *line - spot->copy->line);
-	return arena_printf(
-		arena,
-		"line %u seems to be merged with equal statements: its code is reached from "
-		"lines %s, so it also fires when one of those statements runs",
-		spot->line - spot->copy->line, text_string(&list));
-}
-
-static void add_warnings(struct body *body, const struct spot *spot, struct site *site,
-			 struct arena *arena)
-{
-	const char *warnings[] = {
-		merge_warning(body, spot, arena),
-		spot->is_unmarked && !spot->is_displaced
-			? "no statement begins on this line, so the site is its first "
-			  "instruction, which the compiler may have moved"
-			: NULL,
-		spot->may_repeat ? "one pass over the line may fire both another site and this one"
-				 : NULL,
-		site->is_given ? rules_caution(body->resolver->rules, site->address) : NULL,
-		site->verdict.kind == VERDICT_BOOT_ONLY
-			? rules_runs_before_tracing(body->resolver->rules, body->symbol->address,
-						    arena)
-			: NULL,
-	};
-
-	for (size_t i = 0; i < COUNT_OF(warnings); i++) {
-		if (warnings[i])
-			vec_push(arena, &site->warnings, warnings[i]);
-	}
 }
 
 static void finish_site(struct building *building, struct vantage *vantage,

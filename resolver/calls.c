@@ -60,7 +60,7 @@ static void add_call_at(struct collector *collector, struct body *body, const st
 		add_call(collector, copy, row->file, row->line, callee, false);
 }
 
-static bool has_call_site(const struct collector *collector, const struct node *node)
+static bool has_call_site(const struct collector *collector, const struct flow_node *node)
 {
 	uint64_t length =
 		(uint64_t)node->instruction.length * (1U + node->instruction.has_delay_slot);

@@ -21,8 +21,7 @@ static void add_relative_line(void *context, struct body *body, struct copy *cop
 {
 	struct building *building = context;
 
-	if (copy == copy->whole && copy_locate(body, copy)->file &&
-	    building->request->line < MAX_LINES)
+	if (copy_has_lines(body, copy) && building->request->line < MAX_LINES)
 		add_line_of(building, body, copy, copy->line + building->request->line);
 }
 
@@ -30,14 +29,17 @@ static void add_file_line(void *context, struct body *body, struct copy *copy)
 {
 	struct building *building = context;
 
-	if (copy == copy->whole)
+	if (copy_has_lines(body, copy))
 		add_line_of(building, body, copy, building->request->line);
 }
 
 static void add_all_lines(void *context, struct body *body, struct copy *copy)
 {
-	u32_vec lines = copy == copy->whole ? lines_with_spots(body, copy) : (u32_vec){0};
+	u32_vec lines = lines_with_spots(body, copy);
 
+	if (copy_locate(body, copy)->line >= MAX_LINES)
+		add_note(context, "%s begins at line %u, and only lines below %d have points",
+			 copy_name(body, copy), copy->line, MAX_LINES);
 	vec_each(line, &lines)
 		add_line_of(context, body, copy, *line);
 }
@@ -119,7 +121,8 @@ bool find_lines(struct building *building, struct error *error)
 {
 	if (!visit_selected(building, add_all_lines, building, error))
 		return false;
-	if (!building->point->sites.count && !building->skipped_inlines)
+	if (!building->point->sites.count && !building->skipped_inlines &&
+	    !building->point->notes.count)
 		add_note(building, "the image has no line numbers for %s",
 			 building->request->function);
 	return true;
@@ -181,7 +184,7 @@ static void add_matching_lines(void *context, struct body *body, struct copy *co
 {
 	struct matching *matching = context;
 
-	if (copy != copy->whole || !copy_locate(body, copy)->file)
+	if (!copy_has_lines(body, copy))
 		return;
 	const u32_vec *lines = matching_lines(matching, copy->file);
 

@@ -3,7 +3,7 @@
 
 #include "resolver/base/text.h"
 #include "resolver/finders.h"
-#include "resolver/sharing.h"
+#include "resolver/parallel.h"
 #include "resolver/site/flow.h"
 
 /* How many hosts a note names. */
@@ -53,7 +53,7 @@ bool find_entry(struct building *building, struct error *error)
 		}
 		instances.count = kept;
 	}
-	build_from_instances(building, &instances, add_entries);
+	build_in_parallel(building, &instances, add_entries);
 	note_folding(building);
 	if (!building->point->sites.count && !building->skipped_inlines)
 		add_note(building,

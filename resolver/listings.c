@@ -62,7 +62,7 @@ static void list_copy(void *context, struct body *body, struct copy *copy)
 {
 	const struct lister *lister = context;
 
-	if (copy != copy->whole || !copy_locate(body, copy)->file || !copy->line)
+	if (!copy_has_lines(body, copy))
 		return;
 	struct listing *listing = listing_for(lister, body, copy);
 
@@ -108,8 +108,7 @@ static void search_copy(void *context, struct body *body, struct copy *copy)
 	struct line_search *search = context;
 	const struct request *request = search->request;
 
-	if (search->is_found || copy != copy->whole || !copy_locate(body, copy)->file ||
-	    !copy->line || (copy->parent && body->resolver->options.no_inlines))
+	if (search->is_found || (copy->parent && body->resolver->options.no_inlines))
 		return;
 	u32_vec lines = lines_with_spots(body, copy);
 

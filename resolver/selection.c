@@ -151,9 +151,10 @@ bool select_file(struct resolver *resolver, const char *suffix, const struct ind
 			text_printf(&named, "%s%s", count > 1 ? ", " : "", item->path);
 	}
 	if (count > 1)
-		return fail(error, ENOENT, "%zu files are named '%s' (%s%s); give more of the path",
-			    count, suffix, text_string(&named),
-			    count > FILES_TO_NAME ? ", ..." : "");
+		return fail(
+			error, ENOENT,
+			"%zu files are named '%s' (%s%s); give more of the path, with %%2F for '/'",
+			count, suffix, text_string(&named), count > FILES_TO_NAME ? ", ..." : "");
 	return count || fail(error, ENOENT, "no source file '%s' has code in this image%s", suffix,
 			     nearest_question(&nearest, &arena));
 }

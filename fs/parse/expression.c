@@ -1,7 +1,7 @@
 /*
  * The value of an argument. Blanks may stand between the parts.
  *
- *   unary:   '*' unary | '(' [struct|union] NAME ['*'] ')' unary | primary postfix...
+ *   unary:   '*' unary | '(' [struct|union] NAME '*' ')' unary | primary postfix...
  *   postfix: '.' NAME | '->' NAME | '[' NUMBER ']'
  *   primary: NAME | '(' unary ')' | $NAME | %NAME | @SYMBOL[+-N] | \NUMBER | +-[u]N '(' unary ')'
  */
@@ -194,7 +194,7 @@ static bool starts_value(const struct scanner *scanner)
 }
 
 /* The name of the type, if a cast comes next. A value must follow: `(a).b` is no cast. */
-static const char *scan_cast_prefix(struct scanner *scanner)
+static const char *scan_cast_prefix(struct scanner *scanner, bool *is_to_pointer)
 {
 	struct scanner ahead = *scanner;
 
@@ -207,7 +207,7 @@ static const char *scan_cast_prefix(struct scanner *scanner)
 	const char *type = scan_identifier(&ahead);
 
 	scan_blanks(&ahead);
-	scan_literal(&ahead, "*");
+	*is_to_pointer = scan_literal(&ahead, "*");
 	scan_blanks(&ahead);
 	if (!type || !scan_literal(&ahead, ")"))
 		return NULL;
@@ -227,8 +227,14 @@ static bool scan_unary(struct scanner *scanner, struct argument *argument, unsig
 		return scan_unary(scanner, argument, depth + 1) &&
 		       add_step(scanner, argument, (struct step){.kind = STEP_DEREFERENCE});
 
-	const char *type = scan_cast_prefix(scanner);
+	const char *start = scanner->at;
+	bool is_to_pointer = false;
+	const char *type = scan_cast_prefix(scanner, &is_to_pointer);
 
+	if (type && !is_to_pointer)
+		return scan_fail_at(
+			scanner, start,
+			"a cast must be to a pointer; for a number, write VALUE:s32 or the like");
 	if (type)
 		return scan_unary(scanner, argument, depth + 1) &&
 		       add_step(scanner, argument, (struct step){.kind = STEP_CAST, .word = type});

@@ -69,8 +69,8 @@ static bool looks_like_file(const char *name, const struct vocabulary *vocabular
 }
 
 /* The name that a place starts with, if any: a function's, a glob, or a file's. */
-static void scan_subject(struct scanner *scanner, const struct vocabulary *vocabulary,
-			 bool may_be_file, struct request *request)
+static void scan_function_or_file(struct scanner *scanner, const struct vocabulary *vocabulary,
+				  bool may_be_file, struct request *request)
 {
 	const char *start = scanner->at;
 	const char *name = scan_name(scanner);
@@ -137,6 +137,9 @@ static bool scan_position(struct scanner *scanner, struct request *request)
 		return scan_fail(scanner,
 				 "only one of :LINE, +OFFSET, %%return and ;PATTERN may be given");
 	if (scan_literal(scanner, ":")) {
+		if (is_word_char(scan_peek(scanner, 0)) && !is_digit(scan_peek(scanner, 0)))
+			return scan_fail(scanner, "expected a line's number (a module's functions "
+						  "are asked for under module/NAME/query/)");
 		request->kind = request->function ? POINT_LINE : POINT_FILE_LINE;
 		return scan_line(scanner, &request->line);
 	}
@@ -163,7 +166,7 @@ static bool scan_code_place(struct scanner *scanner, const struct vocabulary *vo
 	bool may_be_file = separator < scanner->end && is_one_of(*separator, ":;") &&
 			   find_unescaped(start, pattern, "@") == pattern;
 
-	scan_subject(scanner, vocabulary, may_be_file, request);
+	scan_function_or_file(scanner, vocabulary, may_be_file, request);
 	while (scanner->at < scanner->end) {
 		if (!(scan_literal(scanner, "@") ? scan_file(scanner, request)
 						 : scan_position(scanner, request)))
@@ -273,8 +276,8 @@ bool parse_line_range(const char *spec, const struct vocabulary *vocabulary,
 	*range = (struct line_range){.is_open_ended = true};
 	if (!start_spec(&scanner, spec, arena, error))
 		return false;
-	scan_subject(&scanner, vocabulary,
-		     find_unescaped(scanner.at, scanner.end, "@") == scanner.end, request);
+	scan_function_or_file(&scanner, vocabulary,
+			      find_unescaped(scanner.at, scanner.end, "@") == scanner.end, request);
 	if (scan_literal(&scanner, "@") && !scan_file(&scanner, request))
 		return false;
 	if (!request->function && !request->file)

@@ -2,7 +2,7 @@
  * file/ and all that is below it. The resolver has the paths in order, so a folder is the run of
  * those that begin alike, and is known by the first of them and its own depth.
  */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 #include "fs/tree/lines.h"
 #include "fs/tree/names.h"
 

@@ -1,5 +1,5 @@
 /* func/ and all that is below it. */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 #include "fs/tree/lines.h"
 #include "fs/tree/names.h"
 

@@ -1,5 +1,5 @@
 /* query/: a directory for each format, in which a file's name is a request in perf's syntax. */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 #include "fs/tree/names.h"
 #include "fs/tree/points.h"
 

@@ -1,5 +1,5 @@
 /* The files at the root of the tree and of each module, and all/. */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 #include "fs/tree/kind.h"
 
 static bool is_mounted_image(const struct visit *visit, struct node root)

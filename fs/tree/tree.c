@@ -17,7 +17,7 @@ struct tree {
 };
 
 /* A node by its id; or, with a name, an unlisted file in that directory. */
-struct subject {
+struct wanted {
 	struct tree *tree;
 	node_id id;
 	const char *name;
@@ -80,15 +80,15 @@ static uint64_t stamp_of(const struct visit *visit, struct node node)
 
 static bool make_content(void *context, struct content *content, struct error *error)
 {
-	const struct subject *subject = context;
-	struct node node = node_unpack(subject->id);
+	const struct wanted *wanted = context;
+	struct node node = node_unpack(wanted->id);
 	struct text *text = &content->text;
 	struct visit visit;
 
-	if (!start_visit(subject->tree, node, &visit, error))
+	if (!start_visit(wanted->tree, node, &visit, error))
 		return false;
-	bool is_made = subject->name ? render_unlisted(&visit, node, subject->name, text)
-				     : render_node(&visit, node, content);
+	bool is_made = wanted->name ? render_unlisted(&visit, node, wanted->name, text)
+				    : render_node(&visit, node, content);
 
 	/* Source can change from one mount to the next, with no other sign. */
 	content->stamp = hash_bytes(stamp_of(&visit, node), text_string(text), text->length);
@@ -97,28 +97,28 @@ static bool make_content(void *context, struct content *content, struct error *e
 
 static bool note_name(void *context, struct content *content, struct error *error)
 {
-	const struct subject *subject = context;
+	const struct wanted *wanted = context;
 
 	(void)error;
-	add_entry(content, subject->name, node_unpack(subject->id));
+	add_entry(content, wanted->name, node_unpack(wanted->id));
 	return true;
 }
 
 const struct content *tree_open(struct tree *tree, node_id id, struct error *error)
 {
-	struct subject subject = {tree, id, NULL};
+	struct wanted wanted = {tree, id, NULL};
 
 	if (node_unpack(id).kind != NODE_UNLISTED)
-		return cache_hold(tree->contents, id, make_content, &subject, error);
+		return cache_hold(tree->contents, id, make_content, &wanted, error);
 	const struct content *name = cache_hold(tree->unlisted, id, NULL, NULL, error);
 
 	if (!name) {
 		error_set(error, ESTALE, "the name has been forgotten");
 		return NULL;
 	}
-	subject = (struct subject){tree, name->entries.items->id, name->text.bytes};
+	wanted = (struct wanted){tree, name->entries.items->id, name->text.bytes};
 	const struct content *content =
-		cache_hold(tree->contents, id, make_content, &subject, error);
+		cache_hold(tree->contents, id, make_content, &wanted, error);
 
 	cache_let_go(tree->unlisted, name);
 	return content;
@@ -165,13 +165,13 @@ bool tree_stat(struct tree *tree, node_id id, struct attributes *attributes, str
 static bool stat_unlisted(struct tree *tree, node_id parent, const char *name,
 			  struct attributes *attributes, struct error *error)
 {
-	struct subject subject = {tree, parent, name};
+	struct wanted wanted = {tree, parent, name};
 	node_id id = unlisted_id(parent, name);
 
-	if (!stat_content(tree, id, cache_hold(tree->contents, id, make_content, &subject, error),
+	if (!stat_content(tree, id, cache_hold(tree->contents, id, make_content, &wanted, error),
 			  attributes))
 		return false;
-	cache_let_go(tree->unlisted, cache_hold(tree->unlisted, id, note_name, &subject, error));
+	cache_let_go(tree->unlisted, cache_hold(tree->unlisted, id, note_name, &wanted, error));
 	return true;
 }
 

@@ -155,13 +155,17 @@ static const char *last_option(const char *producer, const char *beginning)
 	return last;
 }
 
-static bool is_untracked(const char *producer)
+static bool is_optimised(const char *producer)
 {
 	const char *level = last_option(producer, " -O");
 
-	return level && !starts_with(level, " -O0") &&
-	       (strstr(producer, " -fno-var-tracking ") ||
-		ends_with(producer, " -fno-var-tracking"));
+	return level && !starts_with(level, " -O0");
+}
+
+static bool is_untracked(const char *producer)
+{
+	return is_optimised(producer) && (strstr(producer, " -fno-var-tracking ") ||
+					  ends_with(producer, " -fno-var-tracking"));
 }
 
 static void read_description(struct unit *unit, struct die root)
@@ -177,6 +181,7 @@ static void read_description(struct unit *unit, struct die root)
 		unit->gcc_version = (uint8_t)MIN(strtoul(version, NULL, 10), UINT8_MAX);
 		unit->tracks_assignments = !strstr(producer, " -fno-var-tracking");
 		unit->is_untracked = is_untracked(producer);
+		unit->is_unoptimised = strstr(producer, " -") && !is_optimised(producer);
 	}
 	unit->language = (uint16_t)die_number(root, DW_AT_language, 0);
 }

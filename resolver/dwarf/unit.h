@@ -50,6 +50,7 @@ struct unit {
 	bool tracks_assignments; /* not -fno-var-tracking-assignments */
 	/* It was optimised with -fno-var-tracking: each variable has one place, right or not. */
 	bool is_untracked;
+	bool is_unoptimised; /* by GCC, whose options say so */
 	bool has_lines;
 	uint16_t language;
 	uint8_t form_sizes[DW_FORM_addrx4 + 1];

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "resolver/base/hash.h"
+#include "resolver/base/log.h"
 #include "resolver/base/threads.h"
 #include "resolver/image/download.h"
 #include "resolver/image/paths.h"
@@ -20,6 +21,7 @@ struct answer {
 	char *path; /* NULL if nothing was */
 	uint64_t hash;
 	char *excuse; /* why not */
+	atomic_bool was_seen_changed;
 };
 
 struct sources {
@@ -233,16 +235,20 @@ bool sources_read(struct sources *sources, const struct image *image, const char
 		.relative_path = relative_path,
 	};
 	AUTO_FREE char *key = xprintf("%s\n%s", image->debug->mapping->path, compiled_path);
-	const struct answer *answer = lazy_get(answer_slot(sources, key), find_answer, &search);
+	struct answer *answer = lazy_get(answer_slot(sources, key), find_answer, &search);
 	AUTO_TEXT struct text content = {0};
 
 	arena_release(&search.arena);
 	if (!answer->path)
 		return fail(error, ENOENT, "%s %s", relative_path, answer->excuse);
 	if (!read_text(answer->path, &content) ||
-	    hash_bytes(0, text_string(&content), content.length) != answer->hash)
-		return fail(error, EIO, "%s: has changed since it was first read; mount again",
-			    answer->path);
+	    hash_bytes(0, text_string(&content), content.length) != answer->hash) {
+		error_set(error, EIO, "%s: has changed since it was first read; mount again",
+			  answer->path);
+		if (!atomic_exchange(&answer->was_seen_changed, true))
+			log_line("%s", error->text);
+		return false;
+	}
 	text_add_bytes(text, text_string(&content), content.length);
 	return true;
 }

@@ -37,6 +37,7 @@ static bool is_global(struct die die, enum global_kind *kind)
 		*kind = GLOBAL_RECORD;
 		break;
 	case DW_TAG_typedef:
+	case DW_TAG_base_type:
 		*kind = GLOBAL_TYPEDEF;
 		break;
 	default:

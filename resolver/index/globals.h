@@ -8,7 +8,7 @@ enum global_kind {
 	GLOBAL_VARIABLE,
 	GLOBAL_EXTERN, /* a variable that is only declared there */
 	GLOBAL_RECORD,
-	GLOBAL_TYPEDEF,
+	GLOBAL_TYPEDEF, /* or a base type */
 	GLOBAL_KINDS,
 };
 

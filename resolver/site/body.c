@@ -97,6 +97,31 @@ const char *copy_name(const struct body *body, const struct copy *copy)
 	return instance_name(&body->resolver->functions, copy->instance);
 }
 
+bool copy_has_lines(struct body *body, struct copy *copy)
+{
+	return copy == copy->whole && copy_locate(body, copy)->file && copy->line &&
+	       copy->line < MAX_LINES;
+}
+
+bool copy_is_unoptimised(const struct copy *copy)
+{
+	struct attribute location;
+	size_t in_frame = 0;
+
+	die_each_child(child, copy->die) {
+		if (die_tag(child) != DW_TAG_formal_parameter)
+			continue;
+		if (!die_attribute(child, DW_AT_location, &location) || !location.block.size)
+			return false;
+		uint8_t first = location.block.data[0];
+
+		if (first != DW_OP_fbreg && (first < DW_OP_breg0 || first > DW_OP_breg31))
+			return false;
+		in_frame++;
+	}
+	return in_frame;
+}
+
 struct copy *body_copy_at(struct body *body, uint64_t address)
 {
 	for (uint32_t i = body->copy_count; i-- > 1;) {
@@ -121,8 +146,10 @@ const row_vec *body_rows(struct body *body)
 	vec_each(range, &body_host(body)->ranges)
 		unit_rows(body->unit, *range, &body->rows, &body->arena);
 	vec_sort(&body->rows, compare_rows);
-	vec_each(row, &body->rows)
-		body->has_markers |= body->unit->is_gcc && !row->is_statement;
+	if (body->unit->is_gcc && !body->unit->is_unoptimised) {
+		vec_each(row, &body->rows)
+			body->has_markers |= !row->is_statement;
+	}
 	return &body->rows;
 }
 

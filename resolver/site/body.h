@@ -59,6 +59,10 @@ struct copy *body_copy(struct body *body, uint32_t instance);
 /* Reads its source positions. */
 struct copy *copy_locate(struct body *body, struct copy *copy);
 const char *copy_name(const struct body *body, const struct copy *copy);
+/* Whether lines are counted in it. Those of an inlined part belong to its whole. */
+bool copy_has_lines(struct body *body, struct copy *copy);
+/* Unoptimised code keeps each parameter in one slot of its frame, filled by the prologue. */
+bool copy_is_unoptimised(const struct copy *copy);
 /* The innermost copy that the instruction at an address belongs to. */
 struct copy *body_copy_at(struct body *body, uint64_t address);
 

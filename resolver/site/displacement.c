@@ -18,16 +18,16 @@ static bool has_statement(const struct mark_list *marks, uint64_t address, uint3
 	return false;
 }
 
-static bool leads_only_to_next(const struct node *node)
+static bool leads_only_to_next(const struct flow_node *node)
 {
 	return node->successors[0] != NO_INDEX && node->successors[1] == NO_INDEX &&
 	       !node->instruction.is_conditional && node[1].predecessors.count == 1;
 }
 
-static bool is_raised(struct body *body, const struct mark *mark, const struct node *start)
+static bool is_raised(struct body *body, const struct mark *mark, const struct flow_node *start)
 {
 	const struct mark_list *marks = mark->copy->whole->marks;
-	const struct node *node = start;
+	const struct flow_node *node = start;
 
 	for (; leads_only_to_next(node); node++) {
 		if (has_statement(marks, node[1].address, mark->line, -1))
@@ -44,7 +44,8 @@ static bool is_raised(struct body *body, const struct mark *mark, const struct n
 	       (test->file != mark->copy->file || test->line < mark->line);
 }
 
-static bool is_sunk(const struct flow_graph *flow, const struct mark *mark, const struct node *node)
+static bool is_sunk(const struct flow_graph *flow, const struct mark *mark,
+		    const struct flow_node *node)
 {
 	for (; !has_statement(mark->copy->whole->marks, node->address, mark->line, 1); node--) {
 		if (node == flow->nodes.items || !leads_only_to_next(node - 1))

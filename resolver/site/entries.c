@@ -3,33 +3,13 @@
 #include "resolver/site/marks.h"
 #include "resolver/site/spot.h"
 
-/* Unoptimised code keeps each parameter in one slot of its frame, filled by the prologue. */
-static bool is_unoptimised(const struct copy *copy)
-{
-	struct attribute location;
-	size_t in_frame = 0;
-
-	die_each_child(child, copy->die) {
-		if (die_tag(child) != DW_TAG_formal_parameter)
-			continue;
-		if (!die_attribute(child, DW_AT_location, &location) || !location.block.size)
-			return false;
-		uint8_t first = location.block.data[0];
-
-		if (first != DW_OP_fbreg && (first < DW_OP_breg0 || first > DW_OP_breg31))
-			return false;
-		in_frame++;
-	}
-	return in_frame;
-}
-
 static bool is_straight_from_entry(struct body *body, const struct copy *copy, uint64_t address)
 {
 	const struct flow_graph *flow = body_flow(body);
 	uint32_t entry = flow_find(flow, copy->entry.address);
 
 	for (uint32_t index = entry; index != NO_INDEX;) {
-		const struct node *node = &flow->nodes.items[index];
+		const struct flow_node *node = &flow->nodes.items[index];
 
 		if ((node->predecessors.count > 1 && index != entry) || node->address > address)
 			return false;
@@ -68,7 +48,8 @@ struct moment after_prologue(struct body *body, struct moment at)
 	const struct copy *host = body_host(body);
 
 	if (!body->is_prologue_known) {
-		body->prologue_end = is_unoptimised(host) ? prologue_end(body, host) : host->entry;
+		body->prologue_end =
+			copy_is_unoptimised(host) ? prologue_end(body, host) : host->entry;
 		body->is_prologue_known = true;
 	}
 	return at.address >= host->entry.address && at.address < body->prologue_end.address
@@ -163,7 +144,7 @@ void entry_spots(struct body *body, struct copy *copy, spot_vec *spots)
 		spot.at = after_prologue(body, spot.at);
 		vec_push(&body->arena, spots, spot);
 	} else if (ranges_hold(&body_host(body)->ranges, copy->entry.address)) {
-		if (!body->unit->is_gcc && is_unoptimised(copy))
+		if (!body->unit->is_gcc && copy_is_unoptimised(copy))
 			spot.at = inlined_prologue_end(body, copy);
 		vec_push(&body->arena, spots, spot);
 		further_entries(body, copy, spots);

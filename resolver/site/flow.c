@@ -61,7 +61,7 @@ static void decode_range(struct body *body, struct flow_graph *flow, struct rang
 		(size_t)MIN(elf_bytes_at(image->code, code.address).size, range.end - code.address);
 	code.is_compact = body->symbol->is_compact;
 	for (uint64_t address = range.start; address < range.end;) {
-		struct node node = {.address = address};
+		struct flow_node node = {.address = address};
 
 		while (next_row < rows->count && rows->items[next_row].at.address <= address)
 			next_row++;
@@ -85,8 +85,8 @@ static void decode_range(struct body *body, struct flow_graph *flow, struct rang
 
 static void link_node(struct body *body, struct flow_graph *flow, uint32_t index)
 {
-	struct node *node = &flow->nodes.items[index];
-	const struct node *before = index ? node - 1 : NULL;
+	struct flow_node *node = &flow->nodes.items[index];
+	const struct flow_node *before = index ? node - 1 : NULL;
 	bool has_next =
 		index + 1 < flow->nodes.count &&
 		(!node->is_decoded || node[1].address == node->address + node->instruction.length);
@@ -136,7 +136,7 @@ static void reach_from(struct body *body, struct flow_graph *flow, struct walk *
 {
 	walk_add(walk, start);
 	for (uint32_t index; walk_next(walk, &index);) {
-		struct node *node = &flow->nodes.items[index];
+		struct flow_node *node = &flow->nodes.items[index];
 
 		node->is_reached = true;
 		walk_add_successors(walk, index);
@@ -197,7 +197,7 @@ static uint64_t *find_changed_registers(struct body *body, const struct flow_gra
 	uint64_t padding_end = body_padding_end(body);
 
 	for (size_t i = 0; i < flow->nodes.count; i++) {
-		const struct node *node = &flow->nodes.items[i];
+		const struct flow_node *node = &flow->nodes.items[i];
 
 		if (node->starts_unseen || !node->is_reached)
 			changed[i] = ALL_REGISTERS;
@@ -205,7 +205,7 @@ static uint64_t *find_changed_registers(struct body *body, const struct flow_gra
 	for (bool is_growing = true; is_growing;) {
 		is_growing = false;
 		for (size_t i = 0; i < flow->nodes.count; i++) {
-			const struct node *node = &flow->nodes.items[i];
+			const struct flow_node *node = &flow->nodes.items[i];
 			bool is_padding = node->address >= entry && node->address < padding_end;
 			uint64_t after = changed[i] | (is_padding ? 0 : node->instruction.writes);
 

@@ -4,7 +4,7 @@
 #include "resolver/site/body.h"
 
 /* One instruction, or the bytes up to the next row where they cannot be decoded. */
-struct node {
+struct flow_node {
 	uint64_t address;
 	struct instruction instruction;
 	uint32_t successors[2]; /* NO_INDEX where there are fewer */
@@ -17,7 +17,7 @@ struct node {
 };
 
 struct flow_graph {
-	VEC(struct node) nodes; /* by address */
+	VEC(struct flow_node) nodes; /* by address */
 	uint32_t entry;
 	bool has_computed_jump;
 	uint64_t *changed_registers;

@@ -209,7 +209,7 @@ u32_vec lines_with_spots(struct body *body, struct copy *whole)
 	spot_vec entries = {0};
 	u32_vec lines = {0};
 
-	if (!copy_locate(body, whole)->file || !whole->line || whole->line >= MAX_LINES)
+	if (!copy_has_lines(body, whole))
 		return lines;
 	entry_spots(body, whole, &entries);
 	if (entries.count)

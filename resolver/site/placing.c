@@ -44,7 +44,7 @@ static uint64_t next_choice(struct body *body, uint64_t address)
 
 	if (index == NO_INDEX)
 		return 0;
-	const struct node *node = &flow->nodes.items[index];
+	const struct flow_node *node = &flow->nodes.items[index];
 
 	if (!node->is_decoded || node->is_jump_label || node->is_delay_slot ||
 	    node->successors[0] == NO_INDEX || node[1].predecessors.count != 1)
@@ -63,7 +63,7 @@ static uint64_t jump_before_slot(struct body *body, uint64_t address)
 
 	if (index == NO_INDEX)
 		return 0;
-	const struct node *node = &flow->nodes.items[index];
+	const struct flow_node *node = &flow->nodes.items[index];
 
 	return node->is_delay_slot && node->predecessors.count == 1 ? node[-1].address : 0;
 }
@@ -141,7 +141,7 @@ bool is_predicated(struct body *body, const struct site *site, struct site *twin
 
 	if (index == NO_INDEX || !index)
 		return true;
-	const struct node *node = &flow->nodes.items[index];
+	const struct flow_node *node = &flow->nodes.items[index];
 
 	/* After other conditional instructions, the jump ends a branch of an `if`. */
 	if (node->instruction.flow != FLOW_JUMP || node[-1].instruction.is_predicated ||

@@ -41,8 +41,8 @@ static struct availability *availability_of(struct body *body, struct copy *whol
 	return availability;
 }
 
-static bool can_be_had(const struct vantage *from, const struct spot *spot,
-		       const struct variable *variable)
+bool can_be_had(const struct vantage *from, const struct spot *spot,
+		const struct variable *variable)
 {
 	AUTO_ARENA struct arena arena = {0};
 	struct vantage there = {
@@ -91,6 +91,40 @@ const u32_vec *lines_with_variable(const struct vantage *vantage, const struct v
 	vec_sort_unique(&known->lines, compare_u32);
 	vec_push(&body->arena, &availability->known, known);
 	return &known->lines;
+}
+
+static bool is_named_like_result(const char *name)
+{
+	static const char *const names[] = {"ret", "retval", "err", "error", "rc", "res", "result"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (equal(name, names[i]))
+			return true;
+	}
+	return false;
+}
+
+const struct variable *result_variable(const struct vantage *vantage)
+{
+	struct copy *whole = vantage->spot->copy->whole;
+	struct type result = type_of(whole->die);
+	const struct variable *only = NULL;
+	bool has_several = false;
+
+	if (vantage->detail != DETAIL_FULL || result.kind == TYPE_VOID)
+		return NULL;
+	vec_each(visible, &availability_of(vantage->body, whole)->spots) {
+		vec_each(variable, &visible->variables) {
+			if (variable->is_parameter ||
+			    !die_same(type_of(variable->die).plain, result.plain))
+				continue;
+			if (is_named_like_result(variable->name))
+				return variable;
+			has_several |= only && !equal(only->name, variable->name);
+			only = variable;
+		}
+	}
+	return has_several ? NULL : only;
 }
 
 const char *spell_lines(const struct vantage *vantage, const u32_vec *lines)

@@ -3,7 +3,11 @@
 
 #include "resolver/value/object.h"
 
+bool can_be_had(const struct vantage *from, const struct spot *spot,
+		const struct variable *variable);
 /* Lines below the function's first, in order. Empty unless the request wants full detail. */
 const u32_vec *lines_with_variable(const struct vantage *vantage, const struct variable *variable);
+/* The local that seems to hold the function's result, by its type and its name; or NULL. */
+const struct variable *result_variable(const struct vantage *vantage);
 /* "3, 5-9": the runs skip lines that have no code. */
 const char *spell_lines(const struct vantage *vantage, const u32_vec *lines);

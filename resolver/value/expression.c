@@ -72,6 +72,10 @@ const char *global_object(const struct vantage *vantage, struct nearest *nearest
 		return NULL;
 	if (!nearest->count && vantage->detail == DETAIL_FULL)
 		globals_suggest(resolver_globals(vantage->resolver), GLOBAL_VARIABLE, nearest);
+	if (vantage->spot && vantage->spot->kind == SPOT_INSTRUCTION &&
+	    vantage->spot->copy->whole->parent)
+		return arena_printf(vantage->arena, "no variable '%s' here, inside the inlined %s",
+				    nearest->typed, copy_name(vantage->body, vantage->spot->copy));
 	return arena_printf(vantage->arena, "no variable '%s' here%s", nearest->typed,
 			    nearest_question(nearest, vantage->scratch));
 }
@@ -166,8 +170,8 @@ static const char *take_cast(const struct vantage *vantage, const char *name, st
 		if (vantage->detail == DETAIL_FULL)
 			globals_suggest(resolver_globals(vantage->resolver), GLOBAL_RECORD,
 					&nearest);
-		return arena_printf(vantage->arena, "no struct '%s' in this image%s", name,
-				    nearest_question(&nearest, vantage->scratch));
+		return arena_printf(vantage->arena, "no struct or typedef '%s' in this image%s",
+				    name, nearest_question(&nearest, vantage->scratch));
 	}
 	if (object->type.kind == TYPE_ARRAY) {
 		const char *reason = object_address(vantage, object, &address);
@@ -273,9 +277,10 @@ static const char *slot_word(const struct vantage *vantage, const struct argumen
 		return NULL;
 	if (!abilities->entry_arguments || resolver->image->kind == IMAGE_PROGRAM || !vantage->body)
 		reading->reason = "this target has no $argN; name the parameter";
-	else if (vantage->spot->kind == SPOT_RETURN
-			 ? !abilities->entry_arguments_at_return
-			 : vantage->address != vantage->body->symbol->address)
+	else if (vantage->spot->kind == SPOT_RETURN && !abilities->entry_arguments_at_return)
+		reading->reason = "this kernel does not keep $argN for a return probe";
+	else if (vantage->spot->kind != SPOT_RETURN &&
+		 vantage->address != vantage->body->symbol->address)
 		reading->reason =
 			"the kernel takes $argN only at a symbol's first byte; name the parameter";
 	return NULL;

@@ -157,6 +157,15 @@ static void add_number(const struct vantage *vantage, field_vec *fields, struct 
 	add_reading(vantage, fields, naming, &object->type, whole);
 }
 
+static bool may_hold_pointers(const struct type *type)
+{
+	if (type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER)
+		return true;
+	enum type_kind element = type_target(type).kind;
+
+	return element == TYPE_POINTER || element == TYPE_VOID;
+}
+
 /* The object's own memory if it is an array or a struct; else what it points to. */
 static struct reading read_contents(const struct vantage *vantage, const struct object *object,
 				    struct cast cast)
@@ -164,6 +173,10 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 	struct object contents = *object;
 	struct value address;
 
+	if (cast.count && (cast.kind == CAST_STRING || cast.kind == CAST_USTRING) &&
+	    !may_hold_pointers(&object->type))
+		return (struct reading){
+			.reason = "string[N] reads N pointers to text, and these are not pointers"};
 	if (object->type.kind != TYPE_ARRAY && object->type.kind != TYPE_RECORD) {
 		if (!type_is_scalar(&object->type) || object_bits(object) != word_bits(vantage))
 			return (struct reading){.reason = "it is neither a pointer nor an array"};

@@ -28,7 +28,7 @@ static bool is_outdated(const struct vantage *vantage, const struct frame *frame
 
 	for (; index != NO_INDEX && index && flow->nodes.items[index].predecessors.count == 1;
 	     index--) {
-		const struct node *before = &flow->nodes.items[index - 1];
+		const struct flow_node *before = &flow->nodes.items[index - 1];
 		uint64_t writes = before->instruction.writes;
 
 		if (before->address < frame->start || before->instruction.flow != FLOW_NEXT)

@@ -1,7 +1,7 @@
 #include "resolver/value/object.h"
 
 #include "resolver/index/globals.h"
-#include "resolver/value/untracked.h"
+#include "resolver/value/convention.h"
 
 const char REASON_SCATTERED[] = "it is in several places at once";
 
@@ -69,6 +69,12 @@ static bool is_unfilled_home(const struct vantage *vantage, const struct attribu
 	return distance < arch->parameter_home_size && vantage_is_at_host_entry(vantage);
 }
 
+/* An entry stays there if the prologue ends at the head of a loop. */
+static bool is_before_unoptimised_prologue(const struct vantage *vantage)
+{
+	return vantage_is_at_host_entry(vantage) && copy_is_unoptimised(vantage->spot->copy);
+}
+
 static piece_vec variable_pieces(const struct vantage *vantage, struct die variable)
 {
 	struct attribute attribute;
@@ -82,9 +88,17 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct die varia
 	if (!find_expression(vantage, &attribute, &expression))
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
 	piece_vec pieces = evaluate_location(vantage, &attribute, expression);
+	bool is_untracked =
+		attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC;
 
-	if (attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC)
-		return untracked_pieces(vantage, variable);
+	if ((is_untracked || is_before_unoptimised_prologue(vantage)) &&
+	    passed_pieces(vantage, variable, &pieces))
+		return pieces;
+	/* Such DWARF names one home for each variable, and not when it is there. */
+	if (is_untracked)
+		return pieces_missing(
+			vantage, "the DWARF does not say where it is at each instruction: build "
+				 "without -fno-var-tracking (CONFIG_DEBUG_INFO_REDUCED)");
 	if (is_unfilled_home(vantage, &attribute, &pieces.items[0]))
 		return pieces_missing(vantage, "the function has not yet stored it in its slot");
 	return pieces;

@@ -155,6 +155,31 @@ static bool use_saved_argument(const struct vantage *vantage, struct piece *piec
 	return value->base != BASE_REGISTER;
 }
 
+/* Where to probe instead: best, lines that have the parameter beside the result. */
+static const char *late_lines(const struct vantage *vantage, const struct variable *parameter)
+{
+	const u32_vec *lines = lines_with_variable(vantage, parameter);
+	const struct variable *result = lines->count ? result_variable(vantage) : NULL;
+	const u32_vec *with_result = result ? lines_with_variable(vantage, result) : &(u32_vec){0};
+	u32_vec both = {0};
+
+	vec_each(line, lines) {
+		if (with_result->count && bsearch(line, with_result->items, with_result->count,
+						  sizeof(*line), compare_u32))
+			vec_push(vantage->scratch, &both, *line);
+	}
+	if (both.count)
+		return arena_printf(
+			vantage->scratch,
+			"; line/%u is the last line that has both it and '%s' (line%s %s)",
+			*vec_last(&both), result->name, plural(both.count),
+			spell_lines(vantage, &both));
+	if (lines->count)
+		return arena_printf(vantage->scratch, "; line/%u is the last line that has it",
+				    *vec_last(lines));
+	return "";
+}
+
 struct object parameter_at_return(const struct vantage *vantage, const struct variable *parameter)
 {
 	struct spot entry = {
@@ -172,12 +197,9 @@ struct object parameter_at_return(const struct vantage *vantage, const struct va
 	if (is_saved)
 		return object;
 
-	const char *reason = "this target does not keep it for a return probe";
-	const u32_vec *lines = lines_with_variable(&at_entry, parameter);
-
-	if (lines->count)
-		reason = arena_printf(vantage->arena, "%s; line/%u is the last line that has it",
-				      reason, *vec_last(lines));
-	object.pieces = pieces_missing(vantage, reason);
+	object.pieces = pieces_missing(
+		vantage,
+		arena_printf(vantage->arena, "this target does not keep it for a return probe%s",
+			     late_lines(&at_entry, parameter)));
 	return object;
 }

@@ -33,7 +33,10 @@ static void say_where_else(const struct filling *filling, const struct variable 
 	struct object object = object_of_variable(vantage, variable);
 	struct field *field = &filling->fields->items[first];
 
-	if (!type_is_scalar(&type) && object.pieces.items[0].kind != PIECE_MISSING)
+	/* If the variable itself is to be had here, another line would do no better. */
+	if (type_is_scalar(&type)
+		    ? can_be_had(vantage, vantage->spot, variable) && !vantage->was_moved
+		    : object.pieces.items[0].kind != PIECE_MISSING)
 		return;
 	const u32_vec *lines = lines_with_variable(vantage, variable);
 

@@ -128,11 +128,7 @@ const char *value_spell(const struct vantage *vantage, const struct value *value
 	AUTO_TEXT struct text text = {0};
 
 	if (value->addend)
-		return arena_printf(
-			vantage->arena,
-			"it is known only as another value %s %" PRIu64 ", and a probe cannot add",
-			value->addend < 0 ? "minus" : "plus",
-			value->addend < 0 ? -(uint64_t)value->addend : (uint64_t)value->addend);
+		return "it is known only as another value plus a constant, and a probe cannot add";
 	for (size_t i = value->depth; i-- > first;) {
 		int64_t offset = value->loads[i].offset;
 		bool is_user = value->loads[i].is_user && resolver->image->kind != IMAGE_PROGRAM;

@@ -131,6 +131,17 @@ inventory() { find "$MNT" -printf '%P %i %s %T@ %m\n' | sort; }
 	done
 }
 
+@test "a source file that changes fails reads, and is logged once" {
+	cp "$FIXTURES/sample.c" "$BATS_TEST_TMPDIR/live.c"
+	build_kernel "$BATS_TEST_TMPDIR/live" arm64 "$BATS_TEST_TMPDIR/live.c"
+	mount_tree "$BATS_TEST_TMPDIR/live"
+	contains "$(<"$MNT/func/vfs_read/source")" EBADF
+	echo >>"$BATS_TEST_TMPDIR/live.c"
+	run ! cat "$MNT"/func/ksys_read/source "$MNT"/query/source/vfs_read
+	same "$(grep -c 'Input/output error' <<<"$output") $(grep -c 'live.c' "$MNT_LOG")" '2 1'
+	unmount_tree 'has changed since it was first read'
+}
+
 @test "names from an image stay text" {
 	build_kernel "$BATS_TEST_TMPDIR/hostile" x86_64 tree/hostile.c
 	mount_tree "$BATS_TEST_TMPDIR/hostile"

@@ -43,6 +43,22 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 	same "$(fields func/sell/uprobe)" 'price=-20(%bp):s32 count=-32(%bp):s64'
 }
 
+@test "unoptimised code keeps its parameters, whatever its first statement" {
+	gcc -g -O0 -shared -o entries "$FIXTURES/program/entries.c"
+	mount_tree entries
+	same "$(fields func/both/uprobe)" 'first=-4(%bp):s32 second=-8(%bp):s32'
+	# Its prologue ends at the head of the loop, which would fire in each round.
+	same "$(fields func/count_down/uprobe)" 'left=%di:s32'
+}
+
+@test "an entry that is the head of a loop has a warning" {
+	gcc -g -O2 -fcf-protection=none -shared -o entries "$FIXTURES/program/entries.c"
+	mount_tree entries
+	contains "$(<"$MNT/func/drain/why")" 'fires in each round'
+	contains "$(<"$MNT/func/drain/return/why")" 'fires in each round'
+	run -1 grep 'each round' "$MNT/func/both/why"
+}
+
 @test "a global is reached by its address, or from the probe's own" {
 	local address
 	build gcc -O2 -fno-pie -no-pie

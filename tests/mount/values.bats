@@ -80,6 +80,15 @@ from_text() {
 	same "$(<"$MNT/func/members/kprobe,as=mine,count")" 'p:probe/mine members+0 count=%si:s32'
 }
 
+@test "a cast is to a pointer, and string[N] is for pointers" {
+	gives 'n=*(int *)item.private' 'n=+0(+72(%di)):s32'
+	mistaken '(flags_t)count' 'a cast must be to a pointer'
+	gives 'w=item.words:string[2]' 'w=+0(+88(%di)):string[2]'
+	[[ ! -e $MNT/func/members/kprobe,item.label:string[2] ]]
+	contains "$(<"$MNT/func/members/why,item.label:string[2]")" 'these are not pointers'
+	run -1 grep 'can be had at' "$MNT/func/members/why,item.label:string[2]"
+}
+
 @test "globals and statics count from _stext" {
 	gives counter "counter=$(from_text counter):s32"
 	gives ticks "ticks=$(from_text ticks):u16"

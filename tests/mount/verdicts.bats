@@ -62,6 +62,17 @@ mount_real() {
 	[[ ! -e $MNT/func/out_of_line/kprobe,third:ustring && ! -e $MNT/func/out_of_line/cmdline ]]
 }
 
+@test "a parameter at a return points to the lines that have it beside the result" {
+	echo 'long init_task; void kprobe_dispatcher(void) {}' >"$BATS_TEST_TMPDIR/real.c"
+	build_kernel "$BATS_TEST_TMPDIR/real" x86_64 sample.c "$BATS_TEST_TMPDIR/real.c"
+	mount_tree "$BATS_TEST_TMPDIR/real"
+	local line
+	[[ ! -e $MNT/func/vfs_read/return/kprobe,pos ]]
+	line=$(sed -n "s|.* \(line/[0-9]*\) is the last line that has both it and 'ret'.*|\1|p" \
+		"$MNT/func/vfs_read/return/why,pos")
+	[[ $line && $(fields "func/vfs_read/$line/kprobe,pos,ret") == pos=*' ret='* ]]
+}
+
 @test "a kernel without kprobe events says so at mount" {
 	EXPECTED_LOG='no kprobe events'
 	mount_real 6.1.0

@@ -1,5 +1,5 @@
 /* `source`: numbered lines, with a mark on those that have a point. */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 
 /* How far past a function's last line with code its closing brace is looked for. */
 enum {

@@ -1,9 +1,9 @@
 /* Files of the project that every tree carries. The Makefile knows that this depends on them. */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 
 #define EMBED(name, path)                                                             \
 	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ":\n.incbin \"" path \
 		"\"\n.byte 0\n.popsection")
 
-EMBED(tree_readme, "fs/text/README.txt");
+EMBED(tree_readme, "fs/pages/README.txt");
 EMBED(apply_script, "scripts/apply");

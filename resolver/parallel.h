@@ -5,4 +5,4 @@
 #include "resolver/selection.h"
 
 /* As visit_instances(), for a visitor whose context is a `struct building`, and with its result. */
-void build_from_instances(struct building *building, const u32_vec *instances, copy_visitor *visit);
+void build_in_parallel(struct building *building, const u32_vec *instances, copy_visitor *visit);

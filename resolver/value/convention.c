@@ -1,4 +1,4 @@
-#include "resolver/value/untracked.h"
+#include "resolver/value/convention.h"
 
 #include "resolver/base/text.h"
 #include "resolver/dwarf/types.h"
@@ -33,16 +33,15 @@ static uint16_t passing_register(const struct vantage *vantage, struct die varia
 	return NO_REGISTER;
 }
 
-piece_vec untracked_pieces(const struct vantage *vantage, struct die variable)
+bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec *pieces)
 {
 	uint16_t passed_in = vantage_is_at_host_entry(vantage) && keeps_convention(vantage)
 				     ? passing_register(vantage, variable)
 				     : NO_REGISTER;
 
 	if (passed_in == NO_REGISTER)
-		return pieces_missing(
-			vantage, "the DWARF does not say where it is at each instruction: build "
-				 "without -fno-var-tracking (CONFIG_DEBUG_INFO_REDUCED)");
-	return pieces_of_one(
+		return false;
+	*pieces = pieces_of_one(
 		vantage, (struct piece){.kind = PIECE_VALUE, .value = value_register(passed_in)});
+	return true;
 }

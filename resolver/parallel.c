@@ -1,4 +1,4 @@
-#include "resolver/sharing.h"
+#include "resolver/parallel.h"
 
 #include "resolver/base/threads.h"
 
@@ -55,7 +55,7 @@ static void take_share(struct building *whole, struct share *share)
 	arena_adopt(&point->arena, &share->point.arena);
 }
 
-void build_from_instances(struct building *building, const u32_vec *instances, copy_visitor *visit)
+void build_in_parallel(struct building *building, const u32_vec *instances, copy_visitor *visit)
 {
 	size_t count = (instances->count + INSTANCES_PER_SHARE - 1) / INSTANCES_PER_SHARE;
 

@@ -1,5 +1,5 @@
 /* `calls`: a row for each line and callee, with tabs between. */
-#include "fs/text/text.h"
+#include "fs/pages/pages.h"
 
 bool add_calls(const struct target *target, const struct request *request, struct text *text,
 	       struct error *error)

@@ -1,0 +1,7 @@
+/* Parameters by the calling convention, for where the DWARF names only their later home. */
+#pragma once
+
+#include "resolver/value/location.h"
+
+/* False unless the site is the function's entry, and the variable certainly in a register there. */
+bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec *pieces);
