@@ -63,6 +63,30 @@ bool can_be_had(const struct vantage *from, const struct spot *spot,
 	return has_fetch_from(&fields, 0);
 }
 
+static bool is_at_spot(const struct vantage *vantage, const struct visible_spot *visible,
+		       const struct variable *variable)
+{
+	const struct variable *there = variable_named(&visible->variables, variable->name);
+
+	return there && die_same(die_origin(there->die), die_origin(variable->die)) &&
+	       can_be_had(vantage, &visible->spot, there);
+}
+
+u32_vec lines_with_both(const struct vantage *vantage, const struct variable *one,
+			const struct variable *other)
+{
+	struct copy *whole = vantage->spot->copy->whole;
+	u32_vec lines = {0};
+
+	vec_each(visible, &availability_of(vantage->body, whole)->spots) {
+		if (is_at_spot(vantage, visible, one) &&
+		    (other == one || is_at_spot(vantage, visible, other)))
+			vec_push(&vantage->body->arena, &lines, visible->spot.line - whole->line);
+	}
+	vec_sort_unique(&lines, compare_u32);
+	return lines;
+}
+
 const u32_vec *lines_with_variable(const struct vantage *vantage, const struct variable *variable)
 {
 	static const u32_vec none;
@@ -81,14 +105,7 @@ const u32_vec *lines_with_variable(const struct vantage *vantage, const struct v
 	struct known_variable *known = arena_new(&body->arena, struct known_variable);
 
 	known->origin = origin;
-	vec_each(visible, &availability->spots) {
-		const struct variable *there = variable_named(&visible->variables, variable->name);
-
-		if (there && die_same(die_origin(there->die), origin) &&
-		    can_be_had(vantage, &visible->spot, there))
-			vec_push(&body->arena, &known->lines, visible->spot.line - whole->line);
-	}
-	vec_sort_unique(&known->lines, compare_u32);
+	known->lines = lines_with_both(vantage, variable, variable);
 	vec_push(&body->arena, &availability->known, known);
 	return &known->lines;
 }

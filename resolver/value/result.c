@@ -160,14 +160,8 @@ static const char *late_lines(const struct vantage *vantage, const struct variab
 {
 	const u32_vec *lines = lines_with_variable(vantage, parameter);
 	const struct variable *result = lines->count ? result_variable(vantage) : NULL;
-	const u32_vec *with_result = result ? lines_with_variable(vantage, result) : &(u32_vec){0};
-	u32_vec both = {0};
+	u32_vec both = result ? lines_with_both(vantage, parameter, result) : (u32_vec){0};
 
-	vec_each(line, lines) {
-		if (with_result->count && bsearch(line, with_result->items, with_result->count,
-						  sizeof(*line), compare_u32))
-			vec_push(vantage->scratch, &both, *line);
-	}
 	if (both.count)
 		return arena_printf(
 			vantage->scratch,
