@@ -64,8 +64,9 @@ def ask_perf(image: Path, symbols: dict[str, list[int]], spec: str) -> list[Offe
         # Of a name that several symbols have, perf does not say which it means.
         if len(symbols.get(symbol, [])) == 1:
             address = symbols[symbol][0] + int(offset or 0)
-            pairs = (field.rpartition(":")[0].split("=") for field in fields)
-            offers += [Offer(spec, address, name, fetch) for name, fetch in pairs]
+            # A value of no size, such as an empty struct, comes with no type.
+            pairs = (field.partition(":")[0].partition("=") for field in fields)
+            offers += [Offer(spec, address, name, fetch) for name, _, fetch in pairs]
     return offers
 
 

@@ -11,14 +11,15 @@ boot_and_record() {
 	TRACE=$BATS_TEST_TMPDIR/trace
 	# shellcheck disable=SC2016
 	echo 'cat $T/trace; dmesg | grep "] calling  "' >"$BATS_TEST_TMPDIR/script"
-	BOOT_ARGS="initcall_debug log_buf_len=2M $BOOT_ARGS" \
+	BOOT_ARGS="initcall_debug printk.time=1 log_buf_len=2M $BOOT_ARGS" \
 		"$LIB/boot" "$1" "$BATS_TEST_TMPDIR/script" >"$TRACE"
 }
 
 # no_initcall_is_lost FIRST: every initcall after FIRST, which starts the tracing, is recorded.
 no_initcall_is_lost() {
 	local called recorded
-	called=$(sed -n 's/.*calling  \([^+]*\)+.*/\1/p' "$TRACE" | sed "0,/^$1\$/d")
+	# With link-time optimisation, each initcall is a stub named after it.
+	called=$(sed -n 's/.*calling  \([^+]*\)+.*/\1/p' "$TRACE" | sed -E "0,/^(__initstub_.*)?$1([0-9]s?)?\$/d")
 	recorded=$(sed -n 's/.* do_one_initcall.* fn=\([^+]*\)+.*/\1/p' "$TRACE")
 	(($(wc -l <<<"$called") > 20))
 	diff <(echo "$called") <(echo "$recorded")
