@@ -1,5 +1,5 @@
 """Asks perf for the variables at random points of a kernel. Each must be offered by probefs too,
-or be shown to be wrong by gdb's reading of the DWARF."""
+or be shown to be wrong by gdb's or llvm-dwarfdump's reading of the DWARF."""
 
 import argparse
 import random
@@ -13,6 +13,7 @@ from enum import Enum
 from os import cpu_count
 from pathlib import Path
 
+from .oracle.entries import Entry, list_items, read_entries
 from .tools import PROBEFS, Failure, Json, kernel_folder, markdown_table, read_json, run
 
 MOST_SITES = 8
@@ -29,6 +30,7 @@ class Finding(Enum):
     OTHER_SCOPE = "Wrong in perf: not in scope, or not yet set, at that line"
     UNREADABLE = "Wrong in perf: per-CPU or __init data, or a slot beyond the stack pointer"
     OTHER_SITE = "perf's site is not where the line begins, and there it cannot be had"
+    DOUBTFUL = "Withheld here: the DWARF is ambiguous, or a slot that GCC misplaces cannot be checked"
     UNEXPLAINED = "Unexplained"
 
 
@@ -132,7 +134,31 @@ def judge(offer: Offer, answer: Json, scope: str) -> Finding:
         return Finding.UNREADABLE
     if not here:
         return Finding.OTHER_SITE
+    if re.search("does not tell which|cannot be checked", notes):
+        return Finding.DOUBTFUL
     return Finding.LATER_VIEW if location and location[1] else Finding.UNEXPLAINED
+
+
+def judge_by_entries(offer: Offer, entries: list[Entry]) -> Finding:
+    """gdb finds a scope by its address, and so misses a copy that is entered outside its ranges."""
+    locations: list[tuple[bool, str]] = []
+    is_known = False
+    for entry in entries:
+        copy = entry.enclosing("inlined_subroutine", "subprogram")
+        names = entry.attributes.get("abstract_origin", "") + entry.attributes.get("name", "")
+        if not copy or copy.parent or f'"{offer.name}"' not in names:
+            continue
+        is_entered = f"{offer.address:#x}" in copy.attributes.get("entry_pc", "")
+        if is_entered or any(low <= offer.address <= high for low, high in copy.ranges()):
+            is_known = True
+            text = entry.attributes.get("location", "")
+            items = list(list_items(text)) or [(0, 1 << 64, text)] * bool(text)
+            locations += [(low == offer.address, at) for low, high, at in items if low <= offer.address < high]
+    if not locations:
+        return Finding.NO_LOCATION if is_known else Finding.UNEXPLAINED
+    if all(re.search("DW_OP_(stack_value|piece|implicit_pointer)", at) for _, at in locations):
+        return Finding.COMPUTED
+    return Finding.LATER_VIEW if all(begins for begins, _ in locations) else Finding.UNEXPLAINED
 
 
 def compare(kernel: str, options: argparse.Namespace) -> Iterator[tuple[Offer, Finding]]:
@@ -147,8 +173,12 @@ def compare(kernel: str, options: argparse.Namespace) -> Iterator[tuple[Offer, F
         bool(row["fetch"]) for each in answers.values() for s in each["sites"] for row in s["variables"]
     )
     print(f"{kernel}: {len(specs)} points; perf gives {len(offers)} values, probefs {ours}")
-    for offer in offers:
-        yield offer, judge(offer, answers[offer.spec], scopes.get(offer.address, ""))
+    findings = [judge(offer, answers[offer.spec], scopes.get(offer.address, "")) for offer in offers]
+    left = {o.spec.partition(":")[0] for o, f in zip(offers, findings) if f == Finding.UNEXPLAINED}
+    selection = ["--show-children", *(f"--name={name}" for name in left)]
+    entries = list(read_entries(image, *selection).values()) if left else []
+    for offer, finding in zip(offers, findings):
+        yield offer, judge_by_entries(offer, entries) if finding == Finding.UNEXPLAINED else finding
 
 
 def main() -> int:

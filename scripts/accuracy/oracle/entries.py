@@ -79,10 +79,10 @@ def list_items(text: str) -> Iterator[tuple[int, int, str]]:
         yield int(start, 16), int(end, 16), rest
 
 
-def read_entries(image: Path) -> dict[int, Entry]:
+def read_entries(image: Path, *selection: str) -> dict[int, Entry]:
     by_offset: dict[int, Entry] = {}
     stack: list[Entry] = []
-    for block in run(DWARFDUMP, "--debug-info", image).split("\n\n"):
+    for block in run(DWARFDUMP, "--debug-info", *selection, image).split("\n\n"):
         head = re.match(r"(0x\w+): ( *)DW_TAG_(\w+)", block)
         if not head:
             continue
