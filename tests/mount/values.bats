@@ -84,7 +84,7 @@ from_text() {
 	gives 'n=*(int *)item.private' 'n=+0(+72(%di)):s32'
 	mistaken '(flags_t)count' 'a cast must be to a pointer'
 	gives 'w=item.words:string[2]' 'w=+0(+88(%di)):string[2]'
-	[[ ! -e $MNT/func/members/kprobe,item.label:string[2] ]]
+	[[ ! -e "$MNT/func/members/kprobe,item.label:string[2]" ]]
 	contains "$(<"$MNT/func/members/why,item.label:string[2]")" 'these are not pointers'
 	run -1 grep 'can be had at' "$MNT/func/members/why,item.label:string[2]"
 }
