@@ -111,8 +111,11 @@ struct arch {
 	bool has_delay_slots, has_predication;
 	/* Bit 0 of a code address selects an instruction set. */
 	bool has_mode_bit;
-	/* A function's symbol, and a pointer to it, may name a descriptor in .opd. */
-	bool has_descriptors;
+	/* A pointer to a function may name a descriptor in .opd; on some ABIs its symbol does too.
+	 */
+	bool has_descriptors, has_descriptor_symbols;
+	/* Where a descriptor has the address of the code. */
+	uint8_t descriptor_code_offset;
 
 	/* False if the bytes at `offset` are no instruction. */
 	bool (*decode)(const struct code *code, size_t offset, struct instruction *instruction);

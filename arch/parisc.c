@@ -166,6 +166,8 @@ const struct arch arch_parisc64 = {
 	.name = "parisc64",
 	.word_size = 8,
 	.parameter_home_size = 16 + 8 * 8,
+	.has_descriptors = true,
+	.descriptor_code_offset = 16,
 	.kernel = {.lacks_uprobes = true,
 		   .hazard = hazard,
 		   .probes_through_ftrace = true,

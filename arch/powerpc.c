@@ -401,6 +401,7 @@ const struct arch arch_powerpc64_v1 = {
 	.registers = registers_64,
 	.parameter_home_size = 48 + 8 * 8,
 	.has_descriptors = true,
+	.has_descriptor_symbols = true,
 	.relocations = relocations_64,
 };
 

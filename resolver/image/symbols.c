@@ -152,7 +152,7 @@ void symbols_load(struct symbols *symbols, const struct elf_file *file,
 			.other = entry.other,
 		};
 
-		if (symbol.type == STT_FUNC && arch->has_descriptors &&
+		if (symbol.type == STT_FUNC && arch->has_descriptor_symbols &&
 		    equal(section->name, ".opd"))
 			follow_descriptor(&symbol, file, contents);
 		symbol.is_code = file->sections[symbol.section].flags & SHF_EXECINSTR;

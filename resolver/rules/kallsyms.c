@@ -153,7 +153,7 @@ bool kallsyms_identifies(const struct kallsyms *kallsyms, const struct symbol *s
 	if (!is_plain_text(symbol->name) || !is_kept(kallsyms, symbol))
 		return false;
 	/* With descriptors, the kernel knows the code as ".name", if at all. */
-	if (image->arch->has_descriptors && symbol->is_code && symbol->type == STT_FUNC &&
+	if (image->arch->has_descriptor_symbols && symbol->is_code && symbol->type == STT_FUNC &&
 	    symbol->name[0] != '.' && elf_section(image->code, ".opd"))
 		return false;
 	if (kallsyms->shortened.strings.count &&

@@ -149,7 +149,8 @@ uint64_t function_pointer_target(const struct image *image, uint64_t pointer)
 		image->arch->has_descriptors ? elf_section_at(image->code, pointer) : NULL;
 
 	if (section && equal(section->name, ".opd")) {
-		struct cursor descriptor = image_cursor(image, pointer);
+		struct cursor descriptor =
+			image_cursor(image, pointer + image->arch->descriptor_code_offset);
 
 		return cursor_uint(&descriptor, image->word_size);
 	}

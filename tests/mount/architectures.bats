@@ -25,6 +25,7 @@ ABIS='
 	sh          sh          %r4    %r5    $retval %pr
 	sparc64     sparc64     %i0    %i1    $retval %i7
 	parisc      parisc      %gr26  %gr25  $retval %gr2
+	parisc64    parisc64    %gr26  %gr25  $retval %gr2
 	arc         arc         %r0    %r1    $retval %blink'
 
 # fetches IMAGE PATH...: the fetches in these files, without names and types.
@@ -51,6 +52,16 @@ fetches() {
 		"$PROBEFS" --cat "$BATS_TEST_TMPDIR/${fixture%:*}" func/ksys_read/lines/kprobe,+pos |
 			grep -Eq "$pattern" || fail "no $pattern for $fixture"
 	done
+}
+
+@test "the blacklist's pointers lead to their functions, past a descriptor or a mode bit" {
+	local fixture image=$BATS_TEST_TMPDIR/vmlinux
+	while read -r fixture _; do
+		[[ $fixture ]] || continue
+		build_kernel "$image" "$fixture" verdicts/blacklist.c
+		same "$fixture $("$PROBEFS" --cat "$image" func/{allowed,forbidden}/json |
+			jq '.sites[0].verdict.rule == "blacklist"' | xargs)" "$fixture false true"
+	done <<<"$ABIS"
 }
 
 @test "a local entry point is where powerpc's probes go" {
