@@ -1,7 +1,7 @@
 /* From sites to probes: which event each one joins, and which of its fields there is room for. */
 #pragma once
 
-#include "fs/format/format.h"
+#include "fs/format/sites.h"
 
 /* What one way of defining probes can take. */
 struct dialect {
@@ -23,17 +23,6 @@ struct probe {
 };
 
 typedef VEC(struct probe) probe_vec;
-
-bool site_is_given(const struct answer *answer, const struct site *site, bool at_boot);
-size_t count_given_sites(const struct answer *answer, bool at_boot);
-/* Why no definition has the site, or NULL if one does, if only at boot. */
-const char *site_obstacle(const struct site *site);
-
-const char *spell_place(const struct place *place, struct arena *arena);
-/* Its place; or its address, if it has none. */
-const char *site_label(const struct site *site, struct arena *arena);
-/* FETCH:TYPE of a field that has a fetch. */
-const char *spell_fetch(const struct field *field, struct arena *arena);
 
 /* A probe for each site that is given, in their order. */
 probe_vec plan_probes(const struct answer *answer, const struct dialect *dialect);
