@@ -11,9 +11,9 @@ static size_t prefix_length(const char *path, uint32_t depth)
 {
 	const char *at = path;
 
-	for (; depth; depth--) {
+	for (; depth; depth--, at++) {
 		at = strchr(at, '/');
-		if (!at++)
+		if (!at)
 			return SIZE_MAX;
 	}
 	return (size_t)(at - path);
