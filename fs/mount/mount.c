@@ -1,6 +1,5 @@
 #include "fs/mount/mount.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -132,7 +131,6 @@ static void catch_signals(struct fuse_session *session)
 static void rest(void *tree)
 {
 	tree_rest(tree);
-	malloc_trim(0);
 }
 
 static bool serve(struct session *session, struct error *error)

@@ -1,6 +1,7 @@
 #include "fs/mount/watcher.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 enum {
 	BUSY_MILLISECONDS = 100,
 	QUIET_MILLISECONDS = 20000,
+	BUSY_ROUNDS_PER_TRIM = 10,
+	KEPT_HEAP_TOP = 2 << 20,
 };
 
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
@@ -72,9 +75,23 @@ static bool doze(struct watcher *watcher, long milliseconds)
 	return pthread_cond_timedwait(&watcher->wake, &watcher->lock, &until) == ETIMEDOUT;
 }
 
+/*
+ * Each worker thread has a heap, which would stay as large as the largest answer that it ever
+ * made. This frees the holes in them, and KEPT_HEAP_TOP bounds their ends.
+ */
+static void give_back_memory(struct watcher *watcher, bool is_quiet)
+{
+	pthread_mutex_unlock(&watcher->lock);
+	if (is_quiet)
+		watcher->on_quiet(watcher->context);
+	malloc_trim(0);
+	pthread_mutex_lock(&watcher->lock);
+}
+
 static void *watch(void *argument)
 {
 	struct watcher *watcher = argument;
+	size_t busy_rounds = 0;
 
 	pthread_mutex_lock(&watcher->lock);
 	while (!watcher->is_stopping) {
@@ -83,10 +100,10 @@ static void *watch(void *argument)
 		if (!watcher->is_asleep) {
 			doze(watcher, BUSY_MILLISECONDS);
 			release_interrupted(watcher);
+			if (++busy_rounds % BUSY_ROUNDS_PER_TRIM == 0)
+				give_back_memory(watcher, false);
 		} else if (doze(watcher, QUIET_MILLISECONDS)) {
-			pthread_mutex_unlock(&watcher->lock);
-			watcher->on_quiet(watcher->context);
-			pthread_mutex_lock(&watcher->lock);
+			give_back_memory(watcher, true);
 		}
 	}
 	pthread_mutex_unlock(&watcher->lock);
@@ -103,6 +120,8 @@ struct watcher *watcher_start(void (*on_quiet)(void *context), void *context)
 	pthread_cond_init(&watcher->wake, NULL);
 	watcher->on_quiet = on_quiet;
 	watcher->context = context;
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_TOP);
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_TOP);
 	/* libfuse's loop ends only if the main thread takes the signal. */
 	sigfillset(&all_but_faults);
 	sigdelset(&all_but_faults, SIGBUS);

@@ -1,6 +1,7 @@
 /*
  * A thread beside the workers. A reader whose request is being worked on cannot even be killed
- * until it has a reply, so this sends one. It also notices when the mount has gone quiet.
+ * until it has a reply, so this sends one. It also gives freed memory back to the system, and
+ * notices when the mount has gone quiet.
  */
 #pragma once
 
