@@ -111,8 +111,7 @@ struct arch {
 	bool has_delay_slots, has_predication;
 	/* Bit 0 of a code address selects an instruction set. */
 	bool has_mode_bit;
-	/* A pointer to a function may name a descriptor in .opd; on some ABIs its symbol does too.
-	 */
+	/* A pointer to a function may name a descriptor in .opd, and its symbol may too. */
 	bool has_descriptors, has_descriptor_symbols;
 	/* Where a descriptor has the address of the code. */
 	uint8_t descriptor_code_offset;

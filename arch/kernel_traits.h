@@ -50,6 +50,9 @@ struct kernel_traits {
 	const char *unlisted_trap_code;
 	/* Whether QEMU's software emulation goes wrong when a probe steps it. May be NULL. */
 	bool (*trips_emulator)(const struct code *code, size_t offset);
+	/* A kernel with this symbol keeps all copies of its probed instructions in one page. */
+	const char *copy_page;
+	uint16_t copies_in_page;
 
 	/* Its kernels usually serve a kprobe on an ftrace call, rather than refuse it. */
 	bool probes_through_ftrace;

@@ -382,6 +382,8 @@ const struct arch arch_s390x = {
 	.refusal = refusal,
 	.kernel = {.forbidden = forbidden,
 		   .trips_emulator = trips_emulator,
+		   .copy_page = "kprobes_insn_page",
+		   .copies_in_page = 4096 / 6,
 		   .probes_through_ftrace = true},
 	.relocations = relocations,
 };

@@ -1,6 +1,7 @@
 /* Resolves a request: picks the finder for its kind, then checks and orders what that found. */
 #include "resolver/base/text.h"
 #include "resolver/finders.h"
+#include "resolver/room.h"
 
 static finder *const FINDERS[] = {
 	[POINT_ENTRY] = find_entry,	    [POINT_RETURN] = find_return,
@@ -46,5 +47,6 @@ bool resolve(struct resolver *resolver, const struct request *request, struct po
 	if (building.skipped_inlines)
 		add_note(&building, "no_inlines is set, which leaves out the inlined copies");
 	vec_sort(&point->sites, compare_sites);
+	fit_into_room(&building);
 	return true;
 }

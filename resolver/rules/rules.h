@@ -56,6 +56,10 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 			     struct arena *arena);
 /* What the user should know of an address that is accepted, or NULL. */
 const char *rules_caution(const struct rules *rules, uint64_t address);
+/* At how many addresses the target can hold probes at once; SIZE_MAX if only memory limits that. */
+size_t rules_room(const struct rules *rules);
+/* Whether a probe that is accepted counts against that. */
+bool rules_takes_room(const struct rules *rules, uint64_t address);
 /* Names an address in code. Returns NULL, or the reason why that cannot be done. */
 const char *rules_place(const struct rules *rules, uint64_t address, struct place *place,
 			struct arena *arena);

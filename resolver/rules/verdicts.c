@@ -272,6 +272,26 @@ const char *rules_caution(const struct rules *rules, uint64_t address)
 	       "go astray; for such a target, mount with -o machine=emulated";
 }
 
+size_t rules_room(const struct rules *rules)
+{
+	const struct image *image = rules->image;
+	const struct kernel_traits *traits = &image->arch->kernel;
+
+	if (image->kind != IMAGE_KERNEL || !traits->copy_page ||
+	    !symbol_named(&image->symbols, traits->copy_page))
+		return SIZE_MAX;
+	return traits->copies_in_page;
+}
+
+bool rules_takes_room(const struct rules *rules, uint64_t address)
+{
+	const struct symbol *symbol = symbol_at(&rules->image->symbols, address);
+	struct code code = symbol ? image_code(rules->image, symbol) : (struct code){0};
+	uint64_t call;
+
+	return !ftrace_call_at(&rules->ftrace, &code, address, &call);
+}
+
 static struct verdict judge_init(const struct spot *spot)
 {
 	if (text_kind_at(spot->rules, spot->address) != TEXT_INIT)

@@ -20,7 +20,7 @@ for list in /*.probes; do
 	done <$list
 	echo 1 >$T/events/$(sed -n '1s/^.:\\([^/]*\\).*/\\1/p' $list)/enable ||
 		echo "failed: cannot enable the probes of $program"
-	$program || echo "failed: $program ended with status $?: $(dmesg | tail -n 20)"
+	$program || echo "failed: $program ended with status $?: $(dmesg | tail -n 30)"
 done
 grep -q 'overrun: 0' $T/per_cpu/cpu0/stats || echo "failed: events were lost"
 echo trace:
