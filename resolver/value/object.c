@@ -1,6 +1,8 @@
 #include "resolver/value/object.h"
 
+#include "resolver/dwarf/operation.h"
 #include "resolver/index/globals.h"
+#include "resolver/site/flow.h"
 #include "resolver/value/convention.h"
 
 const char REASON_SCATTERED[] = "it is in several places at once";
@@ -75,6 +77,30 @@ static bool is_before_unoptimised_prologue(const struct vantage *vantage)
 	return vantage_is_at_host_entry(vantage) && copy_is_unoptimised(vantage->spot->copy);
 }
 
+/*
+ * To a struct that is passed by reference GCC may give one place for the whole function: behind
+ * the register that it came in, whatever becomes of that register.
+ */
+static bool has_lost_its_reference(const struct vantage *vantage, struct die variable,
+				   const struct attribute *location)
+{
+	const uint16_t *argument = vantage->resolver->image->arch->argument_registers;
+	const struct unit *unit = location->owner.unit;
+
+	if (die_tag(variable) != DW_TAG_formal_parameter || !unit->is_gcc || !argument ||
+	    !attribute_is_block(location) || !vantage->spot || vantage->spot->copy->whole->parent)
+		return false;
+	struct cursor cursor = cursor_at(location->block, 0, unit->big_endian);
+	struct operation op = read_operation(&cursor, unit);
+
+	if (op.code != DW_OP_bregx || op.second || cursor_left(&cursor))
+		return false;
+	while (*argument != NO_REGISTER && *argument != op.first)
+		argument++;
+	return *argument != NO_REGISTER &&
+	       !flow_keeps_register(vantage->body, vantage->address, op.first);
+}
+
 static piece_vec variable_pieces(const struct vantage *vantage, struct die variable)
 {
 	struct attribute attribute;
@@ -87,6 +113,9 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct die varia
 	}
 	if (!find_expression(vantage, &attribute, &expression))
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
+	if (has_lost_its_reference(vantage, variable, &attribute))
+		return pieces_missing(vantage, "it was passed by reference, and that register may "
+					       "have been reused");
 	piece_vec pieces = evaluate_location(vantage, &attribute, expression);
 	bool is_untracked =
 		attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC;

@@ -64,6 +64,16 @@ fetches() {
 	done <<<"$ABIS"
 }
 
+@test "a struct that is passed by reference is withheld once a call may have taken its register" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' 'struct wide { int a, b, c, d; }; volatile int sink;' \
+		'__attribute__((noipa)) void other(void) { sink = 0; }' \
+		'void takes(long first, struct wide unused) {' 'other();' 'sink = 1;' '}' >wide.c
+	build_kernel image s390x "$PWD/wide.c"
+	same "$(fetches image func/takes/kprobe,unused.b)" '+4(%r3) '
+	contains "$("$PROBEFS" --cat image func/takes/line/2/why,unused.b)" 'passed by reference'
+}
+
 @test "a local entry point is where powerpc's probes go" {
 	build_kernel "$BATS_TEST_TMPDIR/vmlinux" ppc64le sample.c
 	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
