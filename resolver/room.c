@@ -32,7 +32,7 @@ void fit_into_room(struct building *building)
 	if (excess)
 		add_note(building,
 			 "this kernel holds probes at only %zu addresses at once, ftrace calls "
-			 "aside, "
-			 "so %zu of these sites do not fit; probe lines of the callers that matter",
+			 "aside, so %zu of these sites do not fit; probe lines of the callers "
+			 "that matter",
 			 room, excess);
 }

@@ -260,10 +260,17 @@ static struct verdict judge_emulator(const struct spot *spot)
 				"-o machine=real"};
 }
 
+/* Empty if no symbol holds the address. */
+static struct code code_around(const struct image *image, uint64_t address)
+{
+	const struct symbol *symbol = symbol_at(&image->symbols, address);
+
+	return symbol ? image_code(image, symbol) : (struct code){0};
+}
+
 const char *rules_caution(const struct rules *rules, uint64_t address)
 {
-	const struct symbol *symbol = symbol_at(&rules->image->symbols, address);
-	struct code code = symbol ? image_code(rules->image, symbol) : (struct code){0};
+	struct code code = code_around(rules->image, address);
 
 	if (rules->options.machine == MACHINE_REAL || may_be_emulated(rules) ||
 	    !trips_emulator(rules->image, &code, address))
@@ -285,8 +292,7 @@ size_t rules_room(const struct rules *rules)
 
 bool rules_takes_room(const struct rules *rules, uint64_t address)
 {
-	const struct symbol *symbol = symbol_at(&rules->image->symbols, address);
-	struct code code = symbol ? image_code(rules->image, symbol) : (struct code){0};
+	struct code code = code_around(rules->image, address);
 	uint64_t call;
 
 	return !ftrace_call_at(&rules->ftrace, &code, address, &call);

@@ -45,3 +45,14 @@ bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec
 		vantage, (struct piece){.kind = PIECE_VALUE, .value = value_register(passed_in)});
 	return true;
 }
+
+size_t argument_number(const struct vantage *vantage, uint64_t dwarf_register)
+{
+	const uint16_t *registers = vantage->resolver->image->arch->argument_registers;
+
+	for (size_t i = 0; registers && registers[i] != NO_REGISTER; i++) {
+		if (registers[i] == dwarf_register)
+			return i + 1;
+	}
+	return 0;
+}

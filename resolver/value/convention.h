@@ -5,3 +5,5 @@
 
 /* False unless the site is the function's entry, and the variable certainly in a register there. */
 bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec *pieces);
+/* Which argument is passed in a register, counted from 1 as in $argN; 0 if none is. */
+size_t argument_number(const struct vantage *vantage, uint64_t dwarf_register);

@@ -84,20 +84,16 @@ static bool is_before_unoptimised_prologue(const struct vantage *vantage)
 static bool has_lost_its_reference(const struct vantage *vantage, struct die variable,
 				   const struct attribute *location)
 {
-	const uint16_t *argument = vantage->resolver->image->arch->argument_registers;
 	const struct unit *unit = location->owner.unit;
 
-	if (die_tag(variable) != DW_TAG_formal_parameter || !unit->is_gcc || !argument ||
+	if (die_tag(variable) != DW_TAG_formal_parameter || !unit->is_gcc ||
 	    !attribute_is_block(location) || !vantage->spot || vantage->spot->copy->whole->parent)
 		return false;
 	struct cursor cursor = cursor_at(location->block, 0, unit->big_endian);
 	struct operation op = read_operation(&cursor, unit);
 
-	if (op.code != DW_OP_bregx || op.second || cursor_left(&cursor))
-		return false;
-	while (*argument != NO_REGISTER && *argument != op.first)
-		argument++;
-	return *argument != NO_REGISTER &&
+	return op.code == DW_OP_bregx && !op.second && !cursor_left(&cursor) &&
+	       argument_number(vantage, op.first) &&
 	       !flow_keeps_register(vantage->body, vantage->address, op.first);
 }
 

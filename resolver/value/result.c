@@ -1,6 +1,7 @@
 /* What a return probe can record. */
 #include "resolver/base/text.h"
 #include "resolver/value/availability.h"
+#include "resolver/value/convention.h"
 #include "resolver/value/special.h"
 
 enum {
@@ -138,21 +139,21 @@ void add_result(const struct vantage *vantage, field_vec *fields, const struct o
 /* The kernel can keep argument registers from the entry, and calls them $arg1 and so on. */
 static bool use_saved_argument(const struct vantage *vantage, struct piece *piece)
 {
-	const uint16_t *registers = vantage->resolver->image->arch->argument_registers;
 	struct value *value = &piece->value;
 
 	if (piece->kind == PIECE_MISSING || piece->kind == PIECE_BYTES)
 		return true;
 	if (piece->kind != PIECE_VALUE || value->depth)
 		return false;
-	for (size_t i = 0; value->base == BASE_REGISTER && registers && registers[i] != NO_REGISTER;
-	     i++) {
-		if (registers[i] == value->number) {
-			value->base = BASE_WORD;
-			value->word = arena_printf(vantage->scratch, "$arg%zu", i + 1);
-		}
-	}
-	return value->base != BASE_REGISTER;
+	if (value->base != BASE_REGISTER)
+		return true;
+	size_t number = argument_number(vantage, value->number);
+
+	if (!number)
+		return false;
+	value->base = BASE_WORD;
+	value->word = arena_printf(vantage->scratch, "$arg%zu", number);
+	return true;
 }
 
 /* Where to probe instead: best, lines that have the parameter beside the result. */
