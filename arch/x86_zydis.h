@@ -1,0 +1,46 @@
+/* What the files of the x86 port share in their use of Zydis. */
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include "arch/arch.h"
+
+enum {
+	OPCODE_CALL = 0xe8
+};
+
+struct decoded {
+	ZydisDecoder decoder;
+	ZydisDecoderContext context;
+	ZydisDecodedInstruction is;
+};
+
+/* The minimal mode is faster, and gives only the length, the mnemonic and the raw fields. */
+static inline bool run_zydis(const struct code *code, size_t offset, bool minimal,
+			     struct decoded *decoded)
+{
+	bool is_long = code->word_size == 8;
+
+	if (offset >= code->size)
+		return false;
+	ZydisDecoderInit(&decoded->decoder,
+			 is_long ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+			 is_long ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	if (minimal)
+		ZydisDecoderEnableMode(&decoded->decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoded->decoder, &decoded->context,
+							  code->bytes + offset, code->size - offset,
+							  &decoded->is));
+}
+
+static inline bool is_trap(const ZydisDecodedInstruction *is)
+{
+	return is->mnemonic == ZYDIS_MNEMONIC_UD0 || is->mnemonic == ZYDIS_MNEMONIC_UD1 ||
+	       is->mnemonic == ZYDIS_MNEMONIC_UD2 || is->mnemonic == ZYDIS_MNEMONIC_INT1 ||
+	       is->mnemonic == ZYDIS_MNEMONIC_INT3;
+}
+
+static inline bool has_opcode(const ZydisDecodedInstruction *is, uint8_t opcode)
+{
+	return is->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && is->opcode == opcode;
+}
