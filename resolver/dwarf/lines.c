@@ -18,6 +18,7 @@ struct state {
 	uint64_t address;
 	uint32_t offset;
 	uint32_t next_view;
+	uint32_t earlier_views; /* what GCC has counted before this address: see unit_moment() */
 	uint32_t file;
 	uint32_t line;
 	uint32_t column;
@@ -209,12 +210,14 @@ static struct state first_state(const struct line_table *table)
 	return (struct state){.file = 1, .line = 1, .is_statement = table->starts_as_statement};
 }
 
-/* Views count from 0 at each new address, as the assembler counted them. */
+/* Views count from 0 at each new address. */
 static inline void advance(struct state *state, uint64_t bytes)
 {
 	state->address += bytes;
-	if (bytes)
+	if (bytes) {
+		state->earlier_views += state->next_view;
 		state->next_view = 0;
+	}
 }
 
 static enum outcome run_extended(struct machine *machine)
@@ -228,7 +231,7 @@ static enum outcome run_extended(struct machine *machine)
 		return END_OF_SEQUENCE;
 	case DW_LNE_set_address:
 		machine->state.address = cursor_uint(&operands, MIN(cursor_left(&operands), 8));
-		machine->state.next_view = 0;
+		machine->state.next_view = machine->state.earlier_views = 0;
 		break;
 	case DW_LNE_set_discriminator:
 		machine->discriminator = (uint32_t)cursor_uleb(&operands);
@@ -364,6 +367,42 @@ void unit_rows(const struct unit *unit, struct range range, row_vec *rows, struc
 			vec_push(arena, rows, row);
 		}
 	}
+}
+
+/*
+ * GCC writes the table itself where the assembler cannot count views, as on RISC-V. It does not
+ * know the sizes of instructions, so it spends all special opcodes on lines, advances with
+ * DW_LNS_fixed_advance_pc, and counts on until it next sets the address. An assembler may use that
+ * opcode too, as on Xtensa, but counts from 0 at each address.
+ */
+static bool counts_across_addresses(const struct line_table *table)
+{
+	return table->opcode_base + table->line_range >= UINT8_MAX;
+}
+
+struct moment unit_moment(const struct unit *unit, uint64_t address, uint32_t view)
+{
+	/* GCC writes -1 for a view that it forces to 0. */
+	if (!view || view == UINT32_MAX)
+		return (struct moment){address, 0};
+	struct line_table *table = table_of(unit);
+
+	if (!counts_across_addresses(table))
+		return (struct moment){address, view};
+	const checkpoint_vec *checkpoints = lazy_get(&table->checkpoints, find_checkpoints, table);
+
+	vec_each(checkpoint, checkpoints) {
+		if (checkpoint->highest < address || checkpoint->lowest > address)
+			continue;
+		struct machine machine = machine_at(table, checkpoint->state);
+
+		for (size_t i = 0; i < ROWS_PER_CHECKPOINT && run_to_row(&machine) == NEW_ROW;
+		     i++) {
+			if (machine.state.address == address && machine.state.earlier_views <= view)
+				return (struct moment){address, view - machine.state.earlier_views};
+		}
+	}
+	return (struct moment){address, 0};
 }
 
 void line_table_destroy(struct line_table *table)

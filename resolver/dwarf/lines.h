@@ -22,6 +22,9 @@ struct line_table;
 
 /* Appends the rows whose address is in a range, in the table's order. */
 void unit_rows(const struct unit *unit, struct range range, row_vec *rows, struct arena *arena);
+/* The moment that a list or a DIE means by a view's number, which may not count from its address.
+ */
+struct moment unit_moment(const struct unit *unit, uint64_t address, uint32_t view);
 /* The file that an attribute such as DW_AT_decl_file names, or NULL. */
 const struct source_file *die_file(struct die die, uint16_t name);
 /* The full path of a file that the unit names and that ends so, on the heap; or NULL. */

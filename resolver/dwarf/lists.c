@@ -1,5 +1,7 @@
 #include "resolver/dwarf/lists.h"
 
+#include "resolver/dwarf/lines.h"
+
 /* GCC's views inside a list, in place of DW_AT_GNU_locviews. */
 enum {
 	LLE_VIEW_PAIR = 9
@@ -186,12 +188,13 @@ bool die_entry(struct die die, struct moment *entry)
 	*entry = (struct moment){0};
 	if (!die_attribute(die, DW_AT_entry_pc, &attribute))
 		return die_start(die, &entry->address);
-	entry->view = (uint32_t)die_number(die, DW_AT_GNU_entry_view, 0);
-	if (attribute_address(&attribute, &entry->address))
-		return true;
-	if (!die_start(die, &entry->address))
-		return false;
-	entry->address += attribute.number;
+	if (!attribute_address(&attribute, &entry->address)) {
+		if (!die_start(die, &entry->address))
+			return false;
+		entry->address += attribute.number;
+	}
+	*entry = unit_moment(die.unit, entry->address,
+			     (uint32_t)die_number(die, DW_AT_GNU_entry_view, 0));
 	return true;
 }
 
@@ -242,6 +245,11 @@ bool location_at(const struct attribute *location, struct moment moment, struct 
 			start.view = (uint32_t)cursor_uleb(&views);
 			end.view = (uint32_t)cursor_uleb(&views);
 		}
+		/* Only at the moment's own address does a view matter. */
+		if (start.address == moment.address)
+			start = unit_moment(list.unit, start.address, start.view);
+		if (end.address == moment.address)
+			end = unit_moment(list.unit, end.address, end.view);
 		*expression = cursor_take(&list.cursor, size);
 		if (moment_compare(start, moment) <= 0 && moment_compare(moment, end) < 0)
 			return expression->size;

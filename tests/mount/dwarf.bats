@@ -45,6 +45,18 @@ is_sound() {
 	done
 }
 
+@test "views are read alike, whether the assembler or the compiler has counted them" {
+	local build
+	for build in x86_64 'x86_64 -gno-as-locview-support' riscv64 xtensa; do
+		# shellcheck disable=SC2086 # an architecture, and flags
+		set -- $build
+		build_kernel image "$1" values/views.c -- -gvariable-location-views "${@:2}"
+		same "$build $("$PROBEFS" --cat image func/steps/line/{6,7,8}/vars,step func/note/vars |
+			cut -f 3 | xargs -d '\n')" "$build \\1:s32 \\2:s32 \\3:s32 \\4:s32"
+		contains "$("$PROBEFS" --cat image func/steps/vars | head -n 1 | cut -f 3)" %
+	done
+}
+
 @test "compressed sections, 64-bit DWARF, type units, and no .debug_aranges" {
 	local flag
 	for flag in -gz=zlib -gz=zlib-gnu -Wl,--compress-debug-sections=zstd -gdwarf64 -fdebug-types-section; do
