@@ -3,6 +3,24 @@
 #include "resolver/base/text.h"
 #include "resolver/dwarf/types.h"
 
+bool fits_result_registers(const struct image *image, const struct type *type)
+{
+	size_t count = image->arch->result_registers[1] == NO_REGISTER ? 1 : 2;
+
+	return type_is_scalar(type) && type->size <= count * image->word_size;
+}
+
+/* Room for a result may be passed as a hidden first parameter, which shifts the others. */
+static bool may_have_result_pointer(const struct image *image, struct die function)
+{
+	struct type type = type_of(function);
+
+	if (type.kind == TYPE_FLOAT)
+		return type.size > sizeof(double) ||
+		       die_number(type.plain, DW_AT_encoding, 0) != DW_ATE_float;
+	return type.kind != TYPE_VOID && !fits_result_registers(image, &type);
+}
+
 static bool keeps_convention(const struct vantage *vantage)
 {
 	const struct image *image = vantage->resolver->image;
@@ -10,7 +28,8 @@ static bool keeps_convention(const struct vantage *vantage)
 
 	/* On i386 a function may take them on the stack. A clone drops and splits parameters. */
 	return image->arch->argument_registers && image->arch->machine != EM_386 && !copy->parent &&
-	       !strchr(vantage->body->symbol->name, '.') && type_of(copy->die).kind != TYPE_RECORD;
+	       !strchr(vantage->body->symbol->name, '.') &&
+	       !may_have_result_pointer(image, copy->die);
 }
 
 /* Certain only while each parameter so far takes exactly one register. */

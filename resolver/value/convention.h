@@ -1,8 +1,11 @@
-/* Parameters by the calling convention, for where the DWARF names only their later home. */
+/* Results by the calling convention, and parameters where the DWARF names only their later home. */
 #pragma once
 
+#include "resolver/dwarf/types.h"
 #include "resolver/value/location.h"
 
+/* Whether it is an integer or a pointer that comes back in registers, and not in memory. */
+bool fits_result_registers(const struct image *image, const struct type *type);
 /* False unless the site is the function's entry, and the variable certainly in a register there. */
 bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec *pieces);
 /* Which argument is passed in a register, counted from 1 as in $argN; 0 if none is. */

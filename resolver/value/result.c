@@ -56,7 +56,7 @@ static const char *why_no_result(const struct vantage *vantage, const struct typ
 			return "this struct is not returned in registers that a probe can read";
 		return NULL;
 	}
-	if (!type_is_scalar(type) || type->size > 2U * image->word_size)
+	if (!fits_result_registers(image, type))
 		return "it is not returned in a register that a probe can read";
 	return NULL;
 }

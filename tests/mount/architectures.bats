@@ -74,6 +74,34 @@ fetches() {
 	contains "$("$PROBEFS" --cat image func/takes/line/2/why,unused.b)" 'passed by reference'
 }
 
+@test "a result of two words is in the ABI's registers, or withheld where it comes back in memory" {
+	local fixture halves
+	while read -r fixture halves; do
+		build_kernel "$BATS_TEST_TMPDIR/image" "$fixture" values/results.c
+		same "$fixture $(fetches "$BATS_TEST_TMPDIR/image" func/wide/return/kprobe | xargs)" "$fixture $halves"
+	done <<-'END'
+		x86_64  %ax %dx
+		i386    %ax %dx
+		arm     %r0 %r1
+		arm64   %x0 %x1
+		ppc     %gpr4 %gpr3
+		ppc64le %gpr3 %gpr4
+		mips    %r3 %r2
+		riscv64 %a0 %a1
+		s390x
+	END
+}
+
+@test "a hidden pointer to the result is not taken for the first parameter" {
+	local fixture function
+	for fixture in s390x:wide s390x:extended s390x:complex arm:complex x86_64:record; do
+		function=${fixture#*:}
+		build_kernel "$BATS_TEST_TMPDIR/image" "${fixture%:*}" values/results.c -- -fno-var-tracking
+		same "$fixture $(fetches "$BATS_TEST_TMPDIR/image" "func/$function/kprobe" | xargs)" "$fixture "
+		contains "$(fetches "$BATS_TEST_TMPDIR/image" func/real/kprobe)" %
+	done
+}
+
 @test "a local entry point is where powerpc's probes go" {
 	build_kernel "$BATS_TEST_TMPDIR/vmlinux" ppc64le sample.c
 	mount_tree "$BATS_TEST_TMPDIR/vmlinux"
