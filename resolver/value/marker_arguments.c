@@ -8,6 +8,11 @@ enum {
 
 static const char REASON_OPERAND[] = "its operand is one that a probe cannot express";
 
+static bool is_x86(const struct arch *arch)
+{
+	return arch->machine == EM_X86_64 || arch->machine == EM_386;
+}
+
 /* "%eax", "%r8d" and "%sil" are parts of what the kernel calls ax, r8 and si. */
 static void strip_x86_width(char *name)
 {
@@ -32,16 +37,38 @@ static bool parse_number(const char *text, int64_t *number)
 	return end != text && !*end;
 }
 
-static bool parse_register(const struct arch *arch, char *name, struct value *value)
+/* From the assembler's name to the kernel's. NULL unless the text is one register, and no more. */
+static const char *kernel_register_name(const struct arch *arch, char *text)
 {
+	char *name = text + (*text == '%' || *text == '$');
+
+	for (const char *at = name; *at; at++) {
+		if (!is_word_char(*at))
+			return NULL;
+	}
+	if (is_x86(arch)) {
+		if (*text != '%')
+			return NULL;
+		strip_x86_width(name);
+	} else if (arch->machine == EM_AARCH64 && *name == 'w') {
+		*name = 'x';
+	} else if (arch->machine == EM_SPARCV9) {
+		/* The trap turns the register window. */
+		if (*name == 'i')
+			return NULL;
+		if (*name == 'o')
+			*name = 'i';
+	}
+	return name;
+}
+
+static bool parse_register(const struct arch *arch, char *text, struct value *value)
+{
+	const char *name = kernel_register_name(arch, text);
 	int64_t number;
 
-	name += *name == '%' ||
-		(*name == '$' && arch->machine != EM_X86_64 && arch->machine != EM_386);
-	if (arch->machine == EM_X86_64 || arch->machine == EM_386)
-		strip_x86_width(name);
-	else if (arch->machine == EM_AARCH64 && *name == 'w')
-		*name = 'x';
+	if (!name)
+		return false;
 	const struct register_name *named = arch_register_named(arch, name);
 
 	if (named)
@@ -62,7 +89,7 @@ static bool parse_constant(const struct arch *arch, const char *text, int64_t *n
 {
 	if (arch->machine == EM_PPC || arch->machine == EM_PPC64)
 		return *text == 'i' && parse_number(text + 1, number);
-	if (arch->machine == EM_X86_64 || arch->machine == EM_386)
+	if (is_x86(arch))
 		return *text == '$' && parse_number(text + 1, number);
 	return parse_number(text + (*text == '#'), number);
 }
@@ -114,9 +141,12 @@ static bool parse_memory(const struct vantage *vantage, char *text, struct value
 	return parse_register(arch, base, address) && !value_add(vantage, address, offset);
 }
 
-static struct piece parse_operand(const struct vantage *vantage, char *text)
+static struct piece parse_operand(const struct vantage *vantage, char *text, uint64_t size)
 {
-	const struct arch *arch = vantage->resolver->image->arch;
+	const struct image *image = vantage->resolver->image;
+	const struct arch *arch = image->arch;
+	/* Of a pair of registers only the first is named, which then holds the high half. */
+	bool is_high_half = size > image->word_size && image->big_endian;
 	struct piece piece = {.kind = PIECE_VALUE};
 	int64_t number;
 
@@ -125,7 +155,10 @@ static struct piece parse_operand(const struct vantage *vantage, char *text)
 			parse_memory(vantage, text, &piece.value) ? PIECE_MEMORY : PIECE_MISSING;
 	} else if (parse_constant(arch, text, &number)) {
 		piece.value = value_constant((uint64_t)number);
-	} else if (!parse_register(arch, text, &piece.value)) {
+	} else if (is_x86(arch) && *text != '%') {
+		piece.kind =
+			parse_static(vantage, text, &piece.value) ? PIECE_MEMORY : PIECE_MISSING;
+	} else if (is_high_half || !parse_register(arch, text, &piece.value)) {
 		piece.kind = PIECE_MISSING;
 	}
 	piece.reason = REASON_OPERAND;
@@ -165,7 +198,7 @@ marker_argument_vec marker_arguments(const struct vantage *vantage, const struct
 				type.kind = TYPE_FLOAT;
 		}
 		piece_vec pieces = pieces_of_one(
-			vantage, parse_operand(vantage, operand ? operand + 1 : text));
+			vantage, parse_operand(vantage, operand ? operand + 1 : text, type.size));
 
 		vec_push(vantage->scratch, &arguments,
 			 {arena_printf(vantage->arena, "arg%zu", arguments.count + 1),

@@ -90,6 +90,31 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 	same "$(probes query/uprobe/%sale)" "$(probes sdt/shop/sale/uprobe)"
 }
 
+@test "a marker's operand is read whole, or left out" {
+	local compiler operand fetch
+	while read -r compiler operand fetch; do
+		need "$compiler"
+		"$compiler" -g -nostdlib -static -e marked -DOPERAND="\"$operand\"" -o marker "$FIXTURES/program/marker.c"
+		[[ $fetch != @* ]] ||
+			fetch=@$(printf '%#x' $((0x$(nm marker | awk '$3 == "max" { print $1 }') + ${fetch#@}))):s32
+		same "$operand $("$PROBEFS" --cat marker sdt/shop/odd/vars | cut -f 3)" "$operand $fetch"
+	done <<-'END'
+		gcc                   -4@8(%r8)         +8(%r8):s32
+		gcc                   -4@%r8d           %r8:s32
+		gcc                   -4@(%r8,%r9,4)    -
+		gcc                   -4@8(%r10,%rax)   -
+		gcc                   -4@(%rdi,%rsi,4)  -
+		gcc                   -4@max            @0
+		gcc                   -4@max+4          @4
+		gcc                   -4@16             -
+		aarch64-linux-gnu-gcc -4@[x0,x1]        -
+		s390x-linux-gnu-gcc   -4@0(%r1,%r2)     -
+		sparc64-linux-gnu-gcc -4@%o1            %i1:s32
+		sparc64-linux-gnu-gcc -4@%i1            -
+		powerpc-linux-gnu-gcc -8@3              -
+	END
+}
+
 @test "a path that a definition cannot hold is withheld, with the cure" {
 	gcc -O2 -g -o 'my shop' "$FIXTURES/program/main.c"
 	run -1 "$PROBEFS" --cat 'my shop' func/sell/uprobe
