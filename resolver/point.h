@@ -13,6 +13,7 @@ struct field {
 	const char *type;	/* "u32"; FETCH:TYPE is within the kernel's limit */
 	const char *note;	/* without a fetch, the reason; else a remark or NULL */
 	bool is_doubtful;	/* the remark belongs in `why` */
+	bool has_own_name;	/* a variable's or the user's, and not one that was made up */
 };
 
 struct position {

@@ -49,13 +49,37 @@ static const char *valid_name(const char *wanted, struct arena *arena)
 	return name;
 }
 
-static const struct field *field_named(const field_vec *fields, const char *name)
+/* Own names come before made-up ones, and then earlier fields before later ones. */
+static bool must_yield(const field_vec *fields, const struct field *field,
+		       const string_vec *variables)
+{
+	vec_each(other, fields) {
+		bool comes_first = other->has_own_name == field->has_own_name ? other < field
+									      : other->has_own_name;
+
+		if (comes_first && equal(other->name, field->name))
+			return true;
+	}
+	vec_each(variable, variables) {
+		if (!field->has_own_name && equal(*variable, field->name))
+			return true;
+	}
+	return false;
+}
+
+void make_names_unique(const struct vantage *vantage, field_vec *fields,
+		       const string_vec *variables)
 {
 	vec_each(field, fields) {
-		if (equal(field->name, name))
-			return field;
+		const char *wanted = field->name;
+
+		for (size_t ordinal = 2; must_yield(fields, field, variables); ordinal++) {
+			field->has_own_name = false;
+			field->name = valid_name(
+				arena_printf(vantage->scratch, "%s_%zu", wanted, ordinal),
+				vantage->arena);
+		}
 	}
-	return NULL;
 }
 
 void add_reading(const struct vantage *vantage, field_vec *fields, struct naming naming,
@@ -77,9 +101,7 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 			naming.name = arena_printf(vantage->scratch, "%s_bits", naming.name);
 	}
 	field.name = valid_name(naming.name, arena);
-	for (size_t ordinal = 2; field_named(fields, field.name); ordinal++)
-		field.name = valid_name(
-			arena_printf(vantage->scratch, "%s_%zu", naming.name, ordinal), arena);
+	field.has_own_name = naming.is_users || equal(field.name, naming.expression);
 	if (type && vantage->detail == DETAIL_FULL)
 		field.c_type = type_spelling(type, arena);
 	vec_push(arena, fields, field);

@@ -4,7 +4,7 @@
 #include "resolver/value/reading.h"
 
 struct naming {
-	const char *name; /* made valid and unique when the field is added */
+	const char *name; /* made valid when the field is added */
 	const char *expression;
 	bool is_users;	  /* the user chose the name, so nothing is put after it that need not be */
 	bool is_explicit; /* asked for by name, so arrays and larger structs are given too */
@@ -17,6 +17,10 @@ void add_object(const struct vantage *vantage, field_vec *fields, struct naming 
 /* A row for each member of a struct, or of the one that a pointer points to. */
 void add_member_list(const struct vantage *vantage, field_vec *fields, struct naming naming,
 		     const struct object *object);
+
+/* Numbers the names that repeat. A made-up one also stays clear of `variables`. */
+void make_names_unique(const struct vantage *vantage, field_vec *fields,
+		       const string_vec *variables);
 
 /* Puts a remark on the fields from `first` on that have a fetch. */
 void remark_fields(const struct vantage *vantage, field_vec *fields, size_t first,

@@ -234,6 +234,19 @@ static void add_explicit(const struct filling *filling, const struct argument *a
 	}
 }
 
+/* A set keeps a variable's name free even where it is not yet declared, so it means one thing. */
+static string_vec names_to_keep_free(const struct filling *filling)
+{
+	bool has_set = !filling->request->has_arguments && !filling->is_return;
+	string_vec names = {0};
+
+	vec_each(argument, &filling->request->arguments)
+		has_set |= argument->kind == ARGUMENT_VARS;
+	for (size_t i = 0; has_set && i < filling->variables.count; i++)
+		vec_push(filling->vantage->scratch, &names, filling->variables.items[i].name);
+	return names;
+}
+
 void fill_site(const struct vantage *vantage, const struct request *request,
 	       const struct marker *marker, struct argument_record *records, struct site *site)
 {
@@ -263,4 +276,7 @@ void fill_site(const struct vantage *vantage, const struct request *request,
 		else
 			add_explicit(&filling, argument, record, site);
 	}
+	string_vec variables = names_to_keep_free(&filling);
+
+	make_names_unique(vantage, &site->fields, &variables);
 }

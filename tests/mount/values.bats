@@ -147,6 +147,13 @@ from_text() {
 	gives count,count:x 'count=%si:s32 count_2=%si:x32'
 }
 
+@test "a variable keeps its name when a member's field would have the same" {
+	same "$(fields func/namesakes/kprobe)" 'pair_left_2=%di:s32 pair_right_bits=%di:b32@32/64 pair_left=%si:s64'
+	same "$(fields func/namesakes/kprobe,pair.left,pair_left)" 'pair_left_2=%di:s32 pair_left=%si:s64'
+	same "$(fields func/namesakes/kprobe,pair.left)" 'pair_left=%di:s32'
+	same "$(fields func/namesakes/kprobe,%comm,comm=pair_left)" 'comm_2=$comm:string comm=%si:s64'
+}
+
 @test "vars spells types as C does, and lists members" {
 	same "$(cut -f 1-4 "$MNT/func/members/vars")" \
 		$'item\tstruct item *\t%di:x64\tmembers+0\ncount\tint\t%si:s32\tmembers+0'
