@@ -29,6 +29,7 @@ static const char help[] =
 	"  -o group=NAME        the event group (default: probe)\n"
 	"  -o anchor=text       place every probe relative to _stext\n"
 	"  -o machine=KIND      real or emulated: on s390x, QEMU cannot step every instruction\n"
+	"  -o kernel=VERSION    the Linux that a program runs on (default: 5.10)\n"
 	"  -o no_inlines        out-of-line copies only\n"
 	"  -o unchecked         also give out sites that the kernel is expected to refuse\n"
 	"  -o target_path=PATH  a user program's path on the target\n"
@@ -75,27 +76,45 @@ static bool take_machine(struct settings *settings, const char *kind, struct err
 	       fail(error, EINVAL, "machine=%s: give 'real' or 'emulated'", kind);
 }
 
+static bool take_anchor(struct settings *settings, const char *anchor, struct error *error)
+{
+	settings->anchor_text = true;
+	return equal(anchor, "text") ||
+	       fail(error, EINVAL, "anchor=%s: the only anchor is 'text'", anchor);
+}
+
+static bool take_kernel(struct settings *settings, const char *release, struct error *error)
+{
+	settings->kernel_version = release_version(release, 0);
+	if (!settings->kernel_version)
+		return fail(error, EINVAL,
+			    "kernel=%s: give a version such as 6.1, or what uname -r prints",
+			    release);
+	return settings->kernel_version >= KERNEL_VERSION(4, 4) ||
+	       fail(error, EINVAL, "kernel=%s: the oldest that probefs knows is 4.4", release);
+}
+
 /* `spelled` is the option as libfuse would want it, should it not be ours. */
 static bool take_option(struct options *options, const char *option, const char *spelled,
 			struct error *error)
 {
 	struct settings *settings = &options->settings;
-	const char *anchor = NULL;
-	const char *machine = NULL;
 	const struct {
 		const char *name;
-		const char **value;
+		const char **text;
 		bool *flag;
+		bool (*take)(struct settings *settings, const char *value, struct error *error);
 	} known[] = {
-		{"source", &settings->source, NULL},
-		{"modules", &settings->modules, NULL},
-		{"debuginfo", &settings->debuginfo, NULL},
-		{"group", &settings->group, NULL},
-		{"target_path", &settings->target_path, NULL},
-		{"anchor", &anchor, &settings->anchor_text},
-		{"machine", &machine, NULL},
-		{"no_inlines", NULL, &settings->no_inlines},
-		{"unchecked", NULL, &settings->unchecked},
+		{"source", .text = &settings->source},
+		{"modules", .text = &settings->modules},
+		{"debuginfo", .text = &settings->debuginfo},
+		{"group", .text = &settings->group},
+		{"target_path", .text = &settings->target_path},
+		{"anchor", .take = take_anchor},
+		{"machine", .take = take_machine},
+		{"kernel", .take = take_kernel},
+		{"no_inlines", .flag = &settings->no_inlines},
+		{"unchecked", .flag = &settings->unchecked},
 	};
 	const char *sign = strchrnul(option, '=');
 	const char *name = arena_strndup(&options->arena, option, (size_t)(sign - option));
@@ -103,17 +122,14 @@ static bool take_option(struct options *options, const char *option, const char 
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
 		if (!equal(name, known[i].name))
 			continue;
-		if (known[i].value ? !*sign || !sign[1] : *sign)
+		if (known[i].flag ? *sign : !*sign || !sign[1])
 			return fail(error, EINVAL, "option %s %s value" SEE_HELP, name,
-				    known[i].value ? "needs a" : "takes no");
-		if (known[i].value)
-			*known[i].value = sign + 1;
+				    known[i].flag ? "takes no" : "needs a");
+		if (known[i].text)
+			*known[i].text = sign + 1;
 		if (known[i].flag)
 			*known[i].flag = true;
-		if (machine)
-			return take_machine(settings, machine, error);
-		return !anchor || equal(anchor, "text") ||
-		       fail(error, EINVAL, "anchor=%s: the only anchor is 'text'", anchor);
+		return !known[i].take || known[i].take(settings, sign + 1, error);
 	}
 	if (*option)
 		vec_push(&options->arena, &options->fuse_arguments,

@@ -10,6 +10,7 @@ struct settings {
 	const char *target_path; /* or NULL */
 	const char *group;
 	enum machine_kind machine;
+	uint32_t kernel_version; /* or 0 */
 	bool anchor_text;
 	bool no_inlines;
 	bool unchecked;

@@ -237,9 +237,15 @@ bool find_marker(struct building *building, struct error *error)
 	const struct request *request = building->request;
 
 	vec_each(marker, &building->resolver->markers) {
-		if (equal(marker->name, request->function) &&
-		    (!request->provider || equal(marker->provider, request->provider)))
-			add_marker(building, marker);
+		if (!equal(marker->name, request->function) ||
+		    (request->provider && !equal(marker->provider, request->provider)))
+			continue;
+		if (marker->semaphore &&
+		    !resolver_abilities(building->resolver)->reference_counters)
+			return fail(error, ENOENT,
+				    "the marker fires only while its semaphore is raised, which "
+				    "kernels do from Linux 4.20 on");
+		add_marker(building, marker);
 	}
 	return building->point->sites.count ||
 	       fail(error, ENOENT, "no marker %s:%s in this program",

@@ -40,7 +40,7 @@ static uint64_t settings_stamp(const struct settings *settings)
 				     settings->group};
 	const uint8_t flags[] = {settings->anchor_text, (uint8_t)settings->machine,
 				 settings->no_inlines, settings->unchecked};
-	uint64_t stamp = hash_bytes(0, flags, sizeof(flags));
+	uint64_t stamp = hash_bytes(settings->kernel_version, flags, sizeof(flags));
 
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		stamp = hash_string(stamp, words[i]);
@@ -89,6 +89,17 @@ static bool fill_slot(struct images *images, struct slot *slot, struct image *im
 	return true;
 }
 
+static bool check_settings(const struct settings *settings, const struct target *target,
+			   struct error *error)
+{
+	if (settings->kernel_version && target->image->kind == IMAGE_KERNEL)
+		return fail(error, EINVAL,
+			    "kernel= is for a program or a module alone; %s is a kernel, and shows "
+			    "what it takes",
+			    target->image->path);
+	return true;
+}
+
 struct images *images_open(const char *name, const struct settings *settings, struct error *error)
 {
 	struct images *images = xcalloc(1, sizeof(*images));
@@ -96,17 +107,19 @@ struct images *images_open(const char *name, const struct settings *settings, st
 
 	images->settings = settings;
 	images->options = (struct resolver_options){
-		.rules = {settings->anchor_text, settings->machine, settings->target_path},
+		.rules = {settings->anchor_text, settings->machine, settings->target_path,
+			  settings->kernel_version},
 		.sources = sources_create(settings->source),
 		.no_inlines = settings->no_inlines,
 		.unchecked = settings->unchecked,
 	};
-	if (!fill_slot(images, &images->mounted, image_open(name, &image_options, error), error)) {
+	const struct target *target = &images->mounted.open.target;
+
+	if (!fill_slot(images, &images->mounted, image_open(name, &image_options, error), error) ||
+	    !check_settings(settings, target, error)) {
 		images_close(images);
 		return NULL;
 	}
-	const struct target *target = &images->mounted.open.target;
-
 	images->module_folders = module_folders(target->image, settings->modules, &images->arena);
 	vec_each(warning, resolver_warnings(target->resolver))
 		log_line("%s", *warning);

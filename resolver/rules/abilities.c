@@ -6,10 +6,8 @@
 
 /* Has everything that is asked about here. */
 #define MODERN_KERNEL KERNEL_VERSION(6, 12)
-/* A program says nothing of its kernel: the oldest that is still widely maintained. */
-#define PROGRAM_KERNEL KERNEL_VERSION(5, 10)
 
-static uint32_t release_version(const char *release, uint32_t otherwise)
+uint32_t release_version(const char *release, uint32_t otherwise)
 {
 	char *end;
 
@@ -33,6 +31,8 @@ static struct abilities abilities_of_version(uint32_t version)
 		.comm = version >= KERNEL_VERSION(4, 8),
 		.hex_types = version >= KERNEL_VERSION(4, 9),
 		.return_offsets = version >= KERNEL_VERSION(4, 12),
+		.return_slots = version >= KERNEL_VERSION(4, 12),
+		.reference_counters = version >= KERNEL_VERSION(4, 20),
 		.arrays = version >= KERNEL_VERSION(4, 20),
 		.symbol_type = version >= KERNEL_VERSION(4, 20),
 		.kprobe_cmdline = version >= KERNEL_VERSION(5, 3),
@@ -45,12 +45,14 @@ static struct abilities abilities_of_version(uint32_t version)
 	};
 }
 
-static struct abilities abilities_of_program(void)
+static struct abilities abilities_of_program(uint32_t version)
 {
-	struct abilities abilities = abilities_of_version(PROGRAM_KERNEL);
+	struct abilities abilities = abilities_of_version(version);
 
 	abilities.kprobe_cmdline = false;
+	abilities.return_slots = false;
 	abilities.symbol_type = false;
+	abilities.symstr_type = false;
 	return abilities;
 }
 
@@ -86,6 +88,7 @@ static void learn_from_readme(struct abilities *abilities, const char *readme)
 	abilities->comm = strstr(readme, "$comm");
 	abilities->hex_types = strstr(readme, "x8/16/32/64");
 	abilities->return_offsets = strstr(readme, "place (kretprobe)");
+	abilities->return_slots |= strstr(readme, "maxactive") != NULL;
 	abilities->arrays = strstr(readme, "<array-size>");
 	abilities->symbol_type = strstr(readme, " symbol,");
 	abilities->entry_arguments = strstr(readme, "$comm, $arg<N>");
@@ -169,12 +172,12 @@ static struct abilities abilities_of_kernel(const struct image *image, uint32_t 
 	return abilities;
 }
 
-struct abilities abilities_read(const struct image *image)
+struct abilities abilities_read(const struct image *image, uint32_t named_version)
 {
-	uint32_t version = release_version(image->release, MODERN_KERNEL);
+	uint32_t version = named_version ?: release_version(image->release, MODERN_KERNEL);
 
 	if (image->kind == IMAGE_PROGRAM)
-		return abilities_of_program();
+		return abilities_of_program(named_version ?: PROGRAM_KERNEL);
 	struct abilities abilities = image->kind == IMAGE_KERNEL
 					     ? abilities_of_kernel(image, version)
 					     : abilities_of_version(version);

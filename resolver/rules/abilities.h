@@ -12,6 +12,7 @@ struct abilities {
 	bool all_symbols;     /* kallsyms has data symbols too */
 	bool shared_events;   /* several probes to one event */
 	bool return_offsets;  /* a return probe at SYMBOL+OFFSET */
+	bool return_slots;    /* rMAXACTIVE */
 	bool return_suffix;   /* PLACE%return */
 	bool entry_arguments; /* $argN */
 	bool entry_arguments_at_return;
@@ -23,7 +24,18 @@ struct abilities {
 	bool symbol_type;
 	bool symstr_type;
 	bool char_type;
+	bool reference_counters; /* PATH:OFFSET(COUNTER) */
 };
 
-/* Where the image does not say, as with a program or a module alone, it goes by `release`. */
-struct abilities abilities_read(const struct image *image);
+/* A program says nothing of its kernel: the oldest that is still widely maintained. */
+#define PROGRAM_KERNEL KERNEL_VERSION(5, 10)
+#define PROGRAM_KERNEL_HINT \
+	"a program is taken to run on Linux 5.10, unless -o kernel=VERSION names another"
+
+/* The version that a text such as "6.1.0-9-arm64" begins with, or `otherwise`. */
+uint32_t release_version(const char *release, uint32_t otherwise);
+/*
+ * A program, or a module alone, does not show what its kernel has, and goes by `named_version`.
+ * If that is 0, it goes by PROGRAM_KERNEL, or by the module's release.
+ */
+struct abilities abilities_read(const struct image *image, uint32_t named_version);

@@ -89,7 +89,8 @@ struct rules *rules_create(const struct image *image, const struct rules *kernel
 	rules->options = *options;
 	if (options->target_path)
 		rules->options.target_path = arena_strdup(&rules->arena, options->target_path);
-	rules->abilities = kernel ? kernel->abilities : abilities_read(image);
+	rules->abilities =
+		kernel ? kernel->abilities : abilities_read(image, options->kernel_version);
 	if (image->kind != IMAGE_PROGRAM)
 		read_tables(rules);
 	return rules;

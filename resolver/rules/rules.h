@@ -41,6 +41,7 @@ struct rules_options {
 	bool anchor_text;
 	enum machine_kind machine;
 	const char *target_path; /* of a program; or NULL, for its path here */
+	uint32_t kernel_version; /* under a program or a module alone; or 0 */
 };
 
 /* Nothing in it changes, so threads may share it. */

@@ -26,8 +26,15 @@ static uint8_t type_bits_for(uint64_t bits)
 	return size;
 }
 
-static const char *missing_ability(const struct abilities *abilities, struct cast cast)
+static const char *missing_ability(const struct resolver *resolver, struct cast cast)
 {
+	const struct abilities *abilities = rules_abilities(resolver->rules);
+	bool is_program = resolver->image->kind == IMAGE_PROGRAM;
+
+	if (cast.kind == CAST_SYMSTR && is_program)
+		return "the kernel does not know a program's symbols; try 'x'";
+	if (cast.kind == CAST_CHAR && is_program && !abilities->char_type)
+		return "the 'char' type takes Linux 6.4, and " PROGRAM_KERNEL_HINT "; or try 'u8'";
 	if (cast.count && !abilities->arrays)
 		return "this kernel has no array types";
 	if (cast.kind == CAST_USTRING && !abilities->user_memory)
@@ -100,7 +107,7 @@ struct reading read_as(const struct vantage *vantage, const struct value *value,
 	struct reading reading = {0};
 
 	cast = settle_cast(vantage, cast);
-	reading.reason = missing_ability(rules_abilities(vantage->resolver->rules), cast);
+	reading.reason = missing_ability(vantage->resolver, cast);
 	if (!reading.reason)
 		reading.reason = misfit(vantage, value, cast);
 	if (reading.reason)

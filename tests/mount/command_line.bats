@@ -129,6 +129,10 @@ in_namespace() {
 	refused "only anchor is 'text'" -o anchor=data "$IMAGE" mnt
 	refused "a group's name" -o 'group=a b' "$IMAGE" mnt
 	refused 'No such file' -o source=missing "$IMAGE" mnt
+	refused 'a version such as 6.1' -o kernel=6 "$IMAGE" mnt
+	refused 'a version such as 6.1' -o kernel=new "$IMAGE" mnt
+	refused 'the oldest' -o kernel=3.18 "$IMAGE" mnt
+	refused 'is a kernel' -o kernel=6.1 "$IMAGE" mnt
 	refused 'starts with /' -o target_path=bin "$IMAGE" mnt
 	run ! mountpoint -q mnt
 }

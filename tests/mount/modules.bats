@@ -46,6 +46,8 @@ submit() { "$PROBEFS" --cat "$@" module/a_b/func/tiny_submit/kprobe; }
 
 @test "a module alone is an image" {
 	same "$("$PROBEFS" --cat "$MODULE" func/tiny_submit/kprobe release)" "$SUBMIT"$'\n6.1.0-fixture'
+	refused "no 'char' type" --cat "$MODULE" func/tiny_submit/kprobe,times:char
+	contains "$("$PROBEFS" -o kernel=6.6 --cat "$MODULE" func/tiny_submit/kprobe,times:char)" :char
 }
 
 @test "each architecture's relocations are applied" {

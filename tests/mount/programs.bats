@@ -90,6 +90,15 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 	same "$(probes query/uprobe/%sale)" "$(probes sdt/shop/sale/uprobe)"
 }
 
+@test "the target is taken to be Linux 5.10, unless kernel= names another" {
+	gcc -O2 -g -o program "$FIXTURES/program/main.c"
+	contains "$("$PROBEFS" --cat program func/sell/why,price:char)" 'Linux 5.10, unless -o kernel='
+	contains "$("$PROBEFS" -o kernel=6.12.0-rc1 --cat program func/sell/uprobe,price:char)" ' price=%di:char'
+	contains "$("$PROBEFS" -o kernel=6.12 --cat program func/sell/why,count:symstr)" "a program's symbols"
+	contains "$("$PROBEFS" -o kernel=4.4 --cat program func/sell/uprobe,count:x)" ' count=%si:u64'
+	refused 'from Linux 4.20' -o kernel=4.19 --cat program sdt/shop/sale/uprobe
+}
+
 @test "a marker's operand is read whole, or left out" {
 	local compiler operand fetch
 	while read -r compiler operand fetch; do
