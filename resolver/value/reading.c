@@ -50,14 +50,21 @@ static const char *misfit(const struct vantage *vantage, const struct value *val
 			  struct cast cast)
 {
 	bool is_string = cast.kind == CAST_STRING || cast.kind == CAST_USTRING;
+	bool is_user = value->depth && value->loads[value->depth - 1].is_user &&
+		       vantage->resolver->image->kind != IMAGE_PROGRAM;
+	const char *word = !value->depth && value->base == BASE_WORD ? value->word : "";
 
 	if ((is_string || cast.count) && !value->depth)
 		return "a string or an array must be in memory";
+	if (cast.count && !is_string && is_user)
+		return "the kernel has no arrays of numbers in user memory; ask for single "
+		       "elements";
 	if (cast.kind == CAST_SYMSTR &&
-	    (cast.count || value->base == BASE_CONSTANT ||
-	     (value->depth ? value->loads[value->depth - 1].is_user
-			   : value->base == BASE_WORD && equal(value->word, "$stack"))))
+	    (cast.count || value->base == BASE_CONSTANT || is_user || equal(word, "$stack")))
 		return "the kernel takes 'symstr' only of one register or word of its own memory";
+	if (cast.kind == CAST_SYMSTR && starts_with(word, "$arg") &&
+	    vantage->spot->kind == SPOT_RETURN)
+		return "the kernel takes no 'symstr' of a parameter at a return; try 'symbol'";
 	if (cast.kind == CAST_BITFIELD && cast.count)
 		return "the kernel has no arrays of bitfields";
 	if (cast.bits > word_bits(vantage) && !value->depth &&
