@@ -218,15 +218,17 @@ static enum reservation reservation_at(const struct code *code, size_t offset)
 	return flag(second, 0) ? RESERVATION_USED : RESERVATION_TAKEN;
 }
 
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
+	(void)quirks;
 	return is_in_reservation(code, offset, 2, reservation_at) ? ENDLESS_RETRY : NULL;
 }
 
-#define ARC_COMMON                                                                  \
-	.name = "arc", .word_size = 4, .stack_pointer = SP, .link_register = BLINK, \
-	.result_registers = {0, 1}, .has_delay_slots = true, .has_kprobes = true,   \
-	.kernel = {.lacks_uprobes = true, .hazard = hazard}, .relocations = relocations
+#define ARC_COMMON                                                                      \
+	.name = "arc", .word_size = 4, .stack_pointer = SP, .link_register = BLINK,     \
+	.result_registers = {0, 1}, .has_delay_slots = true, .has_kprobes = true,       \
+	.kernel = {.lacks_uprobes = true, .hazard = hazard, .short_command_line = 256}, \
+	.relocations = relocations
 
 const struct arch arch_arc_compact = {
 	ARC_COMMON,

@@ -135,10 +135,10 @@ struct arch {
 
 	bool has_kprobes;
 	/*
-	 * Why a kernel of that version takes no kprobe on an instruction, as words that follow
+	 * Why a kernel with those quirks takes no kprobe on an instruction, as words that follow
 	 * "the instruction is"; NULL if it does. May be NULL.
 	 */
-	const char *(*refusal)(const struct code *code, size_t offset, uint32_t kernel_version);
+	instruction_check_fn *refusal;
 	struct kernel_traits kernel;
 
 	/* Ends with 0 bits. */

@@ -21,10 +21,7 @@ static const struct relocation_type relocations[] = {
 };
 
 static const struct forbidden_text forbidden[] = {
-	FORBID_ENTRY_TEXT,
-	FORBID_IRQENTRY_TEXT,
-	FORBID_IDMAP_TEXT,
-	{0},
+	FORBID_ENTRY_TEXT, FORBID_IRQENTRY_TEXT, FORBID_EXCEPTION_TEXT, FORBID_IDMAP_TEXT, {0},
 };
 
 static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
@@ -37,9 +34,9 @@ static size_t entry_padding(const struct code *code, size_t offset)
 	return (code->is_compact ? thumb_entry_padding : a32_entry_padding)(code, offset);
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
-	(void)kernel_version;
+	(void)quirks;
 	return (code->is_compact ? thumb_refusal : a32_refusal)(code, offset);
 }
 

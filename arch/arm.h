@@ -39,7 +39,7 @@ const char *a32_refusal(const struct code *code, size_t offset);
 
 bool thumb_decode(const struct code *code, size_t offset, struct instruction *instruction);
 size_t thumb_entry_padding(const struct code *code, size_t offset);
-const char *thumb_hazard(const struct code *code, size_t offset);
+const char *thumb_hazard(const struct code *code, size_t offset, uint32_t quirks);
 const char *thumb_refusal(const struct code *code, size_t offset);
 /* The instruction's length, or 0. Of a wide one, the first halfword is the high one. */
 size_t thumb_fetch(const struct code *code, size_t offset, uint32_t *word);

@@ -211,11 +211,11 @@ static bool is_in_exclusive_region(const struct code *code, size_t offset)
 	return false;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 
-	(void)kernel_version;
+	(void)quirks;
 	if (!word_at(code, offset, &word))
 		return REFUSED_INSIDE;
 	if (is_in_exclusive_region(code, offset))
@@ -233,10 +233,11 @@ static const char *uprobe_refusal(const struct code *code, size_t offset)
 }
 
 /* Of two no-ops, the first comes to save the link register and the second to call. */
-static size_t ftrace_call(const struct code *code, size_t offset)
+static size_t ftrace_call(const struct code *code, size_t offset, bool has_prefix)
 {
 	uint32_t word;
 
+	(void)has_prefix;
 	if (word_at(code, offset, &word) && is_bti(word))
 		offset += 4;
 	return word_at(code, offset, &word) && word == NOP ? offset + 4 : offset;
@@ -245,6 +246,7 @@ static size_t ftrace_call(const struct code *code, size_t offset)
 static const struct forbidden_text forbidden[] = {
 	FORBID_ENTRY_TEXT,
 	FORBID_IRQENTRY_TEXT,
+	FORBID_EXCEPTION_TEXT,
 	FORBID_IDMAP_TEXT,
 	{"__hyp_text_start", "__hyp_text_end", "the hypervisor's code"},
 	{"__hyp_idmap_text_start", "__hyp_idmap_text_end", "the hypervisor's code"},

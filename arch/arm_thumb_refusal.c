@@ -104,10 +104,11 @@ const char *thumb_refusal(const struct code *code, size_t offset)
 }
 
 /* The kernel runs these as a wide ldm or stm, which is unpredictable for a single register. */
-const char *thumb_hazard(const struct code *code, size_t offset)
+const char *thumb_hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 
+	(void)quirks;
 	if (code->is_compact && thumb_fetch(code, offset, &word) == 2 &&
 	    matches(word, 0xf600, 0xb400) && __builtin_popcount(field(word, 8, 0)) < 2)
 		return "a push or pop of one register";

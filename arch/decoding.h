@@ -56,12 +56,6 @@ static inline bool matches(uint32_t word, uint32_t mask, uint32_t value)
 	return (word & mask) == value;
 }
 
-/* A version of 0 is one that is not known, and is taken as new. */
-static inline bool is_older(uint32_t kernel_version, unsigned major, unsigned minor)
-{
-	return kernel_version && kernel_version < KERNEL_VERSION(major, minor);
-}
-
 /* The bits of the registers `first` to `last`. */
 static inline uint64_t register_span(unsigned first, unsigned last)
 {

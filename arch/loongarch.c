@@ -114,18 +114,19 @@ static const struct refusal_rule refusal_rules[] = {
 	{0},
 };
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 
-	(void)kernel_version;
+	(void)quirks;
 	if (!fetch_word(code, offset, false, &word))
 		return REFUSED_INSIDE;
 	return first_refusal(refusal_rules, word);
 }
 
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
+	(void)quirks;
 	return is_in_reservation(code, offset, 4, reservation_at) ? ENDLESS_RETRY : NULL;
 }
 

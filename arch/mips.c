@@ -281,12 +281,12 @@ static enum reservation reservation_at(const struct code *code, size_t offset)
 	return RESERVATION_UNTOUCHED;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 	uint32_t before;
 
-	(void)kernel_version;
+	(void)quirks;
 	if (is_micromips(code))
 		return "in microMIPS code, which the kernel cannot step";
 	if (!word_at(code, offset, &word))
@@ -307,12 +307,13 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
  * The kernel has a shortcut for a branch whose slot need not run. It never ends: from then on,
  * every probed instruction on that processor is skipped.
  */
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	struct instruction instruction;
 	uint32_t word;
 	uint32_t slot;
 
+	(void)quirks;
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
 	if (code->is_program || !decode(code, offset, &instruction) ||

@@ -130,11 +130,12 @@ static size_t entry_padding(const struct code *code, size_t offset)
 }
 
 /* The kernel runs a copy with a breakpoint behind it, which these would not get to. */
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	struct instruction instruction;
 	uint32_t word;
 
+	(void)quirks;
 	if (!decode(code, offset, &instruction) || !fetch_word(code, offset, true, &word))
 		return NULL;
 	if (instruction.flow == FLOW_TRAP)

@@ -312,12 +312,12 @@ static const struct refusal_rule refusal_rules[] = {
 	{0},
 };
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 	uint32_t before;
 
-	(void)kernel_version;
+	(void)quirks;
 	if (!word_at(code, offset, &word) ||
 	    (offset && code->word_size == 8 && word_at(code, offset - 4, &before) &&
 	     before >> 26 == PREFIX))
@@ -357,10 +357,11 @@ static bool writes_saved_register(const struct code *code, size_t offset)
 	       (instruction.writes & register_span(14, 31));
 }
 
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 
+	(void)quirks;
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
 	/* The kernel computes these itself, and then does not put the result in the register. */
@@ -369,6 +370,18 @@ static const char *hazard(const struct code *code, size_t offset)
 	if (word_at(code, offset, &word) && computes_stack_pointer(word))
 		return "a change of the stack pointer";
 	return NULL;
+}
+
+/* Of two no-ops, the first comes to save the link register and the second to call. */
+static size_t ftrace_call(const struct code *code, size_t offset, bool has_prefix)
+{
+	uint32_t first, second;
+
+	(void)has_prefix;
+	if (word_at(code, offset, &first) && word_at(code, offset + 4, &second) && first == NOP &&
+	    second == NOP)
+		return offset + 4;
+	return offset;
 }
 
 static const struct forbidden_text forbidden[] = {
@@ -385,7 +398,9 @@ static const struct forbidden_text forbidden[] = {
 		   .program_counter = "nip",                                                       \
 		   .hazard = hazard,                                                               \
 		   .unlisted_trap_code = "check_return_regs_valid",                                \
-		   .probes_through_ftrace = true}
+		   .probes_through_ftrace = true,                                                  \
+		   .ftrace_prefix = 4,                                                             \
+		   .ftrace_call = ftrace_call}
 
 const struct arch arch_powerpc = {
 	POWERPC_COMMON, .name = "powerpc",	   .machine = EM_PPC,

@@ -277,7 +277,21 @@ static enum reservation reservation_at(const struct code *code, size_t offset)
 	return flag(word, 27) ? RESERVATION_USED : RESERVATION_TAKEN;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+enum quirk {
+	REFUSES_SHORT_JUMPS = 1 << 0,
+	REFUSES_SHORT_ADDIW = 1 << 1,
+};
+
+static uint32_t find_quirks(const struct kernel_view *kernel)
+{
+	if (kernel->version >= KERNEL_VERSION(6, 6) ||
+	    kernel->function(kernel, "simulate_c_j").size)
+		return 0;
+	return REFUSES_SHORT_JUMPS |
+	       (kernel->version < KERNEL_VERSION(6, 3) ? REFUSES_SHORT_ADDIW : 0);
+}
+
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	const char *reason = boundary_refusal(code, offset, length_at);
 	uint32_t word;
@@ -291,18 +305,26 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t kern
 	if (field(word, 6, 0) == FENCE)
 		return REFUSED_BARRIER;
 	if (is_short_call(code, word) ||
-	    (is_older(kernel_version, 6, 6) &&
+	    (quirks & REFUSES_SHORT_JUMPS &&
 	     (is_short_jump(word) || is_short_branch(word) || is_short_register_jump(word))))
 		return "a compressed jump that this kernel cannot simulate";
 	/* These kernels take c.addiw for the c.jal that has its encoding on 32 bits. */
-	if (is_older(kernel_version, 6, 3) && matches(word, 0xe003, 0x2001))
+	if (quirks & REFUSES_SHORT_ADDIW && matches(word, 0xe003, 0x2001))
 		return "a compressed addition that this kernel takes for a call";
 	return NULL;
 }
 
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
+	(void)quirks;
 	return is_in_reservation(code, offset, 2, reservation_at) ? ENDLESS_RETRY : NULL;
+}
+
+/* The kernels that pad before a function set its auipc once, and rewrite only the jalr. */
+static size_t ftrace_call(const struct code *code, size_t offset, bool has_prefix)
+{
+	(void)code;
+	return has_prefix ? offset + 4 : offset;
 }
 
 static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
@@ -311,10 +333,13 @@ static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
 	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode, \
 	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                  \
-	.kernel = {.forbidden = forbidden,                                                        \
+	.kernel = {.find_quirks = find_quirks,                                                    \
+		   .forbidden = forbidden,                                                        \
 		   .program_counter = "epc",                                                      \
 		   .hazard = hazard,                                                              \
-		   .ftrace_call_size = 8}
+		   .ftrace_prefix = 8,                                                            \
+		   .ftrace_call_size = 8,                                                         \
+		   .ftrace_call = ftrace_call}
 
 const struct arch arch_riscv32 = {
 	RISCV_COMMON,

@@ -300,12 +300,12 @@ static size_t entry_padding(const struct code *code, size_t offset)
 	return at - offset;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	const char *reason = boundary_refusal(code, offset, length_at);
 	struct operation op;
 
-	(void)kernel_version;
+	(void)quirks;
 	if (reason || !operation_at(code, offset, &op))
 		return reason;
 	switch (op.opcode) {
@@ -384,6 +384,8 @@ const struct arch arch_s390x = {
 		   .trips_emulator = trips_emulator,
 		   .copy_page = "kprobes_insn_page",
 		   .copies_in_page = 4096 / 6,
-		   .probes_through_ftrace = true},
+		   .probes_through_ftrace = true,
+		   .short_command_line = 896,
+		   .short_command_line_until = KERNEL_VERSION(5, 16)},
 	.relocations = relocations,
 };

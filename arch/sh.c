@@ -73,21 +73,22 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
-static const char *refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+static const char *refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 
-	(void)kernel_version;
+	(void)quirks;
 	if (offset % 2 || !fetch(code, offset, 2, code->big_endian, &word))
 		return REFUSED_INSIDE;
 	return word == EXCEPTION_RETURN ? REFUSED_EXCEPTION_RETURN : NULL;
 }
 
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	struct instruction instruction;
 	struct instruction before;
 
+	(void)quirks;
 	if (!decode(code, offset, &instruction))
 		return NULL;
 	if (instruction.has_target && instruction.target < code->address + offset + 4)

@@ -112,10 +112,11 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
-static const char *hazard(const struct code *code, size_t offset)
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t before;
 
+	(void)quirks;
 	/* The DWARF still describes the function's own window there. */
 	if (offset && fetch_word(code, offset - 4, true, &before) &&
 	    matches(before, 0xc1f80000, 0x81c80000))

@@ -5,16 +5,34 @@
 
 bool x86_decode(const struct code *code, size_t offset, struct instruction *instruction);
 size_t x86_entry_padding(const struct code *code, size_t offset);
-const char *x86_refusal(const struct code *code, size_t offset, uint32_t kernel_version);
+
+/* How x86 kernels differ in their kprobes. */
+enum x86_quirk {
+	/* It emulates transfers of control, where older ones single-step them. */
+	X86_EMULATES = 1 << 0,
+	/* It takes these calls to be five bytes long. */
+	X86_MISMEASURES_DIRECT_CALLS = 1 << 1,
+	X86_MISMEASURES_INDIRECT_CALLS = 1 << 2,
+	X86_MISJUDGES_JLE = 1 << 3,
+	/* On its way from the symbol to the probe, it gives up at an int3. */
+	X86_STOPS_AT_INT3 = 1 << 4,
+	/* At boot, a jump to a thunk may become a shorter instruction and int3s. */
+	X86_PADS_THUNK_JUMPS = 1 << 5,
+};
+
+uint32_t x86_find_quirks(const struct kernel_view *kernel);
+const char *x86_hazard(const struct code *code, size_t offset, uint32_t quirks);
+const char *x86_refusal(const struct code *code, size_t offset, uint32_t quirks);
 const char *x86_uprobe_refusal(const struct code *code, size_t offset);
 
 extern const struct forbidden_text x86_forbidden_text[];
 extern const struct alternative_layout x86_alternatives[];
 
-#define X86_KERNEL_TRAITS                                                            \
-	{                                                                            \
-		.forbidden = x86_forbidden_text, .program_counter = "ip",            \
-		.uprobe_refusal = x86_uprobe_refusal, .probes_through_ftrace = true, \
-		.alternatives = x86_alternatives, .universal_feature = 3 * 32 + 21,  \
-		.pads_alternatives = true,                                           \
+#define X86_KERNEL_TRAITS                                                               \
+	{                                                                               \
+		.find_quirks = x86_find_quirks, .hazard = x86_hazard, .detour_size = 5, \
+		.forbidden = x86_forbidden_text, .program_counter = "ip",               \
+		.uprobe_refusal = x86_uprobe_refusal, .probes_through_ftrace = true,    \
+		.alternatives = x86_alternatives, .universal_feature = 3 * 32 + 21,     \
+		.pads_alternatives = true,                                              \
 	}

@@ -1,4 +1,4 @@
-/* The x86 instructions that a kernel takes no probe on. */
+/* The x86 instructions that a kernel takes no probe on, or gets wrong. */
 #include <string.h>
 
 #include "arch/decoding.h"
@@ -10,13 +10,16 @@ enum {
 	OPCODE_POP_SS = 0x17,
 	OPCODE_MOVE_TO_SEGMENT = 0x8e,
 	OPCODE_MOVE_TO_R10 = 0xba,
+	OPCODE_RETURN = 0xc3,
+	OPCODE_JUMP = 0xe9,
 	OPCODE_INDIRECT = 0xff,
+	CALL_SIZE = 5,
 	SEGMENT_SS = 2,
 	MOD_REGISTER = 3,
 	UD2 = 0x0f0b,
 };
 
-const struct forbidden_text x86_forbidden_text[] = {FORBID_ENTRY_TEXT, {0}};
+const struct forbidden_text x86_forbidden_text[] = {FORBID_ENTRY_TEXT, FORBID_IRQENTRY_TEXT, {0}};
 /* Since 6.3, since 5.13, and before. */
 const struct alternative_layout x86_alternatives[] = {
 	{14, 12, 13}, {12, 10, 11}, {13, 10, 11}, {0}};
@@ -47,7 +50,7 @@ static bool is_in_type_check(const struct code *code, size_t offset,
 	       trap == UD2;
 }
 
-/* Since 5.13 the kernel emulates every transfer of control, and knows only the usual ones. */
+/* A kernel that emulates transfers of control knows only the usual ones. */
 static const char *emulation_refusal(const struct code *code, const ZydisDecodedInstruction *is)
 {
 	bool is_transfer =
@@ -73,7 +76,30 @@ static bool loads_stack_segment(const ZydisDecodedInstruction *is)
 	       (has_opcode(is, OPCODE_MOVE_TO_SEGMENT) && is->raw.modrm.reg == SEGMENT_SS);
 }
 
-const char *x86_refusal(const struct code *code, size_t offset, uint32_t kernel_version)
+/* A module's jump to a thunk has no distance until it is loaded. */
+static bool may_jump_to_thunk(const struct code *code, size_t offset,
+			      const ZydisDecodedInstruction *is)
+{
+	int64_t distance = is->raw.imm[0].value.s;
+
+	return has_opcode(is, OPCODE_JUMP) &&
+	       (!distance || offset + is->length + (uint64_t)distance >= code->size);
+}
+
+static bool may_be_behind_int3(const struct code *code, size_t offset, uint32_t quirks)
+{
+	struct decoded decoded;
+	const ZydisDecodedInstruction *is = &decoded.is;
+
+	for (size_t at = 0; at < offset && run_zydis(code, at, true, &decoded); at += is->length) {
+		if (is->mnemonic == ZYDIS_MNEMONIC_INT3 ||
+		    (quirks & X86_PADS_THUNK_JUMPS && may_jump_to_thunk(code, at, is)))
+			return true;
+	}
+	return false;
+}
+
+const char *x86_refusal(const struct code *code, size_t offset, uint32_t quirks)
 {
 	struct decoded decoded;
 	const ZydisDecodedInstruction *is = &decoded.is;
@@ -92,9 +118,49 @@ const char *x86_refusal(const struct code *code, size_t offset, uint32_t kernel_
 		return "too long for the kernel to put a breakpoint behind its copy";
 	if (is_in_type_check(code, offset, is))
 		return "part of the type check of an indirect call";
-	if (is_older(kernel_version, 5, 13))
+	if (quirks & X86_STOPS_AT_INT3 && may_be_behind_int3(code, offset, quirks))
+		return "behind an int3 or a return that may be padded with one";
+	return quirks & X86_EMULATES ? emulation_refusal(code, is) : NULL;
+}
+
+static const char *emulation_hazard(const ZydisDecodedInstruction *is, uint32_t quirks)
+{
+	uint32_t mismeasures = has_opcode(is, OPCODE_CALL) ? X86_MISMEASURES_DIRECT_CALLS
+							   : X86_MISMEASURES_INDIRECT_CALLS;
+
+	switch (is->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		if (quirks & mismeasures && is->length != CALL_SIZE)
+			return "a call that this kernel returns from to the wrong address";
 		return NULL;
-	return emulation_refusal(code, is);
+	case ZYDIS_MNEMONIC_JLE:
+	case ZYDIS_MNEMONIC_JNLE:
+		return quirks & X86_MISJUDGES_JLE ? "a jump whose condition this kernel gets wrong"
+						  : NULL;
+	case ZYDIS_MNEMONIC_LOOP:
+	case ZYDIS_MNEMONIC_LOOPE:
+	case ZYDIS_MNEMONIC_LOOPNE:
+		return "a loop that the kernel runs once too often";
+	case ZYDIS_MNEMONIC_RET:
+		if (!has_opcode(is, OPCODE_RETURN))
+			return "a return that takes more than an address from the stack";
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+const char *x86_hazard(const struct code *code, size_t offset, uint32_t quirks)
+{
+	struct decoded decoded;
+	const ZydisDecodedInstruction *is = &decoded.is;
+
+	if (code->is_program || !run_zydis(code, offset, true, &decoded))
+		return NULL;
+	if (is->mnemonic == ZYDIS_MNEMONIC_HLT || is->mnemonic == ZYDIS_MNEMONIC_MWAIT ||
+	    is->mnemonic == ZYDIS_MNEMONIC_MWAITX)
+		return "a wait for an interrupt, which a probe runs with interrupts off";
+	return quirks & X86_EMULATES ? emulation_hazard(is, quirks) : NULL;
 }
 
 /* Segment loads, port accesses, traps and the like; then what 64-bit mode lacks. */

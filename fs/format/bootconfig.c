@@ -5,6 +5,9 @@
 	"this kernel ignores bootconfig's probes, as it lacks CONFIG_BOOTTIME_TRACING: use " \
 	"cmdline"
 
+/* Some stable kernels have them too, but their images do not show it. */
+#define MORE_NODES_SINCE KERNEL_VERSION(6, 3)
+
 enum {
 	NAME_LIMIT = 53,
 	/* For an event's name and one value: the kernel builds its command in a small buffer. */
@@ -60,7 +63,7 @@ static bool write_blocks(const struct answer *answer, const probe_vec *probes, s
 		text_printf(text, "\"%s\"%s", value, is_last ? "\n\tenable\n}\n" : ",\n\t\t");
 	}
 	return text->length <= SIZE_LIMIT &&
-	       nodes <= (abilities->version >= KERNEL_VERSION(5, 15) ? NODE_LIMIT : OLD_NODE_LIMIT);
+	       nodes <= (abilities->version >= MORE_NODES_SINCE ? NODE_LIMIT : OLD_NODE_LIMIT);
 }
 
 static const struct boot_format bootconfig = {

@@ -14,7 +14,12 @@ static size_t length_limit(const struct target *target)
 		target->kernel ? resolver_image(target->kernel) : target->image;
 	const struct symbol *buffer = symbol_named(&kernel->symbols, "boot_command_line");
 	uint64_t size = buffer && buffer->size ? buffer->size : USUAL_COMMAND_LINE_SIZE;
+	const struct kernel_traits *traits = &kernel->arch->kernel;
 
+	if (traits->short_command_line &&
+	    (!traits->short_command_line_until ||
+	     target->abilities->version < traits->short_command_line_until))
+		size = MIN(size, traits->short_command_line);
 	size = MIN(size, MAX_DEFINITION_LENGTH);
 	return (size_t)(size - MIN(size / 2, OTHER_ARGUMENTS_ROOM));
 }

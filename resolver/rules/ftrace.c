@@ -95,9 +95,11 @@ bool ftrace_call_at(const struct ftrace *ftrace, const struct code *code, uint64
 			break;
 		size_t offset = (size_t)(record - code->address);
 
-		*call = code->address +
-			(traits->ftrace_call ? traits->ftrace_call(code, offset) : offset);
-		if (address - *call < MAX(traits->ftrace_call_size, 1U))
+		*call = code->address + (traits->ftrace_call
+						 ? traits->ftrace_call(code, offset, ftrace->prefix)
+						 : offset);
+		if (address == *call ||
+		    (address > record && address - record < traits->ftrace_call_size))
 			return true;
 	}
 	return false;

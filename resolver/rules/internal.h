@@ -2,28 +2,26 @@
 #pragma once
 
 #include "resolver/rules/blacklist.h"
+#include "resolver/rules/detours.h"
 #include "resolver/rules/ftrace.h"
 #include "resolver/rules/patches.h"
 #include "resolver/rules/rules.h"
 #include "resolver/rules/tables.h"
-
-struct jump_label {
-	uint64_t address;
-	uint64_t target;
-};
 
 struct rules {
 	const struct image *image;
 	const struct rules *kernel; /* of a module, or NULL */
 	struct rules_options options;
 	struct abilities abilities;
+	uint32_t quirks; /* see struct kernel_traits */
 
 	/* The rest is empty for a program. */
 	struct kallsyms kallsyms;
 	struct blacklist blacklist;
 	struct ftrace ftrace;
 	struct patches patches;
-	VEC(struct jump_label) jump_labels; /* by address */
+	struct detours detours;
+	jump_label_vec jump_labels; /* by address */
 	u64_vec static_calls;
 	u64_vec traps;
 	u64_vec fixups;

@@ -67,32 +67,39 @@ static void read_paravirt_calls(struct patches *patches, struct arena *arena)
 	}
 }
 
-void patches_init(struct patches *patches, const struct image *image,
-		  const struct abilities *abilities, struct arena *arena)
+void patches_init(struct patches *patches, const struct image *image, uint32_t quirks,
+		  struct arena *arena)
 {
-	*patches = (struct patches){.image = image, .version = abilities->version};
+	*patches = (struct patches){.image = image, .quirks = quirks};
 	read_alternatives(patches, arena);
 	read_paravirt_calls(patches, arena);
 	vec_sort(&patches->all, compare_patches);
 }
 
-static const char *replacement_refusal(const struct patches *patches, const struct patch *patch,
-				       struct code code, size_t offset)
+bool patch_starts_at(const struct patches *patches, uint64_t address)
 {
-	const struct image *image = patches->image;
-	struct bytes bytes = elf_bytes_at(image->code, patch->replacement);
+	size_t index = partition_point(patches->all.items, patches->all.count, patch,
+				       patch->address < address);
+
+	return index < patches->all.count && patches->all.items[index].address == address;
+}
+
+static const char *check_replacement(const struct patches *patches, instruction_check_fn *check,
+				     const struct patch *patch, struct code code, size_t offset)
+{
+	struct bytes bytes = elf_bytes_at(patches->image->code, patch->replacement);
 
 	if (offset >= patch->replacement_length || bytes.size < patch->replacement_length)
 		return NULL;
 	code.bytes = bytes.data;
 	code.size = patch->replacement_length;
 	code.address = patch->address;
-	return image->arch->refusal(&code, offset, patches->version);
+	return check(&code, offset, patches->quirks);
 }
 
 /* What comes before an instruction can decide too: on arm64, a load that becomes acquiring. */
-static const char *refusal_after_patch(const struct patches *patches, const struct patch *patch,
-				       struct code code, uint64_t address)
+static const char *check_after_patch(const struct patches *patches, instruction_check_fn *check,
+				     const struct patch *patch, struct code code, uint64_t address)
 {
 	struct bytes replacement = elf_bytes_at(patches->image->code, patch->replacement);
 	uint8_t window[UINT8_MAX + LONGEST_INSTRUCTION];
@@ -107,12 +114,11 @@ static const char *refusal_after_patch(const struct patches *patches, const stru
 		memcpy(window, replacement.data, MIN(patch->replacement_length, code.size));
 	code.bytes = window;
 	code.address = patch->address;
-	return patches->image->arch->refusal(&code, (size_t)(address - patch->address),
-					     patches->version);
+	return check(&code, (size_t)(address - patch->address), patches->quirks);
 }
 
-const char *patched_refusal(const struct patches *patches, const struct code *code,
-			    uint64_t address, struct arena *arena)
+const char *patched_objection(const struct patches *patches, instruction_check_fn *check,
+			      const struct code *code, uint64_t address, struct arena *arena)
 {
 	const struct arch *arch = patches->image->arch;
 	size_t index = partition_point(patches->all.items, patches->all.count, patch,
@@ -120,7 +126,7 @@ const char *patched_refusal(const struct patches *patches, const struct code *co
 	const char *after_patch = NULL;
 	bool is_replaced = false;
 
-	if (!arch->refusal)
+	if (!check)
 		return NULL;
 	while (index-- && address - patches->all.items[index].address < UINT8_MAX) {
 		const struct patch *patch = &patches->all.items[index];
@@ -128,24 +134,25 @@ const char *patched_refusal(const struct patches *patches, const struct code *co
 
 		if (offset >= patch->length) {
 			if (!after_patch && !arch->kernel.pads_alternatives)
-				after_patch = refusal_after_patch(patches, patch, *code, address);
+				after_patch =
+					check_after_patch(patches, check, patch, *code, address);
 			continue;
 		}
 		if (offset && arch->kernel.pads_alternatives)
 			return "inside a sequence that the kernel rewrites at boot";
-		const char *refusal = replacement_refusal(patches, patch, *code, offset);
+		const char *objection = check_replacement(patches, check, patch, *code, offset);
 
-		if (refusal)
+		if (objection)
 			return arena_printf(arena, "replaced at boot, on some processors, by %s",
-					    refusal);
+					    objection);
 		is_replaced |= patch->is_certain;
 	}
-	const char *refusal = is_replaced ? NULL
-					  : arch->refusal(code, (size_t)(address - code->address),
-							  patches->version);
+	const char *objection =
+		is_replaced ? NULL
+			    : check(code, (size_t)(address - code->address), patches->quirks);
 
-	if (refusal || !after_patch)
-		return refusal;
+	if (objection || !after_patch)
+		return objection;
 	return arena_printf(arena, "%s on some processors, once the code is patched at boot",
 			    after_patch);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolver/rules/abilities.h"
+#include "resolver/image/image.h"
 
 struct patch {
 	uint64_t address;
@@ -16,12 +16,13 @@ struct patch {
 
 struct patches {
 	const struct image *image;
-	uint32_t version;
+	uint32_t quirks;
 	VEC(struct patch) all; /* by address */
 };
 
-void patches_init(struct patches *patches, const struct image *image,
-		  const struct abilities *abilities, struct arena *arena);
-/* As `refusal` in struct arch, for what is at an address of `code` once the kernel has booted. */
-const char *patched_refusal(const struct patches *patches, const struct code *code,
-			    uint64_t address, struct arena *arena);
+void patches_init(struct patches *patches, const struct image *image, uint32_t quirks,
+		  struct arena *arena);
+bool patch_starts_at(const struct patches *patches, uint64_t address);
+/* What `check` says of an address of `code` once the kernel has booted. `check` may be NULL. */
+const char *patched_objection(const struct patches *patches, instruction_check_fn *check,
+			      const struct code *code, uint64_t address, struct arena *arena);

@@ -55,6 +55,32 @@ static void read_return_blacklist(struct rules *rules)
 	vec_sort(&rules->without_return_probe, compare_u64);
 }
 
+/* NULL for a program, and for a module alone. */
+static const struct image *kernel_image(const struct rules *rules)
+{
+	if (rules->kernel)
+		return rules->kernel->image;
+	return rules->image->kind == IMAGE_KERNEL ? rules->image : NULL;
+}
+
+static struct code kernel_function(const struct kernel_view *kernel, const char *name)
+{
+	const struct symbol *symbol =
+		kernel->image ? symbol_from_source(kernel->image, name) : NULL;
+
+	return symbol && symbol->is_code ? image_code(kernel->image, symbol) : (struct code){0};
+}
+
+static uint32_t find_quirks(const struct rules *rules)
+{
+	const struct kernel_traits *traits = &rules->image->arch->kernel;
+	struct kernel_view view = {rules->abilities.version, kernel_image(rules), kernel_function};
+
+	if (rules->kernel)
+		return rules->kernel->quirks;
+	return traits->find_quirks ? traits->find_quirks(&view) : 0;
+}
+
 static void read_tables(struct rules *rules)
 {
 	static const struct table_name static_calls = {
@@ -70,13 +96,14 @@ static void read_tables(struct rules *rules)
 	blacklist_init(&rules->blacklist, image, &rules->arena);
 	ftrace_init(&rules->ftrace, image, rules->kernel ? &rules->kernel->ftrace : NULL, abilities,
 		    &rules->arena);
-	patches_init(&rules->patches, image, abilities, &rules->arena);
+	patches_init(&rules->patches, image, rules->quirks, &rules->arena);
 	read_jump_labels(rules);
+	detours_init(&rules->detours, &rules->patches, kernel_image(rules), &rules->jump_labels,
+		     &rules->arena);
 	read_return_blacklist(rules);
 	rules->static_calls = read_sites(rules, static_calls, 8);
 	rules->traps = read_sites(rules, traps, 4);
-	if (image->arch->kernel.refuses_fixups)
-		rules->fixups = read_sites(rules, fixups, 8);
+	rules->fixups = read_sites(rules, fixups, 8);
 }
 
 struct rules *rules_create(const struct image *image, const struct rules *kernel,
@@ -91,6 +118,7 @@ struct rules *rules_create(const struct image *image, const struct rules *kernel
 		rules->options.target_path = arena_strdup(&rules->arena, options->target_path);
 	rules->abilities =
 		kernel ? kernel->abilities : abilities_read(image, options->kernel_version);
+	rules->quirks = find_quirks(rules);
 	if (image->kind != IMAGE_PROGRAM)
 		read_tables(rules);
 	return rules;

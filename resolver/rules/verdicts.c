@@ -156,10 +156,11 @@ static struct verdict judge_instruction(const struct spot *spot)
 		return bad_instruction(spot, "static-call", "a static call");
 	if (sites_have(&rules->traps, address))
 		return bad_instruction(spot, "bug", "the trap of a BUG or a WARN");
-	if (sites_have(&rules->fixups, address))
+	if (rules->image->arch->kernel.refuses_fixups && sites_have(&rules->fixups, address))
 		return bad_instruction(spot, "exception-table",
 				       "an access that is allowed to fault");
-	const char *refusal = patched_refusal(&rules->patches, &spot->code, address, spot->arena);
+	const char *refusal = patched_objection(&rules->patches, rules->image->arch->refusal,
+						&spot->code, address, spot->arena);
 
 	return refusal ? bad_instruction(spot, "instruction", refusal) : accepted;
 }
@@ -184,7 +185,7 @@ static struct verdict judge_uprobe(const struct spot *spot)
 	if (arch->kernel.uprobe_refusal)
 		refusal = arch->kernel.uprobe_refusal(&spot->code, offset);
 	else if (arch->refusal)
-		refusal = arch->refusal(&spot->code, offset, spot->rules->abilities.version);
+		refusal = arch->refusal(&spot->code, offset, spot->rules->quirks);
 	return refusal ? bad_instruction(spot, "instruction", refusal) : accepted;
 }
 
@@ -215,11 +216,37 @@ static struct verdict judge_return(const struct spot *spot)
 	return accepted;
 }
 
+static const char *hazard_at(const struct spot *spot)
+{
+	const struct rules *rules = spot->rules;
+	instruction_check_fn *hazard = rules->image->arch->kernel.hazard;
+
+	if (rules->image->kind == IMAGE_PROGRAM)
+		return hazard ? hazard(&spot->code, (size_t)(spot->address - spot->code.address),
+				       rules->quirks)
+			      : NULL;
+	/* At best the kernel starts again at the probe, which then fires twice. */
+	if (sites_have(&rules->fixups, spot->address))
+		return "one that is allowed to fault, which its copy is not";
+	return patched_objection(&rules->patches, hazard, &spot->code, spot->address, spot->arena);
+}
+
+static struct verdict judge_detour(const struct spot *spot)
+{
+	if (!detour_hides_target(&spot->rules->detours, &spot->code, spot->address))
+		return accepted;
+	return (struct verdict){
+		VERDICT_BAD_INSTRUCTION, "unsafe",
+		"the kernel would optimise a probe there into a jump that covers the "
+		"target of a static key or of the function's cold part, and crash "
+		"when that is reached; " TRY_NEARBY ", or set the sysctl "
+		"debug.kprobes-optimization to 0 and mount with -o unchecked"};
+}
+
 static struct verdict judge_hazard(const struct spot *spot)
 {
 	const struct kernel_traits *traits = &spot->rules->image->arch->kernel;
-	size_t offset = (size_t)(spot->address - spot->code.address);
-	const char *hazard = traits->hazard ? traits->hazard(&spot->code, offset) : NULL;
+	const char *hazard = hazard_at(spot);
 
 	if (traits->unlisted_trap_code && spot->rules->image->kind == IMAGE_KERNEL &&
 	    starts_with(spot->symbol->name, traits->unlisted_trap_code))
@@ -339,8 +366,9 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 			     struct arena *arena)
 {
 	static judge_fn *const of_kprobes[] = {
-		judge_kernel,	   judge_contents, judge_text,	   judge_blacklist, judge_notrace,
-		judge_instruction, judge_hazard,   judge_emulator, judge_init,	    NULL};
+		judge_kernel,	judge_contents,	   judge_text,	 judge_blacklist,
+		judge_notrace,	judge_instruction, judge_hazard, judge_detour,
+		judge_emulator, judge_init,	   NULL};
 	static judge_fn *const of_uprobes[] = {judge_contents, judge_uprobe, judge_hazard,
 					       judge_emulator, NULL};
 	const struct image *image = rules->image;

@@ -26,9 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (arch->entry_padding && arch->entry_padding(&code, offset) > code.size - offset)
 			abort();
 		if (arch->refusal)
-			arch->refusal(&code, offset, 0);
+			arch->refusal(&code, offset, UINT32_MAX);
 		if (arch->kernel.hazard)
-			arch->kernel.hazard(&code, offset);
+			arch->kernel.hazard(&code, offset, UINT32_MAX);
 		if (arch->kernel.uprobe_refusal)
 			arch->kernel.uprobe_refusal(&code, offset);
 	}

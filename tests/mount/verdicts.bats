@@ -98,3 +98,139 @@ mount_real() {
 	withheld "$(marked patched static)" static-call 'static call'
 	withheld "$(marked patched warns)" bug 'BUG or a WARN'
 }
+
+# rules SPEC...: for each, the rule that withholds it, or `-`.
+rules() {
+	local spec
+	for spec; do
+		jq -r '.sites[0].verdict.rule // "-"' "$MNT/query/json/$spec"
+	done | xargs
+}
+
+# mount_built ARCH SOURCE... [-- FLAG...]: in place of what the test had mounted.
+mount_built() {
+	unmount_tree
+	build_kernel "$BATS_TEST_TMPDIR/built" "$@"
+	mount_tree "$BATS_TEST_TMPDIR/built"
+}
+
+# mount_emulating RELEASE WALK [DIRECT INDIRECT]: see verdicts/emulation.c.
+mount_emulating() {
+	local flags=("-DKERNEL_RELEASE=\"$1\"" "-DWALK=\"$2\"")
+	(($# == 2)) || flags+=("-DDIRECT=\"$3\"" "-DINDIRECT=\"$4\"")
+	mount_built x86_64 verdicts/emulation.c -- "${flags[@]}"
+}
+
+# shellcheck disable=SC2016
+ADDS_FOUR='add $4, %rax' SEES_INT3='cmpb $0xcc, (%rdi);'
+
+@test "x86: a call is unsafe if the kernel's own code takes it for five bytes" {
+	local calls=({plain,prefixed,patched,register}_call+1 prefixed_{jump,branch}+1)
+	mount_emulating 7.2.0 ret "$ADDS_FOUR" nop
+	same "$(rules "${calls[@]}")" '- unsafe unsafe - - -'
+	mount_emulating 6.1.0 ret nop 'lea 4(%rax), %rdx'
+	same "$(rules "${calls[@]}")" '- - - unsafe - -'
+}
+
+@test "x86: whether a kernel emulates is read from its image, not from its version" {
+	local sites=({memory_call,counted_loop,popping_return,halts,prefixed_call}+1)
+	mount_emulating 5.10.0 ret nop nop
+	same "$(rules "${sites[@]}")" 'instruction unsafe unsafe unsafe -'
+	mount_emulating 5.10.0 ret
+	same "$(rules "${sites[@]}")" '- - - unsafe -'
+}
+
+@test "x86: a kernel that stops at an int3 takes nothing behind one" {
+	local sites=(has_int3+2 returns_early+8 signed_branch+1)
+	mount_emulating 5.15.0 "$SEES_INT3 ret" nop nop
+	same "$(rules "${sites[@]}")" 'instruction - unsafe'
+	mount_emulating 6.1.0 "$SEES_INT3 jmp __x86_return_thunk" nop nop
+	same "$(rules "${sites[@]}")" 'instruction instruction -'
+	mount_emulating 5.15.0 "$SEES_INT3 call kgdb_has_hit_break; jmp __x86_return_thunk" nop nop
+	same "$(rules "${sites[@]}")" '- - -'
+}
+
+@test "x86: no probe is optimised over a target that the kernel does not see" {
+	local sites=({rejoined,keyed,seen,calls}+1 rejoined+3)
+	mount_built x86_64 verdicts/detours.c -- -DOPTIMISES
+	same "$(rules "${sites[@]}")" 'unsafe unsafe - - -'
+	contains "$(<"$MNT/$(marked leaves cold)/why")" 'would optimise a probe'
+	contains "$(<"$MNT/query/why/keyed+1")" debug.kprobes-optimization
+	mount_built x86_64 verdicts/detours.c
+	same "$(rules "${sites[@]}")" '- - - - -'
+}
+
+@test "an access that may fault is refused on arm64, and unsafe elsewhere" {
+	local row
+	for row in arm64:exception-table arm:unsafe x86_64:unsafe; do
+		mount_built "${row%:*}" verdicts/fixup.c
+		same "$(jq -r '.sites[0].verdict.rule' "$MNT/$(marked faults access)/json")" "${row#*:}"
+	done
+}
+
+# mount_patchable ARCH NO_OPS,BEFORE
+mount_patchable() {
+	local table=__patchable_function_entries
+	mount_built "$1" verdicts/neighbours.c -- "-fpatchable-function-entry=$2" -fno-toplevel-reorder \
+		"-Wl,--defsym=__start_mcount_loc=__start_$table,--defsym=__stop_mcount_loc=__stop_$table"
+}
+
+@test "an ftrace record before a function belongs to that function" {
+	mount_patchable riscv64 8,4
+	same "$(rules before+0 after+0 traced+{0,2,4,6,8})" 'notrace notrace - ftrace ftrace ftrace -'
+	[[ -e $MNT/func/traced/return/kprobe ]]
+	mount_patchable riscv64 4,0
+	same "$(rules before+0 after+0 traced+{0,4,8})" 'notrace notrace ftrace ftrace -'
+	mount_patchable ppc 3,1
+	same "$(rules before+0 after+0 traced+{0,4,8})" 'notrace notrace - ftrace -'
+}
+
+@test "text that only older kernels have is forbidden too" {
+	local row text
+	for row in arm64:exception arm:exception x86_64:irqentry; do
+		text=__${row#*:}_text
+		mount_built "${row%:*}" verdicts/neighbours.c -- \
+			"-Wl,--defsym=${text}_start=before,--defsym=${text}_end=traced"
+		same "$(rules before+0 traced+0)" 'blacklist -'
+	done
+}
+
+@test "fetches that no kernel parses are left out" {
+	mount_built x86_64 sample.c
+	contains "$(<"$MNT/func/vfs_read/why,buf:u8[4]@user")" 'no arrays of numbers in user memory'
+	contains "$(<"$MNT/func/vfs_read/why,+u0(%si):char[4]")" 'no arrays of numbers in user memory'
+	same "$(fields 'func/vfs_read/kprobe,buf:u8[4]')" 'buf=+0(%si):u8[4]'
+	contains "$(<"$MNT/func/vfs_read/return/why,buf:symstr")" "try 'symbol'"
+	contains "$(<"$MNT/func/vfs_read/return/why,\$arg2:symstr")" "try 'symbol'"
+	same "$(fields func/vfs_read/return/kprobe,buf:symbol)" "buf=\$arg2:symbol"
+}
+
+# cmdline_length ARCH RELEASE: of a point with 60 values, where the kernel's buffer has 4096 bytes.
+cmdline_length() {
+	echo "char boot_command_line[4096]; void f(long a$(printf ', long a%d' {2..60})) {}" \
+		>"$BATS_TEST_TMPDIR/wide.c"
+	build_kernel "$BATS_TEST_TMPDIR/wide" "$1" "$BATS_TEST_TMPDIR/wide.c" -- "-DKERNEL_RELEASE=\"$2\""
+	"$PROBEFS" --cat "$BATS_TEST_TMPDIR/wide" func/f/cmdline | wc -c
+}
+
+@test "a command line may be shorter than its buffer" {
+	local length
+	(($(cmdline_length s390x 5.16.0) > 896))
+	length=$(cmdline_length s390x 5.10.0)
+	((length > 256 && length < 896))
+	length=$(cmdline_length arc 6.1.0)
+	((length > 0 && length < 256))
+}
+
+@test "bootconfig holds 1,024 nodes before 6.3" {
+	local release
+	{
+		echo 'static inline __attribute__((always_inline)) void f(void) { __asm__ volatile("nop"); }'
+		echo "void g(void) { $(printf 'f(); %.0s' {1..1100}) }"
+	} >"$BATS_TEST_TMPDIR/many.c"
+	for release in 6.1.0 6.3.0; do
+		mount_built x86_64 "$BATS_TEST_TMPDIR/many.c" -- "-DKERNEL_RELEASE=\"$release\""
+		[[ -e $MNT/func/f/bootconfig ]] && echo "$release"
+	done >"$BATS_TEST_TMPDIR/fitting"
+	same "$(<"$BATS_TEST_TMPDIR/fitting")" 6.3.0
+}
