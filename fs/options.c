@@ -30,6 +30,7 @@ static const char help[] =
 	"  -o anchor=text       place every probe relative to _stext\n"
 	"  -o machine=KIND      real or emulated: on s390x, QEMU cannot step every instruction\n"
 	"  -o kernel=VERSION    the Linux that a program runs on (default: 5.10)\n"
+	"  -o maxactive=N       how many calls at once a return probe can follow, up to 4096\n"
 	"  -o no_inlines        out-of-line copies only\n"
 	"  -o unchecked         also give out sites that the kernel is expected to refuse\n"
 	"  -o target_path=PATH  a user program's path on the target\n"
@@ -94,6 +95,18 @@ static bool take_kernel(struct settings *settings, const char *release, struct e
 	       fail(error, EINVAL, "kernel=%s: the oldest that probefs knows is 4.4", release);
 }
 
+static bool take_maxactive(struct settings *settings, const char *number, struct error *error)
+{
+	char *end;
+	unsigned long count = strtoul(number, &end, 10);
+
+	if (!is_digit(*number) || *end || !count || count > MAX_RETURN_SLOTS)
+		return fail(error, EINVAL, "maxactive=%s: give a number from 1 to %d", number,
+			    MAX_RETURN_SLOTS);
+	settings->maxactive = (uint32_t)count;
+	return true;
+}
+
 /* `spelled` is the option as libfuse would want it, should it not be ours. */
 static bool take_option(struct options *options, const char *option, const char *spelled,
 			struct error *error)
@@ -113,6 +126,7 @@ static bool take_option(struct options *options, const char *option, const char 
 		{"anchor", .take = take_anchor},
 		{"machine", .take = take_machine},
 		{"kernel", .take = take_kernel},
+		{"maxactive", .take = take_maxactive},
 		{"no_inlines", .flag = &settings->no_inlines},
 		{"unchecked", .flag = &settings->unchecked},
 	};

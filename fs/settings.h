@@ -11,6 +11,7 @@ struct settings {
 	const char *group;
 	enum machine_kind machine;
 	uint32_t kernel_version; /* or 0 */
+	uint32_t maxactive;	 /* or 0 */
 	bool anchor_text;
 	bool no_inlines;
 	bool unchecked;

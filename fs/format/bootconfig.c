@@ -1,5 +1,6 @@
 /* Boot-time tracing: a block for each event, so that the files of several points can be joined. */
 #include "fs/format/boot.h"
+#include "fs/format/slots.h"
 
 #define NO_BOOT_TRACING                                                                      \
 	"this kernel ignores bootconfig's probes, as it lacks CONFIG_BOOTTIME_TRACING: use " \
@@ -88,6 +89,11 @@ static void explain(const struct answer *answer, string_vec *lines)
 {
 	if (!answer->target->abilities->boot_tracing && has_boot_only_site(answer))
 		vec_push(answer->arena, lines, "bootconfig: " NO_BOOT_TRACING);
+	if (answer->target->abilities->boot_tracing && asked_slots(answer))
+		vec_push(answer->arena, lines,
+			 "bootconfig: it has no way to say maxactive, so the probe gets the "
+			 "kernel's "
+			 "default: use cmdline");
 	boot_explain(&bootconfig, answer, lines);
 }
 

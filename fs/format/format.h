@@ -13,6 +13,7 @@ struct target {
 	const struct abilities *abilities;
 	struct sources *sources;
 	const char *group;
+	uint32_t maxactive; /* for return probes whose query names none; or 0 */
 	bool unchecked;
 };
 

@@ -4,6 +4,7 @@
 
 #include "fs/format/event_name.h"
 #include "fs/format/events.h"
+#include "fs/format/slots.h"
 
 enum {
 	SCHEMA_VERSION = 1
@@ -214,6 +215,7 @@ static void render(const struct answer *answer, struct text *text)
 	describe_image(add_object(root, "image"), answer->target->image);
 	describe_request(add_object(root, "request"), &answer->query->request);
 	set_string(root, "group", event_group(answer));
+	set_line(root, "maxactive", asked_slots(answer), asked_slots(answer));
 	describe_sites(add_array(root, "sites"), answer);
 	set_strings(root, "why", &why);
 	json_dump_callback(root, add_output, text, JSON_INDENT(2));

@@ -2,21 +2,30 @@
 #include "fs/format/event_name.h"
 #include "fs/format/events.h"
 #include "fs/format/padding.h"
+#include "fs/format/slots.h"
+
+/* What stands before the colon. */
+static const char *probe_kind(const struct answer *answer)
+{
+	if (!answer->point->is_return)
+		return "p";
+	return asked_slots(answer) ? arena_printf(answer->arena, "r%u", asked_slots(answer)) : "r";
+}
 
 struct dialect tracefs_dialect(const struct answer *answer)
 {
 	return (struct dialect){
 		.name_limit = MAX_EVENT_NAME,
 		.field_limit = MAX_ARGUMENTS,
-		.length_limit =
-			MAX_DEFINITION_LENGTH - strlen("p:/ ") - strlen(event_group(answer)),
+		.length_limit = MAX_DEFINITION_LENGTH - strlen(probe_kind(answer)) - strlen(":/ ") -
+				strlen(event_group(answer)),
 	};
 }
 
 const char *tracefs_line(const struct answer *answer, const struct probe *probe)
 {
-	return arena_printf(answer->arena, "%c:%s/%s %s%s", answer->point->is_return ? 'r' : 'p',
-			    event_group(answer), probe->event, probe->place, probe->fields);
+	return arena_printf(answer->arena, "%s:%s/%s %s%s", probe_kind(answer), event_group(answer),
+			    probe->event, probe->place, probe->fields);
 }
 
 static probe_vec plan(const struct answer *answer)
@@ -55,6 +64,8 @@ static void explain(const struct answer *answer, string_vec *lines)
 
 	explain_cuts(answer, &probes, tracefs_format(answer->target)->name,
 		     "the kernel's limits of 128 fields, 3072 bytes and 4094 characters", lines);
+	if (answer->point->is_return && probes.count)
+		vec_push(answer->arena, lines, missed_returns_warning(answer));
 }
 
 static void explain_for_program(const struct answer *answer, string_vec *lines)

@@ -158,7 +158,7 @@ static bool is_none(struct scanner scanner)
 	       scanner.at == scanner.end;
 }
 
-bool scan_argument(struct scanner *scanner, struct request *request)
+static bool scan_argument(struct scanner *scanner, struct request *request)
 {
 	struct argument argument = {0};
 	bool follows_none = request->has_arguments && !request->arguments.count;
@@ -191,6 +191,27 @@ bool scan_argument(struct scanner *scanner, struct request *request)
 	return true;
 }
 
+/* No value begins with a digit, so a field may still be called maxactive. */
+bool scan_argument_or_setting(struct scanner *scanner, struct query *query)
+{
+	struct scanner ahead = *scanner;
+	uint64_t count;
+
+	if (!scan_literal(&ahead, "maxactive=") || !is_digit(scan_peek(&ahead, 0)))
+		return scan_argument(scanner, &query->request);
+	if (query->request.kind != POINT_RETURN)
+		return scan_fail(scanner, "only a return point takes maxactive");
+	if (query->maxactive)
+		return scan_fail(scanner, "maxactive is given twice");
+	const char *start = scanner->at = ahead.at;
+
+	if (!scan_number(scanner, 10, MAX_RETURN_SLOTS, "a number of slots", &count))
+		return false;
+	query->maxactive = (uint32_t)count;
+	return count ? scan_expect_end(scanner)
+		     : scan_fail_at(scanner, start, "a number of slots cannot be 0");
+}
+
 static bool scan_item(struct scanner *scanner, struct query *query)
 {
 	scan_blanks(scanner);
@@ -200,7 +221,7 @@ static bool scan_item(struct scanner *scanner, struct query *query)
 		return scan_fail(scanner,
 				 "an empty item (if a shell ate $params, write %%params instead)");
 	if (!scan_literal(scanner, "as="))
-		return scan_argument(scanner, &query->request);
+		return scan_argument_or_setting(scanner, query);
 	if (query->event)
 		return scan_fail(scanner, "the event has a name already");
 	return scan_event_name(scanner, query);

@@ -10,13 +10,15 @@ enum {
 	MAX_STEPS = 32, /* in one argument; also how deep its parentheses may nest */
 	MAX_EVENT_NAME = 63,
 	MAX_FIELD_NAME = 32,
+	MAX_RETURN_SLOTS = 4096,
 };
 
-/* A request, and what the user wants its event to be called. */
+/* A request, and what the user wants of its event. */
 struct query {
 	struct request request;
-	const char *group; /* or NULL */
-	const char *event; /* or NULL */
+	const char *group;  /* or NULL */
+	const char *event;  /* or NULL */
+	uint32_t maxactive; /* how many calls a return probe can follow at once; or 0 */
 };
 
 /* What only the image can tell a parser. */

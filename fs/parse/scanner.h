@@ -51,7 +51,7 @@ bool scan_expect_end(struct scanner *scanner);
 
 /* The rest of the word as [GROUP:]EVENT. */
 bool scan_event_name(struct scanner *scanner, struct query *query);
-/* The rest of the word as one more argument. */
-bool scan_argument(struct scanner *scanner, struct request *request);
+/* The rest of the word as one more argument, or as maxactive=NUMBER. */
+bool scan_argument_or_setting(struct scanner *scanner, struct query *query);
 /* An argument's value: its kind, word, number and steps. */
 bool scan_expression(struct scanner *scanner, struct argument *argument);

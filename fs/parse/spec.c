@@ -238,7 +238,7 @@ bool parse_probe(const char *spec, const struct vocabulary *vocabulary, struct q
 	    !scan_place(&scanner, vocabulary, &query->request))
 		return false;
 	while (next_word(&scanner)) {
-		if (!scan_argument(&scanner, &query->request))
+		if (!scan_argument_or_setting(&scanner, query))
 			return false;
 	}
 	return true;

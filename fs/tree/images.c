@@ -1,5 +1,6 @@
 #include "fs/tree/images.h"
 
+#include "fs/format/slots.h"
 #include "fs/tree/node.h"
 #include "resolver/base/hash.h"
 #include "resolver/base/log.h"
@@ -40,8 +41,9 @@ static uint64_t settings_stamp(const struct settings *settings)
 				     settings->group};
 	const uint8_t flags[] = {settings->anchor_text, (uint8_t)settings->machine,
 				 settings->no_inlines, settings->unchecked};
-	uint64_t stamp = hash_bytes(settings->kernel_version, flags, sizeof(flags));
+	uint64_t stamp = hash_bytes(0, flags, sizeof(flags));
 
+	stamp = hash_number(hash_number(stamp, settings->kernel_version), settings->maxactive);
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		stamp = hash_string(stamp, words[i]);
 	return stamp;
@@ -84,6 +86,7 @@ static bool fill_slot(struct images *images, struct slot *slot, struct image *im
 		.abilities = resolver_abilities(resolver),
 		.sources = images->options.sources,
 		.group = images->settings->group,
+		.maxactive = images->settings->maxactive,
 		.unchecked = images->settings->unchecked,
 	};
 	return true;
@@ -97,6 +100,9 @@ static bool check_settings(const struct settings *settings, const struct target 
 			    "kernel= is for a program or a module alone; %s is a kernel, and shows "
 			    "what it takes",
 			    target->image->path);
+	if (settings->maxactive && why_no_maxactive(target))
+		return fail(error, EINVAL, "maxactive=%u: %s", settings->maxactive,
+			    why_no_maxactive(target));
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "fs/tree/points.h"
 
+#include "fs/format/slots.h"
 #include "fs/tree/names.h"
 
 uint32_t format_named(const char *name, size_t length)
@@ -56,6 +57,10 @@ bool render_query(struct visit *visit, const struct format *format, struct query
 {
 	struct point point = {0};
 
+	if (query->maxactive && why_no_maxactive(visit->target)) {
+		error_set(visit->error, ENOENT, "%s", why_no_maxactive(visit->target));
+		return render_mistake(visit, format, text);
+	}
 	query->request.detail = format->detail;
 	query->request.list_members = format->lists_members && query->request.has_arguments;
 	bool is_rendered = resolve(visit->resolver, &query->request, &point, visit->error)

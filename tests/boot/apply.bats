@@ -15,7 +15,8 @@ setup_file() {
 	local kernel=x86_64-cloud folder=$BATS_FILE_TMPDIR/root checks
 	need gcc qemu-system-x86_64
 	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4)"
-	copy_tree "$folder/tree" func/vfs_read{,/return} module/md4/{build-id,func/md4_update}
+	copy_tree "$folder/tree" func/vfs_read{,/return} func/do_nanosleep/return{,/kprobe\,maxactive=5} \
+		module/md4/{build-id,func/md4_update}
 	unmount_tree
 
 	gcc -O2 -g -o "$folder/counter" "$FIXTURES/apply/counter.c"
@@ -44,6 +45,9 @@ teardown_file() { unmount_tree; }
 @test "adds with a filter and a trigger, and removes them" { passed x86_64-cloud add_trigger; }
 @test "compares a module's build id" { passed x86_64-cloud module; }
 @test "traces only COMMAND, to its last event" { passed x86_64-cloud command; }
+@test "records the returns of 40 sleepers" { passed x86_64-cloud sleepers; }
+@test "reports the returns that too few slots have missed" { passed x86_64-cloud misses; }
+@test "reports records that a full buffer has lost" { passed x86_64-cloud overruns; }
 @test "streams without tracing itself, and cleans up on Ctrl-C" { passed x86_64-cloud ctrl_c; }
 @test "leaves out its pipeline, and cleans up when that ends" { passed x86_64-cloud pipeline; }
 @test "names the fields when a filter is refused" { passed x86_64-cloud bad_filter; }

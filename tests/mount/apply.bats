@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets $stderr and $stderr_lines
 # How apply reads its input, under both shells, against a folder that stands in for /sys and /run.
 # What a kernel makes of it is tested in tests/boot/apply.bats.
 
 load ../lib/helpers
+load ../lib/guest
 
 setup_file() {
 	need dash busybox
@@ -113,6 +115,50 @@ refuses() {
 	adds "$line" saved
 }
 
+@test "loads definitions in the order in which they stand, whatever their events" {
+	printf 'p:probe/%s\n' 'z count_down+4' 'a count_down+4' 'z count_down' 'm count_down+4' 'a count_down' >saved
+	adds "$(<saved)" saved
+}
+
+@test "passes on the warnings of sites that may mislead, and only a few of many" {
+	local shell
+	copy_tree tree func/count_down
+	echo 'count_down+0: left out of nothing' >tree/func/count_down/why
+	run -0 --separate-stderr with_dash add tree/func/count_down
+	same "$stderr" ''
+	seq -f 'count_down+%g: may mislead: it is shared' 2 >>tree/func/count_down/why
+	for shell in with_dash with_ash; do
+		run -0 --separate-stderr $shell add --tree tree count_down
+		same "$stderr" "$(seq -f 'apply: warning: count_down+%g: may mislead: it is shared' 2)"
+	done
+	run --separate-stderr with_ash trace tree/func/count_down/kprobe
+	contains "$stderr" 'count_down+2: may mislead'
+	seq -f 'count_down+%g: may mislead: it is shared' 30 >tree/func/count_down/why
+	run -0 --separate-stderr with_ash add tree/func/count_down
+	same "${#stderr_lines[@]} ${stderr_lines[4]}" \
+		'5 apply: warning: and 26 more like these: see tree/func/count_down/why'
+	run -0 --separate-stderr with_ash list tree/func/count_down
+	same "$stderr" ''
+}
+
+@test "gives return probes more slots, where the kernel takes a number and none is named" {
+	printf '%s\n' 'r:a/one f' 'r7:a/two f' 'p:a/three f' >saved
+	adds "$(<saved)" saved
+	echo 'r[maxactive][:[<group>/]<event>]' >target/sys/kernel/tracing/README
+	adds "$(sed 's/^r:/r4096:/' saved)" saved
+	seq -f 'r:a/e%g f' 128 >saved
+	adds "$(sed 's/^r:/r512:/' saved)" saved
+}
+
+@test "knows its return probes by a ledger that names no slots" {
+	echo 'r:a/one f' | tee saved >target/run/probefs-apply.events
+	echo 'r10:a/one f' >"$EVENTS"
+	same "$(with_ash list)" 'off a/one'
+	same "$(with_dash add saved)" 'kept a/one'
+	echo 'r200:a/one f' >saved
+	same "$(with_dash list saved)" 'changed a/one'
+}
+
 @test "takes nothing but definitions" {
 	printf '%s\n' "$ENTRY" '-:theirs/event' >saved
 	refuses 'saved, line 2' add saved
@@ -143,7 +189,7 @@ refuses() {
 @test "joins points for one boot, with the settings once" {
 	printf '%s\n' 'p:a/one f+4 x=%di:u8' 'p:a/one g x=%si:u8' 'r:b/two f' >saved
 	same "$(with_ash cmdline saved saved)" "kprobe_event=p:a/one,f+4,x=%di:u8;p:a/one,g,x=%si:u8;\
-r:b/two,f trace_event=a:*,b:* trace_buf_size=1024K trace_clock=local"
+r4096:b/two,f trace_event=a:*,b:* trace_buf_size=1024K trace_clock=local"
 	with_dash bootconfig --buffer 64 saved >joined
 	same "$(xargs <joined)" "kernel.trace_clock = local ftrace.buffer_size = 64KB \
 ftrace.event.kprobes.one { probes = f+4 x=%di:u8, g x=%si:u8 enable } \

@@ -133,6 +133,8 @@ in_namespace() {
 	refused 'a version such as 6.1' -o kernel=new "$IMAGE" mnt
 	refused 'the oldest' -o kernel=3.18 "$IMAGE" mnt
 	refused 'is a kernel' -o kernel=6.1 "$IMAGE" mnt
+	refused 'from 1 to 4096' -o maxactive=4097 "$IMAGE" mnt
+	refused 'from 1 to 4096' -o maxactive=-1 "$IMAGE" mnt
 	refused 'starts with /' -o target_path=bin "$IMAGE" mnt
 	run ! mountpoint -q mnt
 }

@@ -48,6 +48,7 @@ submit() { "$PROBEFS" --cat "$@" module/a_b/func/tiny_submit/kprobe; }
 	same "$("$PROBEFS" --cat "$MODULE" func/tiny_submit/kprobe release)" "$SUBMIT"$'\n6.1.0-fixture'
 	refused "no 'char' type" --cat "$MODULE" func/tiny_submit/kprobe,times:char
 	contains "$("$PROBEFS" -o kernel=6.6 --cat "$MODULE" func/tiny_submit/kprobe,times:char)" :char
+	refused 'came with Linux 4.12' -o kernel=4.9 --cat "$MODULE" func/tiny_submit/return/kprobe,maxactive=20
 }
 
 @test "each architecture's relocations are applied" {

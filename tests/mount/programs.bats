@@ -99,6 +99,13 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 	refused 'from Linux 4.20' -o kernel=4.19 --cat program sdt/shop/sale/uprobe
 }
 
+@test "a return probe has a limit of depth, and no slots" {
+	build gcc -O2
+	contains "$(<"$MNT/func/sell/return/why")" 'inside 64 calls'
+	refused 'have no slots' --cat program func/sell/return/uprobe,maxactive=20
+	refused 'have no slots' -o maxactive=20 --ls program
+}
+
 @test "a marker's operand is read whole, or left out" {
 	local compiler operand fetch
 	while read -r compiler operand fetch; do

@@ -121,6 +121,27 @@ from_text() {
 	same "$(fields func/lookup/return/kprobe,%retval.flags)" 'ret_flags=+44($retval):u32'
 }
 
+@test "a return probe warns of its slots, and takes a number of them" {
+	cd "$MNT/func/lookup/return"
+	local plain
+	plain=$(<kprobe)
+	same "${plain%% *}" r:probe/lookup__return
+	contains "$(<why)" 'kprobe,maxactive=N'
+	same "$(<kprobe,maxactive=200)" "r200${plain#r}"
+	same "$(<"$MNT/query/kprobe/lookup%return maxactive=200")" "r200${plain#r}"
+	contains "$(<cmdline,%none,maxactive=4096)" kprobe_event=r4096:probe/
+	same "$(<bootconfig,maxactive=200)" "$(<bootconfig)"
+	contains "$(<why,maxactive=200)" 'bootconfig: it has no way to say maxactive'
+	same "$(jq .maxactive json json,maxactive=9 | xargs)" 'null 9'
+	same "$(fields func/lookup/return/kprobe,maxactive=ret)" 'maxactive=$retval:x64'
+	contains "$(<why,maxactive=4097)" 'at most 4096'
+	contains "$(<why,maxactive=0)" 'cannot be 0'
+	contains "$(<why,maxactive=1,maxactive=2)" twice
+	mistaken maxactive=200 'only a return point'
+	same "$("$PROBEFS" -o maxactive=50 --cat "$BATS_FILE_TMPDIR/vmlinux" \
+		func/lookup/{kprobe,return/kprobe,return/kprobe\,maxactive=7} | cut -d : -f 1 | xargs)" 'p r50 r7'
+}
+
 @test "the caller is found at the entry and after a call" {
 	gives %caller 'caller=+0(%sp):symbol'
 	build_kernel "$BATS_TEST_TMPDIR/arm" arm "${SOURCES[@]}"

@@ -127,6 +127,35 @@ check_command() {
 	nothing_is_left
 }
 
+SLEEPERS='for _ in $(seq 40); do sleep 600 & pids="$pids $!"; done
+	for pid in $pids; do until grep -q nanosleep "/proc/$pid/wchan"; do :; done; done
+	kill $pids
+	wait'
+
+check_sleepers() {
+	apply trace do_nanosleep/return -- sh -c "$SLEEPERS" >/tmp/out 2>/tmp/err
+	same "$(grep -c ' do_nanosleep__return: ' /tmp/out)" 40
+	lacks "$(cat /tmp/err)" warning
+}
+
+check_misses() {
+	few=/tree/func/do_nanosleep/return/kprobe,maxactive=5
+	apply add --enable $few
+	sh -c "$SLEEPERS"
+	has "$(apply list 2>&1)" 'do_nanosleep__return missed 35 hit.* its 5 slots'
+	has "$(apply trace $few -- sh -c "$SLEEPERS" 2>&1)" 'missed 35 hit'
+	has "$(apply remove --all 2>&1)" 'missed 70 hit'
+	nothing_is_left
+}
+
+check_overruns() {
+	# The pipe is not read until the hits are over.
+	apply trace --buffer 8 vfs_read -- sh -c 'dd if=/dev/zero of=/dev/null count=5000; : >/tmp/over' \
+		2>/tmp/err | { eventually test -e /tmp/over && cat >/tmp/out; }
+	has "$(cat /tmp/err)" '[1-9][0-9]* record.s. were lost.*--buffer'
+	nothing_is_left
+}
+
 check_ctrl_c() {
 	start_trace /tree/apply trace vfs_read
 	read_bytes 777
