@@ -12,7 +12,7 @@ MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/probefs
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
-PACKAGES := fuse3 libelf libdw jansson zlib liblzma libzstd
+PACKAGES := fuse3 libelf libdw jansson zlib liblzma libzstd libmd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wundef -Wvla -Wpointer-arith -Wconversion -Wno-sign-conversion
 OWN_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROBEFS_VERSION='"$(VERSION)"' \

@@ -4,6 +4,7 @@
 #include "resolver/base/text.h"
 #include "resolver/finders.h"
 #include "resolver/selection.h"
+#include "resolver/source/checked_source.h"
 
 static void add_line_of(struct building *building, struct body *body, struct copy *copy,
 			uint32_t line)
@@ -130,6 +131,8 @@ bool find_lines(struct building *building, struct error *error)
 
 struct matched_file {
 	const struct source_file *file;
+	bool is_found;
+	struct checked_source source;
 	u32_vec lines;
 };
 
@@ -140,6 +143,7 @@ struct matching {
 	VEC(struct matched_file) files;
 	struct error *source_error;
 	bool lacks_source;
+	const char *doubt; /* of a file that was searched all the same; or NULL */
 };
 
 /* As in perf, blanks count in neither the pattern nor the line. */
@@ -154,30 +158,48 @@ static char *without_blanks(const char *text, size_t length, struct arena *arena
 	return kept;
 }
 
-static const u32_vec *matching_lines(struct matching *matching, const struct source_file *file)
+static struct matched_file *match_file(struct matching *matching, const struct source_file *file)
 {
-	const struct resolver *resolver = matching->building->resolver;
 	struct matched_file matched = {.file = file};
 	AUTO_ARENA struct arena scratch = {0};
-	AUTO_TEXT struct text text = {0};
-	uint32_t number = 1;
 
 	vec_each(known, &matching->files) {
 		if (known->file == file)
-			return &known->lines;
+			return known;
 	}
-	if (!sources_read(resolver->options.sources, resolver->image, file->compiled_path,
-			  file->path, &text, matching->source_error))
-		matching->lacks_source = true;
-	for (const char *line = text_string(&text); *line; number++) {
-		size_t length = strcspn(line, "\n");
+	matched.is_found =
+		source_open(matching->building->resolver, file->compiled_path, file->path,
+			    &matched.source, matching->arena, matching->source_error);
+	matching->lacks_source |= !matched.is_found;
+	for (uint32_t i = 0; i < matched.source.lines.count; i++) {
+		const struct text_line *line = &matched.source.lines.items[i];
 
-		if (!fnmatch(matching->pattern, without_blanks(line, length, &scratch), 0))
-			vec_push(matching->arena, &matched.lines, number);
-		line += length + (line[length] == '\n');
+		if (!fnmatch(matching->pattern, without_blanks(line->text, line->length, &scratch),
+			     0))
+			vec_push(matching->arena, &matched.lines, i + 1);
 	}
 	vec_push(matching->arena, &matching->files, matched);
-	return &vec_last(&matching->files)->lines;
+	return vec_last(&matching->files);
+}
+
+/* Whether the file's text may stand for the copy's. What is amiss is kept for the user. */
+static bool trusts_text(struct matching *matching, struct matched_file *matched, struct body *body,
+			struct copy *copy)
+{
+	u32_vec lines = lines_with_spots(body, copy);
+
+	source_compare(&matched->source, body->unit);
+	struct source_verdict verdict =
+		source_verdict(&matched->source, copy->die.abbrev ? copy_name(body, copy) : NULL,
+			       copy->line, lines.count ? *vec_last(&lines) : copy->line);
+
+	if (verdict.fit == SOURCE_WRONG) {
+		matching->lacks_source = true;
+		return fail(matching->source_error, ENOENT, "%s", verdict.reason);
+	}
+	if (verdict.fit == SOURCE_DOUBTFUL)
+		matching->doubt = verdict.reason;
+	return true;
 }
 
 static void add_matching_lines(void *context, struct body *body, struct copy *copy)
@@ -186,9 +208,11 @@ static void add_matching_lines(void *context, struct body *body, struct copy *co
 
 	if (!copy_has_lines(body, copy))
 		return;
-	const u32_vec *lines = matching_lines(matching, copy->file);
+	struct matched_file *matched = match_file(matching, copy->file);
 
-	vec_each(line, lines) {
+	if (!matched->is_found || !trusts_text(matching, matched, body, copy))
+		return;
+	vec_each(line, &matched->lines) {
 		if (*line >= copy->line)
 			add_line_of(matching->building, body, copy, *line);
 	}
@@ -210,10 +234,17 @@ bool find_pattern(struct building *building, struct error *error)
 	if (building->point->sites.count) {
 		if (matching.lacks_source)
 			add_note(building, "not all source was searched: %s", error->text);
+		if (matching.doubt)
+			add_note(building, "%s: may mislead: %s",
+				 request->function ? request->function : request->file,
+				 matching.doubt);
 		return true;
 	}
 	if (matching.lacks_source)
 		return fail(error, error->code, "a pattern needs the source: %s", error->text);
+	if (matching.doubt)
+		return fail(error, ENOENT, "no line matches '%s', but %s", request->pattern,
+			    matching.doubt);
 	return fail(error, ENOENT,
 		    "no line of %s that has code matches '%s'; a pattern must match the whole line",
 		    request->function ? request->function : request->file, request->pattern);

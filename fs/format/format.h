@@ -11,7 +11,6 @@ struct target {
 	const struct resolver *kernel; /* a module's kernel, if that is at hand; else NULL */
 	const struct image *image;
 	const struct abilities *abilities;
-	struct sources *sources;
 	const char *group;
 	uint32_t maxactive; /* for return probes whose query names none; or 0 */
 	bool unchecked;

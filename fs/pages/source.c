@@ -1,44 +1,25 @@
 /* `source`: numbered lines, with a mark on those that have a point. */
 #include "fs/pages/pages.h"
+#include "resolver/source/checked_source.h"
 
 /* How far past a function's last line with code its closing brace is looked for. */
 enum {
 	MAX_TRAILING_LINES = 200
 };
 
-struct source_line {
-	const char *start;
-	size_t length;
-};
-
-typedef VEC(struct source_line) line_vec;
-
-static line_vec split_lines(const char *source, struct arena *arena)
-{
-	line_vec lines = {0};
-
-	while (*source) {
-		size_t length = strcspn(source, "\n");
-
-		vec_push(arena, &lines, {source, length});
-		source += length + (source[length] == '\n');
-	}
-	return lines;
-}
-
 /* The DWARF does not say where a function ends, so braces do. One made by a macro has none. */
-static uint32_t closing_line(const struct listing *listing, const line_vec *lines)
+static uint32_t closing_line(const struct listing *listing, const text_line_vec *lines)
 {
 	int64_t depth = 0;
 
 	for (uint32_t number = MAX(listing->first_line, 1);
 	     number <= lines->count && number <= listing->last_line + MAX_TRAILING_LINES;
 	     number++) {
-		const struct source_line *line = &lines->items[number - 1];
+		const struct text_line *line = &lines->items[number - 1];
 
 		for (size_t i = 0; i < line->length; i++)
-			depth += (line->start[i] == '{') - (line->start[i] == '}');
-		if (number >= listing->last_line && (depth <= 0 || *line->start == '}'))
+			depth += (line->code[i] == '{') - (line->code[i] == '}');
+		if (number >= listing->last_line && (depth <= 0 || *line->code == '}'))
 			return number;
 	}
 	return listing->last_line;
@@ -51,8 +32,8 @@ static void add_comment(struct text *text, const char *comment)
 	text_add(text, "\n");
 }
 
-static void add_rows(const struct listing *listing, const line_vec *lines, struct line_range range,
-		     struct text *text)
+static void add_rows(const struct listing *listing, const text_line_vec *lines,
+		     struct line_range range, struct text *text)
 {
 	uint32_t base = listing->function ? listing->first_line : 0;
 	uint64_t end = listing->function ? closing_line(listing, lines) : lines->count;
@@ -68,7 +49,7 @@ static void add_rows(const struct listing *listing, const line_vec *lines, struc
 		bool has_point =
 			next < listing->lines.count && listing->lines.items[next].line == number;
 		bool is_merged = has_point && listing->lines.items[next].is_merged;
-		struct source_line line = {"", 0};
+		struct text_line line = {"", "", 0};
 
 		next += has_point;
 		has_merged_line |= is_merged;
@@ -82,7 +63,7 @@ static void add_rows(const struct listing *listing, const line_vec *lines, struc
 					: "");
 		if (line.length)
 			text_add(text, "\t");
-		text_add_bytes(text, line.start, line.length);
+		text_add_bytes(text, line.text, line.length);
 		text_add(text, "\n");
 	}
 	if (has_merged_line)
@@ -94,19 +75,21 @@ static bool add_listing(const struct target *target, const struct listing *listi
 			struct line_range range, struct text *text, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
-	AUTO_TEXT struct text source = {0};
+	struct source_verdict verdict = {0};
+	text_line_vec lines = {0};
 
 	add_comment(text, listing->function ? arena_printf(&arena, "%s at %s:%u", listing->function,
 							   listing->path, listing->first_line)
 					    : listing->path);
-	if (!sources_read(target->sources, target->image, listing->compiled_path, listing->path,
-			  &source, error)) {
+	if (!source_of_listing(target->resolver, listing, &lines, &verdict, &arena, error)) {
 		if (error->code != ENOENT)
 			return false;
 		add_comment(text, error->text);
 	}
-	line_vec lines = split_lines(text_string(&source), &arena);
-
+	if (verdict.reason)
+		add_comment(text, verdict.reason);
+	if (verdict.fit == SOURCE_WRONG)
+		lines.count = 0;
 	add_rows(listing, &lines, range, text);
 	return true;
 }

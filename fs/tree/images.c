@@ -84,7 +84,6 @@ static bool fill_slot(struct images *images, struct slot *slot, struct image *im
 		.kernel = kernel,
 		.image = image,
 		.abilities = resolver_abilities(resolver),
-		.sources = images->options.sources,
 		.group = images->settings->group,
 		.maxactive = images->settings->maxactive,
 		.unchecked = images->settings->unchecked,

@@ -3,12 +3,14 @@
 #include "resolver/base/text.h"
 
 enum {
-	ROWS_PER_CHECKPOINT = 96
+	ROWS_PER_CHECKPOINT = 96,
+	CHECKSUM_SIZE = 16,
 };
 
 struct file_entry {
 	const char *name;
-	uint64_t folder;
+	uint32_t folder;
+	uint32_t checksum_at;			  /* in the table's record; or 0 */
 	_Atomic(const struct source_file *) file; /* once somebody has asked */
 };
 typedef VEC(struct file_entry) file_entry_vec;
@@ -39,12 +41,18 @@ struct line_table {
 	uint8_t opcode_base;
 	int8_t line_base;
 	bool starts_as_statement;
+	bool is_by_gcc;
 	file_entry_vec folders;
 	file_entry_vec files;
 	struct lazy checkpoints;
 };
 
 typedef VEC(struct checkpoint) checkpoint_vec;
+
+static const uint8_t *table_start(const struct unit *unit)
+{
+	return unit->home->line.data + unit->line_offset;
+}
 
 /* The assembler may write a 32-bit table for a 64-bit unit, so it has its own `offset_size`. */
 static void read_entries(const struct unit *unit, struct cursor *cursor, uint8_t offset_size,
@@ -73,7 +81,10 @@ static void read_entries(const struct unit *unit, struct cursor *cursor, uint8_t
 			if (content == DW_LNCT_path)
 				entry.name = attribute_string(&value);
 			else if (content == DW_LNCT_directory_index)
-				entry.folder = value.number;
+				entry.folder = (uint32_t)value.number;
+			else if (content == DW_LNCT_MD5 && value.block.size == CHECKSUM_SIZE)
+				entry.checksum_at =
+					(uint32_t)(value.block.data - table_start(unit));
 		}
 		vec_push(NULL, entries, entry);
 	}
@@ -89,7 +100,8 @@ static void read_old_entries(struct cursor *cursor, struct line_table *table)
 		vec_push(NULL, &table->folders, {.name = name});
 	vec_push(NULL, &table->files, {0});
 	while ((name = cursor_string(cursor)) && *name) {
-		vec_push(NULL, &table->files, {.name = name, .folder = cursor_uleb(cursor)});
+		vec_push(NULL, &table->files,
+			 {.name = name, .folder = (uint32_t)cursor_uleb(cursor)});
 		cursor_uleb(cursor);
 		cursor_uleb(cursor);
 	}
@@ -119,6 +131,11 @@ static void *read_table_header(void *context)
 	table->line_base = (int8_t)cursor_int(&header, 1);
 	table->line_range = cursor_u8(&header);
 	table->opcode_base = cursor_u8(&header);
+	/*
+	 * GCC writes the table itself where the assembler cannot count views, as on RISC-V. It does
+	 * not know the sizes of instructions, so it spends all special opcodes on lines.
+	 */
+	table->is_by_gcc = table->opcode_base + table->line_range >= UINT8_MAX;
 	table->operand_counts = cursor_take(&header, table->opcode_base - UINT64_C(1));
 	if (version >= 5) {
 		read_entries(unit, &header, offset_size, &table->folders);
@@ -187,6 +204,24 @@ char *unit_find_path(const struct unit *unit, const char *suffix)
 		if (path_ends_with(path, suffix))
 			return path;
 		free(path);
+	}
+	return NULL;
+}
+
+const uint8_t *unit_file_checksum(const struct unit *unit, const char *path)
+{
+	/* What an assembler writes for a file that it was given no checksum of. */
+	static const uint8_t none[CHECKSUM_SIZE];
+	const struct line_table *table = table_of(unit);
+
+	vec_each(entry, &table->files) {
+		if (!entry->checksum_at)
+			continue;
+		const uint8_t *checksum = table_start(unit) + entry->checksum_at;
+		const struct source_file *file = table_file(table, entry - table->files.items);
+
+		if (file && equal(file->path, path) && memcmp(checksum, none, sizeof(none)) != 0)
+			return checksum;
 	}
 	return NULL;
 }
@@ -303,6 +338,10 @@ static inline enum outcome run_to_row(struct machine *machine)
 		outcome = run_one(machine);
 	if (outcome == NEW_ROW && !machine->cursor.overrun) {
 		machine->state.next_view++;
+		/* GCC sets a row's column only after it has written the row. */
+		if (machine->table->is_by_gcc && cursor_left(&machine->cursor) &&
+		    *machine->cursor.at == DW_LNS_set_column)
+			run_one(machine);
 		return NEW_ROW;
 	}
 	machine->state = first_state(machine->table);
@@ -370,16 +409,9 @@ void unit_rows(const struct unit *unit, struct range range, row_vec *rows, struc
 }
 
 /*
- * GCC writes the table itself where the assembler cannot count views, as on RISC-V. It does not
- * know the sizes of instructions, so it spends all special opcodes on lines, advances with
- * DW_LNS_fixed_advance_pc, and counts on until it next sets the address. An assembler may use that
- * opcode too, as on Xtensa, but counts from 0 at each address.
+ * GCC cannot tell whether an advance is by 0, so in its own tables it counts on until it next sets
+ * the address. An assembler counts from 0 at each address, whichever opcode advances it.
  */
-static bool counts_across_addresses(const struct line_table *table)
-{
-	return table->opcode_base + table->line_range >= UINT8_MAX;
-}
-
 struct moment unit_moment(const struct unit *unit, uint64_t address, uint32_t view)
 {
 	/* GCC writes -1 for a view that it forces to 0. */
@@ -387,7 +419,7 @@ struct moment unit_moment(const struct unit *unit, uint64_t address, uint32_t vi
 		return (struct moment){address, 0};
 	struct line_table *table = table_of(unit);
 
-	if (!counts_across_addresses(table))
+	if (!table->is_by_gcc)
 		return (struct moment){address, view};
 	const checkpoint_vec *checkpoints = lazy_get(&table->checkpoints, find_checkpoints, table);
 

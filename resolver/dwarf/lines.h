@@ -29,4 +29,6 @@ struct moment unit_moment(const struct unit *unit, uint64_t address, uint32_t vi
 const struct source_file *die_file(struct die die, uint16_t name);
 /* The full path of a file that the unit names and that ends so, on the heap; or NULL. */
 char *unit_find_path(const struct unit *unit, const char *suffix);
+/* The MD5 that the unit has of the file with that path below the source's root, or NULL. */
+const uint8_t *unit_file_checksum(const struct unit *unit, const char *path);
 void line_table_destroy(struct line_table *table);

@@ -53,6 +53,8 @@ is_sound() {
 		build_kernel image "$1" values/views.c -- -gvariable-location-views "${@:2}"
 		same "$build $("$PROBEFS" --cat image func/steps/line/{6,7,8}/vars,step func/note/vars |
 			cut -f 3 | xargs -d '\n')" "$build \\1:s32 \\2:s32 \\3:s32 \\4:s32"
+		# The source is recognised only if the columns are right too.
+		contains "$("$PROBEFS" --cat image func/steps/source)" 'step = 3;'
 		contains "$("$PROBEFS" --cat image func/steps/vars | head -n 1 | cut -f 3)" %
 	done
 }
