@@ -199,13 +199,30 @@ static const struct refusal_rule refusal_rules[] = {
 	{0},
 };
 
-/* The kernel's test is wider than the exclusives: a load-acquire opens a region too. */
-static bool is_in_exclusive_region(const struct code *code, size_t offset)
+enum quirk {
+	/* Others count every load-acquire and store-release as an exclusive. */
+	KNOWS_EXCLUSIVES = 1 << 0,
+};
+
+static uint32_t find_quirks(const struct kernel_view *kernel)
 {
+	struct code decoder = kernel->function(kernel, "arm_kprobe_decode_insn");
+	uint32_t word;
+
+	for (size_t at = 0; word_at(&decoder, at, &word); at += 4) {
+		if (matches(word, 0xfffffc00, 0x120a1c00)) /* and with 0x3fc00000 */
+			return KNOWS_EXCLUSIVES;
+	}
+	return kernel->version >= KERNEL_VERSION(7, 2) ? KNOWS_EXCLUSIVES : 0;
+}
+
+static bool is_in_exclusive_region(const struct code *code, size_t offset, uint32_t quirks)
+{
+	uint32_t mask = quirks & KNOWS_EXCLUSIVES ? 0x3f800000 : 0x3f000000;
 	uint32_t word;
 
 	for (size_t back = 4; back <= offset && back <= EXCLUSIVE_REACH; back += 4) {
-		if (word_at(code, offset - back, &word) && matches(word, 0x3f000000, 0x08000000))
+		if (word_at(code, offset - back, &word) && matches(word, mask, 0x08000000))
 			return flag(word, 22);
 	}
 	return false;
@@ -215,10 +232,9 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t quir
 {
 	uint32_t word;
 
-	(void)quirks;
 	if (!word_at(code, offset, &word))
 		return REFUSED_INSIDE;
-	if (is_in_exclusive_region(code, offset))
+	if (is_in_exclusive_region(code, offset, quirks))
 		return "too soon after an exclusive or acquiring load";
 	return first_refusal(refusal_rules, word);
 }
@@ -270,7 +286,8 @@ const struct arch arch_arm64 = {
 	.return_address_is_signed = return_address_is_signed,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.forbidden = forbidden,
+	.kernel = {.find_quirks = find_quirks,
+		   .forbidden = forbidden,
 		   .program_counter = "pc",
 		   .refuses_fixups = true,
 		   .uprobe_refusal = uprobe_refusal,

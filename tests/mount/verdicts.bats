@@ -168,6 +168,13 @@ ADDS_FOUR='add $4, %rax' SEES_INT3='cmpb $0xcc, (%rdi);'
 	done
 }
 
+@test "arm64: what follows a load-acquire is refused only by a kernel with the wider mask" {
+	mount_built arm64 verdicts/acquire.c -- -DMASK=0x3f400000
+	same "$(rules {acquires,reserves}+4)" 'instruction instruction'
+	mount_built arm64 verdicts/acquire.c -- -DMASK=0x3fc00000
+	same "$(rules {acquires,reserves}+4)" '- instruction'
+}
+
 # mount_patchable ARCH NO_OPS,BEFORE
 mount_patchable() {
 	local table=__patchable_function_entries
