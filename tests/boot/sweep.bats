@@ -11,6 +11,13 @@ load ../lib/guest
 	done
 }
 
+@test "each form of instruction that a workload runs, and the lines of some functions" {
+	local kernel
+	for kernel in $(PROBEFS_KERNELS=${PROBEFS_KERNELS:-x86_64-cloud} chosen_kernels); do
+		"$ROOT/scripts/forms" --functions 10 --arm called "$kernel"
+	done
+}
+
 @test "on s390x, what only QEMU cannot step is accepted too" {
 	"$ROOT/scripts/sweep" -o machine=real --no-arm --functions 120 --lines 15 s390x
 }

@@ -1,0 +1,1 @@
+"""What scripts/sweep and scripts/forms ask of booted kernels: to take lines, and survive them."""
