@@ -54,6 +54,38 @@ struct instruction {
 	uint64_t writes;
 };
 
+enum store_kind {
+	STORE_ANYWHERE, /* or it is not known whether there is one */
+	STORE_NONE,
+	STORE_AT_OFFSET, /* from what a register holds before the instruction */
+};
+
+/* What an instruction does to memory. */
+struct store {
+	enum store_kind kind;
+	uint16_t base;
+	uint16_t size;
+	int64_t offset;
+};
+
+/* The table that a switch jumps through. An entry leads to `base + (entry << shift)`. */
+struct jump_table {
+	uint64_t address;
+	uint64_t base;
+	uint32_t count;	    /* 0 if the code does not show it */
+	uint8_t entry_size; /* in bytes */
+	uint8_t shift;
+	bool is_signed;
+	bool is_in_code;
+	bool holds_jumps; /* the entries are instructions, and themselves the targets */
+};
+
+/* The offsets of a jump, and then of the instructions that lie before it, nearest first. */
+struct lead_up {
+	size_t offsets[16];
+	size_t count;
+};
+
 enum relocation_kind {
 	RELOCATE_ABSOLUTE,   /* symbol + addend */
 	RELOCATE_RELATIVE,   /* symbol + addend - place */
@@ -118,6 +150,11 @@ struct arch {
 
 	/* False if the bytes at `offset` are no instruction. */
 	bool (*decode)(const struct code *code, size_t offset, struct instruction *instruction);
+	/* For an instruction that `decode` takes. May be NULL, for STORE_ANYWHERE. */
+	struct store (*store)(const struct code *code, size_t offset);
+	/* False if a jump with no target is not known to go through a table. May be NULL. */
+	bool (*jump_table)(const struct code *code, const struct lead_up *jump,
+			   struct jump_table *table);
 	/*
 	 * How many bytes, from `offset` in a function's first ones, are landing pads, profiling
 	 * calls and no-ops, after which parameters are still where they were. May be NULL.

@@ -32,6 +32,9 @@ static inline uint64_t arm_register(uint32_t word, unsigned low)
 	return REGISTER(field(word, low + 3, low));
 }
 
+struct store arm_store(const struct code *code, size_t offset);
+bool arm_jump_table(const struct code *code, const struct lead_up *jump, struct jump_table *table);
+
 bool a32_decode(const struct code *code, size_t offset, struct instruction *instruction);
 size_t a32_entry_padding(const struct code *code, size_t offset);
 int64_t a32_stack_address_taken(const struct code *code, size_t offset);

@@ -1,5 +1,6 @@
 #include <elf.h>
 
+#include "arch/arm64_operands.h"
 #include "arch/decoding.h"
 #include "arch/ports.h"
 
@@ -282,6 +283,8 @@ const struct arch arch_arm64 = {
 	.result_registers = {0, 1},
 	.struct_result_size = 16,
 	.decode = decode,
+	.store = arm64_store,
+	.jump_table = arm64_jump_table,
 	.entry_padding = entry_padding,
 	.return_address_is_signed = return_address_is_signed,
 	.has_kprobes = true,

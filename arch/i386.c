@@ -34,6 +34,8 @@ const struct arch arch_i386 = {
 	/* Only with -freg-struct-return, which kernels use and programs do not. */
 	.struct_result_size = 0,
 	.decode = x86_decode,
+	.store = x86_store,
+	.jump_table = x86_jump_table,
 	.entry_padding = x86_entry_padding,
 	.has_kprobes = true,
 	.refusal = x86_refusal,

@@ -9,15 +9,9 @@ enum {
 
 static uint64_t register_bit(const struct code *code, ZydisRegister part)
 {
-	/* DWARF follows the encoding's order on i386, but not on x86_64. */
-	static const uint8_t dwarf_64[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+	uint16_t number = dwarf_number(code, part);
 
-	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
-		return 0;
-	unsigned number = whole - ZYDIS_REGISTER_RAX;
-
-	return REGISTER(code->word_size == 8 ? dwarf_64[number] : number);
+	return number == NO_REGISTER ? 0 : REGISTER(number);
 }
 
 /* Firmware or a hypervisor may answer these, in any register. */

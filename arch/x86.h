@@ -4,6 +4,8 @@
 #include "arch/arch.h"
 
 bool x86_decode(const struct code *code, size_t offset, struct instruction *instruction);
+struct store x86_store(const struct code *code, size_t offset);
+bool x86_jump_table(const struct code *code, const struct lead_up *jump, struct jump_table *table);
 size_t x86_entry_padding(const struct code *code, size_t offset);
 
 /* How x86 kernels differ in their kprobes. */

@@ -44,3 +44,17 @@ static inline bool has_opcode(const ZydisDecodedInstruction *is, uint8_t opcode)
 {
 	return is->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && is->opcode == opcode;
 }
+
+/* Of the general register that holds `part`; NO_REGISTER for any other. */
+static inline uint16_t dwarf_number(const struct code *code, ZydisRegister part)
+{
+	/* DWARF follows the encoding's order on i386, but not on x86_64. */
+	static const uint8_t dwarf_64[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+
+	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+		return NO_REGISTER;
+	uint16_t number = (uint16_t)(whole - ZYDIS_REGISTER_RAX);
+
+	return code->word_size == 8 ? dwarf_64[number] : number;
+}

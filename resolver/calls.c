@@ -1,7 +1,6 @@
 /* What a function calls: inlined callees from the index, and the rest from its instructions. */
 #include "resolver/base/text.h"
 #include "resolver/selection.h"
-#include "resolver/site/flow.h"
 
 enum {
 	MAX_BLOCK_DEPTH = 64

@@ -4,7 +4,6 @@
 #include "resolver/base/text.h"
 #include "resolver/finders.h"
 #include "resolver/parallel.h"
-#include "resolver/site/flow.h"
 
 /* How many hosts a note names. */
 enum {

@@ -1,7 +1,7 @@
 #include "resolver/warnings.h"
 
 #include "resolver/base/text.h"
-#include "resolver/site/flow.h"
+#include "resolver/flow/walk.h"
 
 static const char *merge_warning(struct body *body, const struct spot *spot, struct arena *arena)
 {

@@ -216,43 +216,92 @@ bool ranges_touch(const range_vec *ranges, uint64_t address)
 	return false;
 }
 
-bool location_at(const struct attribute *location, struct moment moment, struct bytes *expression)
+struct location_list {
+	struct list list;
+	struct cursor views;
+};
+
+static struct location_list location_list_open(const struct attribute *location)
 {
-	if (attribute_is_block(location)) {
-		*expression = location->block;
-		return expression->size;
-	}
-	struct list list = list_open(location, LOCATION_LIST);
-	struct cursor views = {0};
+	struct location_list opened = {.list = list_open(location, LOCATION_LIST)};
+	const struct unit *unit = opened.list.unit;
 	struct attribute attribute;
-	struct range range;
 
 	/* A pair of views for each entry of the list, in the same section. */
 	if (die_attribute(location->owner, DW_AT_GNU_locviews, &attribute)) {
 		/* In a split file, they count from the end of the section's header. */
-		if (list.unit->split && list.unit->version >= 5)
-			attribute.number += list.unit->loclists_base;
-		views = list_open(&attribute, LOCATION_LIST).cursor;
+		if (unit->split && unit->version >= 5)
+			attribute.number += unit->loclists_base;
+		opened.views = list_open(&attribute, LOCATION_LIST).cursor;
 	}
-	while (list_next(&list, &range)) {
-		uint64_t size = list.unit->version >= 5 ? cursor_uleb(&list.cursor)
-							: cursor_uint(&list.cursor, 2);
-		struct moment start = {range.start, list.views[0]};
-		struct moment end = {range.end, list.views[1]};
+	return opened;
+}
 
-		list.views[0] = list.views[1] = 0;
-		if (views.at) {
-			start.view = (uint32_t)cursor_uleb(&views);
-			end.view = (uint32_t)cursor_uleb(&views);
-		}
+static bool location_list_next(struct location_list *opened, struct stay *stay)
+{
+	struct list *list = &opened->list;
+	struct range range;
+
+	if (!list_next(list, &range))
+		return false;
+	uint64_t size = list->unit->version >= 5 ? cursor_uleb(&list->cursor)
+						 : cursor_uint(&list->cursor, 2);
+
+	stay->start = (struct moment){range.start, list->views[0]};
+	stay->end = (struct moment){range.end, list->views[1]};
+	list->views[0] = list->views[1] = 0;
+	if (opened->views.at) {
+		stay->start.view = (uint32_t)cursor_uleb(&opened->views);
+		stay->end.view = (uint32_t)cursor_uleb(&opened->views);
+	}
+	stay->expression = cursor_take(&list->cursor, size);
+	return true;
+}
+
+static void settle_views(const struct unit *unit, struct stay *stay)
+{
+	stay->start = unit_moment(unit, stay->start.address, stay->start.view);
+	stay->end = unit_moment(unit, stay->end.address, stay->end.view);
+}
+
+bool stay_at(const struct attribute *location, struct moment moment, struct stay *stay)
+{
+	if (attribute_is_block(location)) {
+		*stay = (struct stay){.end = {UINT64_MAX, LAST_VIEW},
+				      .expression = location->block};
+		return stay->expression.size;
+	}
+	for (struct location_list list = location_list_open(location);
+	     location_list_next(&list, stay);) {
 		/* Only at the moment's own address does a view matter. */
-		if (start.address == moment.address)
-			start = unit_moment(list.unit, start.address, start.view);
-		if (end.address == moment.address)
-			end = unit_moment(list.unit, end.address, end.view);
-		*expression = cursor_take(&list.cursor, size);
-		if (moment_compare(start, moment) <= 0 && moment_compare(moment, end) < 0)
-			return expression->size;
+		if (stay->start.address == moment.address || stay->end.address == moment.address)
+			settle_views(list.list.unit, stay);
+		if (stay_holds(stay, moment))
+			return stay->expression.size;
 	}
 	return false;
+}
+
+bool location_at(const struct attribute *location, struct moment moment, struct bytes *expression)
+{
+	struct stay stay = {0};
+	bool is_found = stay_at(location, moment, &stay);
+
+	*expression = stay.expression;
+	return is_found;
+}
+
+stay_vec location_stays(const struct attribute *location, struct arena *arena)
+{
+	stay_vec stays = {0};
+	struct stay stay;
+
+	if (attribute_is_block(location))
+		return stays;
+	for (struct location_list list = location_list_open(location);
+	     location_list_next(&list, &stay);) {
+		settle_views(list.list.unit, &stay);
+		vec_push(arena, &stays, stay);
+	}
+	return stays;
 }

@@ -24,7 +24,9 @@ struct rules {
 	jump_label_vec jump_labels; /* by address */
 	u64_vec static_calls;
 	u64_vec traps;
+	u64_vec warnings; /* those traps that are a WARN's */
 	u64_vec fixups;
+	hidden_edge_vec faults; /* by `from` */
 	u64_vec without_return_probe;
 	struct arena arena;
 };
@@ -35,6 +37,9 @@ enum text_kind {
 	TEXT_EXIT, /* of a built-in driver: it never runs */
 	TEXT_OTHER,
 };
+
+/* Sets the traps, the warnings, the faults and the fixups. */
+void read_exceptions(struct rules *rules);
 
 enum text_kind text_kind_at(const struct rules *rules, uint64_t address);
 /* How far from a symbol's address all calls to it have arrived. */

@@ -1,17 +1,8 @@
 /* The symbols as the running kernel knows them, which is less than the image does. */
 #pragma once
 
+#include "resolver/base/range.h"
 #include "resolver/rules/abilities.h"
-
-struct range {
-	uint64_t start;
-	uint64_t end;
-};
-
-static inline bool range_has(struct range range, uint64_t address)
-{
-	return address >= range.start && address < range.end;
-}
 
 /* Empty unless the image has both symbols. */
 struct range range_between(const struct image *image, const char *start, const char *end);

@@ -85,10 +85,6 @@ static void read_tables(struct rules *rules)
 {
 	static const struct table_name static_calls = {
 		"__start_static_call_sites", "__stop_static_call_sites", ".static_call_sites"};
-	static const struct table_name traps = {"__start___bug_table", "__stop___bug_table",
-						"__bug_table"};
-	static const struct table_name fixups = {"__start___ex_table", "__stop___ex_table",
-						 "__ex_table"};
 	const struct image *image = rules->image;
 	const struct abilities *abilities = &rules->abilities;
 
@@ -102,8 +98,7 @@ static void read_tables(struct rules *rules)
 		     &rules->arena);
 	read_return_blacklist(rules);
 	rules->static_calls = read_sites(rules, static_calls, 8);
-	rules->traps = read_sites(rules, traps, 4);
-	rules->fixups = read_sites(rules, fixups, 8);
+	read_exceptions(rules);
 }
 
 struct rules *rules_create(const struct image *image, const struct rules *kernel,

@@ -72,6 +72,33 @@ const char *rules_data_fetch(const struct rules *rules, uint64_t address, uint64
 			     const char **fetch, struct arena *arena);
 /* Where the jump label at an address leads when its key is flipped. False if there is none. */
 bool rules_jump_label(const struct rules *rules, uint64_t address, uint64_t *target);
+
+enum hidden_edge_kind {
+	HIDDEN_KEY,   /* a jump label, whose key may be flipped */
+	HIDDEN_FAULT, /* an access that goes on at its fixup if it faults */
+	HIDDEN_PATCH, /* code that may be replaced at boot, by the `length` bytes at `to` */
+};
+
+/* A way that control can take, and that the instruction at `from` does not show. */
+struct hidden_edge {
+	enum hidden_edge_kind kind;
+	uint8_t length;
+	uint64_t from;
+	uint64_t to;
+};
+typedef VEC(struct hidden_edge) hidden_edge_vec;
+
+/* Appends those that leave from `start` up to `end`. */
+void rules_hidden_edges(const struct rules *rules, uint64_t start, uint64_t end, hidden_edge_vec *hidden,
+		   struct arena *arena);
+
+enum trap_kind {
+	TRAP_UNLISTED,
+	TRAP_BUG,
+	TRAP_WARN, /* the kernel goes on behind it */
+};
+
+enum trap_kind rules_trap(const struct rules *rules, uint64_t address);
 /* Why the __init function at an address has already run when tracing starts, or NULL. */
 const char *rules_runs_before_tracing(const struct rules *rules, uint64_t address,
 				      struct arena *arena);

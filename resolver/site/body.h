@@ -5,6 +5,7 @@
 #pragma once
 
 #include "resolver/dwarf/lines.h"
+#include "resolver/flow/graph.h"
 #include "resolver/state.h"
 
 /* The host itself, or a function that was inlined into it. */
@@ -45,6 +46,7 @@ struct body {
 	bool has_markers;
 	row_vec rows;
 	struct flow_graph *flow;
+	uint64_t *changed_registers;
 	struct frame settled_frame; /* its `end` is 0 until it is known */
 	bool is_prologue_known;
 	struct moment prologue_end;
@@ -72,6 +74,10 @@ const row_vec *body_rows(struct body *body);
 size_t body_row_from(struct body *body, struct moment moment);
 /* The row of the instruction at an address, or NULL. */
 const struct row *body_row_at(struct body *body, uint64_t address);
+
+const struct flow_graph *body_flow(struct body *body);
+/* Whether a register still holds what it held at the host's entry, on every path to an address. */
+bool body_keeps_register(struct body *body, uint64_t address, uint64_t dwarf_register);
 
 /* Where the landing pad and the profiling call end that the host starts with. */
 uint64_t body_padding_end(struct body *body);

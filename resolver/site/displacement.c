@@ -2,7 +2,6 @@
  * A line whose statement left no marker is known only by its instructions, and the compiler moves
  * those freely: it often loads the constant of `return -EINVAL` before the test that guards it.
  */
-#include "resolver/site/flow.h"
 #include "resolver/site/marks.h"
 
 /* Whether a statement begins at an address whose line lies on one side of `line`. */
@@ -20,7 +19,7 @@ static bool has_statement(const struct mark_list *marks, uint64_t address, uint3
 
 static bool leads_only_to_next(const struct flow_node *node)
 {
-	return node->successors[0] != NO_INDEX && node->successors[1] == NO_INDEX &&
+	return node->falls_through && node->successors.count == 1 &&
 	       !node->instruction.is_conditional && node[1].predecessors.count == 1;
 }
 

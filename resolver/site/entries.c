@@ -1,5 +1,4 @@
 /* Where a copy of a function is entered. */
-#include "resolver/site/flow.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/spot.h"
 
@@ -15,9 +14,9 @@ static bool is_straight_from_entry(struct body *body, const struct copy *copy, u
 			return false;
 		if (node->address == address)
 			return true;
-		if (node->successors[1] != NO_INDEX)
+		if (node->successors.count != 1 || !node->falls_through)
 			return false;
-		index = node->successors[0];
+		index++;
 	}
 	return false;
 }

@@ -1,6 +1,6 @@
 #include "resolver/site/marks.h"
 
-#include "resolver/site/flow.h"
+#include "resolver/flow/walk.h"
 
 enum {
 	MAX_CANDIDATES = 16

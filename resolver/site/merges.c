@@ -2,7 +2,7 @@
  * Compilers keep one copy of equal statements, such as several `return -EINVAL`, and label it
  * with one of their lines. The DWARF does not say so, but the jumps into that code can.
  */
-#include "resolver/site/flow.h"
+#include "resolver/flow/walk.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/spot.h"
 

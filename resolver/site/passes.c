@@ -3,7 +3,7 @@
  * more where the compiler duplicated it. We follow the flow of control and keep those where a
  * pass over the line begins, so that each pass gives one event.
  */
-#include "resolver/site/flow.h"
+#include "resolver/flow/walk.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/spot.h"
 

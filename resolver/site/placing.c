@@ -1,6 +1,5 @@
 #include "resolver/site/placing.h"
 
-#include "resolver/site/flow.h"
 
 /* The longest run of refused instructions is arm64's, after a load-acquire. */
 enum {
@@ -47,7 +46,7 @@ static uint64_t next_choice(struct body *body, uint64_t address)
 	const struct flow_node *node = &flow->nodes.items[index];
 
 	if (!node->is_decoded || node->is_jump_label || node->is_delay_slot ||
-	    node->successors[0] == NO_INDEX || node[1].predecessors.count != 1)
+	    !node->falls_through || node[1].predecessors.count != 1)
 		return 0;
 	if (!is_in_padding(body, address) &&
 	    (node->instruction.flow != FLOW_NEXT || starts_other_statement(body, node[1].address)))
@@ -145,7 +144,7 @@ bool is_predicated(struct body *body, const struct site *site, struct site *twin
 
 	/* After other conditional instructions, the jump ends a branch of an `if`. */
 	if (node->instruction.flow != FLOW_JUMP || node[-1].instruction.is_predicated ||
-	    node->successors[0] == NO_INDEX || node[1].predecessors.count != 1 ||
+	    !node->falls_through || node[1].predecessors.count != 1 ||
 	    node[1].instruction.is_predicated)
 		return true;
 	struct site untaken = *site;

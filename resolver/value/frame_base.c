@@ -1,7 +1,6 @@
 #include "resolver/value/frame_base.h"
 
 #include "resolver/dwarf/operation.h"
-#include "resolver/site/flow.h"
 
 enum {
 	MAX_FRAME_SHAPES = 32,

@@ -2,7 +2,6 @@
 
 #include "resolver/dwarf/operation.h"
 #include "resolver/dwarf/types.h"
-#include "resolver/site/flow.h"
 #include "resolver/value/arithmetic.h"
 #include "resolver/value/frame_base.h"
 #include "resolver/value/misplaced_slots.h"
@@ -85,7 +84,7 @@ static const char *push_entry_value(struct machine *machine, struct bytes inner)
 		operation == DW_OP_regx ? cursor_uleb(&cursor) : (uint64_t)operation - DW_OP_reg0;
 
 	if ((operation != DW_OP_regx && dwarf_register > 31) || cursor_left(&cursor) ||
-	    !vantage->body || !flow_keeps_register(vantage->body, vantage->address, dwarf_register))
+	    !vantage->body || !body_keeps_register(vantage->body, vantage->address, dwarf_register))
 		return REASON_ENTRY_VALUE;
 	return push(machine, value_register(dwarf_register));
 }

@@ -2,7 +2,6 @@
 
 #include "resolver/dwarf/operation.h"
 #include "resolver/dwarf/types.h"
-#include "resolver/site/flow.h"
 #include "resolver/value/frame_base.h"
 
 enum {

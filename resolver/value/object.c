@@ -2,7 +2,6 @@
 
 #include "resolver/dwarf/operation.h"
 #include "resolver/index/globals.h"
-#include "resolver/site/flow.h"
 #include "resolver/value/convention.h"
 
 const char REASON_SCATTERED[] = "it is in several places at once";
@@ -94,7 +93,7 @@ static bool has_lost_its_reference(const struct vantage *vantage, struct die var
 
 	return op.code == DW_OP_bregx && !op.second && !cursor_left(&cursor) &&
 	       argument_number(vantage, op.first) &&
-	       !flow_keeps_register(vantage->body, vantage->address, op.first);
+	       !body_keeps_register(vantage->body, vantage->address, op.first);
 }
 
 static piece_vec variable_pieces(const struct vantage *vantage, struct die variable)
