@@ -141,6 +141,8 @@ struct arch {
 	bool retval_is_unreliable;
 	/* Whether `decode` ever finds these, so that others are spared the look. */
 	bool has_delay_slots, has_predication;
+	/* One instruction loads an even register and the next, which GCC tracks as one. */
+	bool loads_register_pairs;
 	/* Bit 0 of a code address selects an instruction set. */
 	bool has_mode_bit;
 	/* A pointer to a function may name a descriptor in .opd, and its symbol may too. */

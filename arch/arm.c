@@ -51,6 +51,7 @@ const struct arch arch_arm = {
 	.result_registers = {0, 1},
 	.struct_result_size = 4,
 	.has_predication = true,
+	.loads_register_pairs = true,
 	.has_mode_bit = true,
 	.decode = decode,
 	.store = arm_store,

@@ -43,7 +43,8 @@ struct store arm64_store(const struct code *code, size_t offset)
 		return field(word, 23, 22)
 			       ? none
 			       : store_at(word, size,
-					  field(word, 11, 10) == 1 ? 0 : signed_field(word, 20, 12));
+					  field(word, 11, 10) == 1 ? 0
+								   : signed_field(word, 20, 12));
 	if (matches(word, 0x3f200c00, 0x38200800)) /* a register's offset */
 		return field(word, 23, 22) ? none : (struct store){0};
 	/* An exclusive or acquiring load. */

@@ -90,7 +90,18 @@ static void add_placed(struct building *building, struct vantage *vantage, struc
 	finish_site(building, vantage, NULL, site);
 }
 
-void add_spot(struct building *building, struct body *body, const struct spot *spot)
+/* What was moved here from behind comes first, and what was moved here from ahead comes last. */
+static uint64_t rank_at_address(const struct spot *spot, uint64_t address, bool is_ahead)
+{
+	const uint64_t own = UINT64_C(1) << 31;
+	uint64_t distance =
+		MIN(MAX(address, spot->at.address) - MIN(address, spot->at.address), own - 1);
+
+	return (is_ahead ? own - distance : own + distance) << 32 | spot->at.view;
+}
+
+static void add_site(struct building *building, struct body *body, const struct spot *spot,
+		     bool takes_flaws)
 {
 	struct arena *arena = &building->point->arena;
 	struct vantage vantage = {.body = body, .spot = spot};
@@ -103,23 +114,38 @@ void add_spot(struct building *building, struct body *body, const struct spot *s
 
 	if (building->point->sites.count > MAX_SITES)
 		return;
-	vantage.was_moved = place_spot(body, spot, &site, arena);
+	vantage.move = place_spot(body, spot, &site, arena);
 	vantage.address = site.address;
-	if (spot->is_displaced) {
-		site.is_given = false;
-		site.left_out =
-			"the compiler moved this line's code among other statements, so a "
-			"probe there would not show when the line runs; probe a line nearby";
-	}
-	if (site.is_given && is_predicated(body, &site, &twin, arena)) {
-		if (twin.address && spot->kind != SPOT_INSTRUCTION)
+	site.rank = rank_at_address(spot, site.address, vantage.move.is_ahead || !spot->stand_in);
+	apply_flaw(spot, takes_flaws, &site, arena);
+	/* A stand-in is conditional only where its line is too. */
+	if (site.is_given && !spot->stand_in && is_predicated(body, &site, &twin, arena)) {
+		if (twin.address && spot->kind != SPOT_INSTRUCTION) {
+			twin.rank = rank_at_address(spot, twin.address, true);
 			add_placed(building, &vantage, &twin);
-		else
+		} else {
 			vec_push(arena, &site.warnings,
 				 "the instruction is conditional, and the kernel fires a probe "
 				 "on it only when its condition holds");
+		}
 	}
 	add_placed(building, &vantage, &site);
+}
+
+void add_spot(struct building *building, struct body *body, const struct spot *spot)
+{
+	add_site(building, body, spot, true);
+}
+
+void add_spots(struct building *building, struct body *body, const spot_vec *spots)
+{
+	enum point_kind kind = building->request->kind;
+	/* Who names one line may have it with a warning, if there is nothing better. */
+	bool takes_flaws =
+		(kind == POINT_LINE || kind == POINT_FILE_LINE) && !has_flawless_spot(spots);
+
+	vec_each(spot, spots)
+		add_site(building, body, spot, takes_flaws);
 }
 
 void add_marker(struct building *building, const struct marker *marker)

@@ -19,6 +19,8 @@ struct building {
 struct building building_start(struct resolver *resolver, const struct request *request,
 			       struct point *point);
 void add_spot(struct building *building, struct body *body, const struct spot *spot);
+/* For those of one line, or one entry, in one copy. */
+void add_spots(struct building *building, struct body *body, const spot_vec *spots);
 void add_marker(struct building *building, const struct marker *marker);
 PRINTF(2, 3) void add_note(struct building *building, const char *format, ...);
 /* Whether the request takes sites from this copy. Counts those that an option leaves out. */

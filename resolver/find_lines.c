@@ -12,10 +12,8 @@ static void add_line_of(struct building *building, struct body *body, struct cop
 	spot_vec spots = {0};
 
 	line_spots(body, copy, line, &spots);
-	if (spots.count && takes_copy(building, copy)) {
-		vec_each(spot, &spots)
-			add_spot(building, body, spot);
-	}
+	if (spots.count && takes_copy(building, copy))
+		add_spots(building, body, &spots);
 }
 
 static void add_relative_line(void *context, struct body *body, struct copy *copy)

@@ -16,8 +16,7 @@ static void add_entries(void *context, struct body *body, struct copy *copy)
 
 	if (takes_copy(context, copy))
 		entry_spots(body, copy, &spots);
-	vec_each(spot, &spots)
-		add_spot(context, body, spot);
+	add_spots(context, body, &spots);
 }
 
 /* Identical functions may be folded into one, under whose name the code is then listed. */

@@ -1,5 +1,6 @@
 /* Which lines of a function or a file have points. */
 #include "resolver/base/text.h"
+#include "resolver/folding.h"
 #include "resolver/selection.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/spot.h"
@@ -31,16 +32,12 @@ static struct listing *listing_for(const struct lister *lister, struct body *bod
 	return vec_last(lister->listings);
 }
 
-static bool is_merged(struct body *body, struct copy *copy, uint32_t line)
+static bool may_mislead(struct body *body, struct copy *copy, uint32_t line)
 {
 	spot_vec spots = {0};
 
 	line_spots(body, copy, line, &spots);
-	vec_each(spot, &spots) {
-		if (merged_from(body, spot).count)
-			return true;
-	}
-	return false;
+	return !has_flawless_spot(&spots) || (!copy->parent && folded_into(body)->count);
 }
 
 static struct listed_line *listed(struct listing *listing, uint32_t line, struct arena *arena)
@@ -73,8 +70,8 @@ static void list_copy(void *context, struct body *body, struct copy *copy)
 	vec_each(line, &lines) {
 		struct listed_line *entry = listed(listing, *line, lister->arena);
 
-		if (lister->request->detail == DETAIL_FULL && !entry->is_merged)
-			entry->is_merged = is_merged(body, copy, *line);
+		if (lister->request->detail == DETAIL_FULL && !entry->may_mislead)
+			entry->may_mislead = may_mislead(body, copy, *line);
 	}
 }
 

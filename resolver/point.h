@@ -27,6 +27,7 @@ typedef VEC(struct field) field_vec;
 struct site {
 	uint64_t address; /* as linked */
 	uint32_t view;
+	uint64_t rank;	    /* of the sites at one address, those with a lower one run first */
 	struct place place; /* `base` is NULL if it cannot be named; then it is not given */
 	struct verdict verdict;
 	/*

@@ -1,5 +1,6 @@
 /* Makes a resolver, and answers what its indexes hold. */
 #include "resolver/base/text.h"
+#include "resolver/folding.h"
 #include "resolver/index/files.h"
 #include "resolver/index/globals.h"
 #include "resolver/state.h"
@@ -127,6 +128,7 @@ void resolver_destroy(struct resolver *resolver)
 		return;
 	files_destroy(lazy_peek(&resolver->files));
 	globals_destroy(lazy_peek(&resolver->globals));
+	wrappers_destroy(lazy_peek(&resolver->wrappers));
 	functions_release(&resolver->functions);
 	rules_destroy(resolver->rules);
 	frames_destroy(resolver->frames);

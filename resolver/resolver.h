@@ -70,8 +70,8 @@ bool definition_is_in(const struct definition *definition, const char *suffix);
 uint32_t resolver_function_of_definition(const struct resolver *resolver, uint32_t number);
 
 struct listed_line {
-	uint32_t line;	/* in the file */
-	bool is_merged; /* its code also serves another line; known at DETAIL_FULL */
+	uint32_t line;	  /* in the file */
+	bool may_mislead; /* it can fire though it has not run; known at DETAIL_FULL */
 };
 
 /* The lines with points of one function, or of one file. */

@@ -19,6 +19,7 @@ struct resolver {
 	string_vec warnings;
 	struct lazy files;
 	struct lazy globals;
+	struct lazy wrappers;
 	struct arena arena;
 };
 

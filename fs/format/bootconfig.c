@@ -33,7 +33,11 @@ static int compare_by_event(const void *left, const void *right)
 {
 	const struct probe *a = left, *b = right;
 
-	return COMPARE(a->event_number, b->event_number) ?: COMPARE(a->site, b->site);
+	/* An event is one block, so the nearest to the order of firing.h is the last line first. */
+	if (a->event_number != b->event_number)
+		return COMPARE(b->site->relative_line, a->site->relative_line)
+			       ?: COMPARE(a->event_number, b->event_number);
+	return COMPARE(a->site, b->site);
 }
 
 static bool write_blocks(const struct answer *answer, const probe_vec *probes, struct text *text)

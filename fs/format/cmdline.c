@@ -1,6 +1,7 @@
 /* Kernel arguments that define probes at boot, for kernels without bootconfig. */
 #include "fs/format/boot.h"
 #include "fs/format/event_name.h"
+#include "fs/format/firing.h"
 #include "fs/format/padding.h"
 
 enum {
@@ -33,8 +34,10 @@ static const char *inability(const struct answer *answer)
 
 static bool write_arguments(const struct answer *answer, const probe_vec *probes, struct text *text)
 {
-	vec_each(probe, probes) {
-		text_add(text, probe == probes->items ? "kprobe_event=" : ";");
+	probe_vec ordered = in_order_of_definition(answer, probes);
+
+	vec_each(probe, &ordered) {
+		text_add(text, probe == ordered.items ? "kprobe_event=" : ";");
 
 		size_t start = text->length;
 

@@ -1,6 +1,6 @@
 /* Lines for kprobe_events, and for uprobe_events, whose syntax is the same. */
 #include "fs/format/event_name.h"
-#include "fs/format/events.h"
+#include "fs/format/firing.h"
 #include "fs/format/padding.h"
 #include "fs/format/slots.h"
 
@@ -37,7 +37,8 @@ static probe_vec plan(const struct answer *answer)
 
 void add_tracefs_lines(const struct answer *answer, struct text *text)
 {
-	probe_vec probes = plan(answer);
+	probe_vec planned = plan(answer);
+	probe_vec probes = in_order_of_definition(answer, &planned);
 
 	vec_each(probe, &probes) {
 		text_add(text, tracefs_line(answer, probe));

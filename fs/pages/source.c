@@ -41,24 +41,24 @@ static void add_rows(const struct listing *listing, const text_line_vec *lines,
 	uint64_t last = MAX(end, listing->last_line);
 	size_t next = partition_point(listing->lines.items, listing->lines.count, listed,
 				      listed->line < first);
-	bool has_merged_line = false;
+	bool has_misleading_line = false;
 
 	if (!range.is_open_ended)
 		last = MIN(last, (uint64_t)base + range.last);
 	for (uint64_t number = first; number <= last; number++) {
 		bool has_point =
 			next < listing->lines.count && listing->lines.items[next].line == number;
-		bool is_merged = has_point && listing->lines.items[next].is_merged;
+		bool may_mislead = has_point && listing->lines.items[next].may_mislead;
 		struct text_line line = {"", "", 0};
 
 		next += has_point;
-		has_merged_line |= is_merged;
+		has_misleading_line |= may_mislead;
 		if (number <= lines->count)
 			line = lines->items[number - 1];
 		else if (!has_point)
 			continue;
 		text_printf(text, "%5u%s", (uint32_t)number - base,
-			    is_merged	? " *!"
+			    may_mislead ? " *!"
 			    : has_point ? " *"
 					: "");
 		if (line.length)
@@ -66,9 +66,9 @@ static void add_rows(const struct listing *listing, const text_line_vec *lines,
 		text_add_bytes(text, line.text, line.length);
 		text_add(text, "\n");
 	}
-	if (has_merged_line)
+	if (has_misleading_line)
 		add_comment(text,
-			    "! merged with equal statements, for which it fires too: see its why");
+			    "! a probe here can fire though the line has not run: see its why");
 }
 
 static bool add_listing(const struct target *target, const struct listing *listing,

@@ -135,8 +135,8 @@ static void link_node(struct linker *linker, uint32_t index)
 
 	switch (mover->flow) {
 	case FLOW_CALL:
-		goes_on |=
-			!mover->has_target || !source->never_returns(source->context, mover->target);
+		goes_on |= !mover->has_target ||
+			   !source->never_returns(source->context, mover->target);
 		break;
 	case FLOW_JUMP:
 		if (mover->has_target)

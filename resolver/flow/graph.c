@@ -129,7 +129,8 @@ static void set_predecessors(struct flow_graph *flow, size_t most_edges, struct 
 	for (uint32_t from = 0; from < flow->nodes.count; from++) {
 		for (uint32_t i = 0; nodes[from].is_reached && i < nodes[from].successors.count;
 		     i++) {
-			struct node_list *list = &nodes[nodes[from].successors.items[i]].predecessors;
+			struct node_list *list =
+				&nodes[nodes[from].successors.items[i]].predecessors;
 
 			list->items[list->count++] = from;
 		}

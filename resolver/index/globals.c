@@ -26,12 +26,27 @@ struct build {
 	struct globals partial[MAX_WORKERS];
 };
 
+/* Where a linker drops a function's code, it leaves 0 or -1 for the address. */
+static bool is_codeless(struct die function)
+{
+	uint64_t address = 0;
+
+	if (die_has(function, DW_AT_declaration) || die_has(function, DW_AT_inline) ||
+	    die_has(function, DW_AT_ranges))
+		return false;
+	die_address(function, DW_AT_low_pc, &address);
+	return !address || !low_bits(~address, 8 * (uint64_t)function.unit->address_size);
+}
+
 static bool is_global(struct die die, enum global_kind *kind)
 {
 	switch (die_tag(die)) {
 	case DW_TAG_variable:
 		*kind = die_has(die, DW_AT_declaration) ? GLOBAL_EXTERN : GLOBAL_VARIABLE;
 		return true;
+	case DW_TAG_subprogram:
+		*kind = GLOBAL_CODELESS;
+		return is_codeless(die);
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 		*kind = GLOBAL_RECORD;

@@ -1,4 +1,4 @@
-/* What units declare at their top level, by name: variables, structs and unions, and typedefs. */
+/* What units declare at their top level, by name. Functions that have code are in functions.h. */
 #pragma once
 
 #include "resolver/base/nearest.h"
@@ -8,7 +8,8 @@ enum global_kind {
 	GLOBAL_VARIABLE,
 	GLOBAL_EXTERN, /* a variable that is only declared there */
 	GLOBAL_RECORD,
-	GLOBAL_TYPEDEF, /* or a base type */
+	GLOBAL_TYPEDEF,	 /* or a base type */
+	GLOBAL_CODELESS, /* a function that is defined, and has no code of its own */
 	GLOBAL_KINDS,
 };
 

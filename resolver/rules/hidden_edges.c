@@ -3,7 +3,8 @@
 
 static int compare_sources(const void *left, const void *right)
 {
-	return COMPARE(((const struct hidden_edge *)left)->from, ((const struct hidden_edge *)right)->from);
+	return COMPARE(((const struct hidden_edge *)left)->from,
+		       ((const struct hidden_edge *)right)->from);
 }
 
 /* An entry is the address of the access, and then that of its fixup. */
@@ -81,8 +82,8 @@ enum trap_kind rules_trap(const struct rules *rules, uint64_t address)
 	return sites_have(&rules->traps, address) ? TRAP_BUG : TRAP_UNLISTED;
 }
 
-void rules_hidden_edges(const struct rules *rules, uint64_t start, uint64_t end, hidden_edge_vec *hidden,
-		   struct arena *arena)
+void rules_hidden_edges(const struct rules *rules, uint64_t start, uint64_t end,
+			hidden_edge_vec *hidden, struct arena *arena)
 {
 	const struct jump_label *labels = rules->jump_labels.items;
 	const struct patch *patches = rules->patches.all.items;

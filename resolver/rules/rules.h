@@ -89,8 +89,8 @@ struct hidden_edge {
 typedef VEC(struct hidden_edge) hidden_edge_vec;
 
 /* Appends those that leave from `start` up to `end`. */
-void rules_hidden_edges(const struct rules *rules, uint64_t start, uint64_t end, hidden_edge_vec *hidden,
-		   struct arena *arena);
+void rules_hidden_edges(const struct rules *rules, uint64_t start, uint64_t end,
+			hidden_edge_vec *hidden, struct arena *arena);
 
 enum trap_kind {
 	TRAP_UNLISTED,

@@ -29,6 +29,8 @@ struct copy {
 	uint32_t line, column, call_line;
 
 	struct mark_list *marks;
+	struct outline *outline;
+	struct whereabouts *whereabouts;
 	struct availability *availability;
 };
 
@@ -45,8 +47,11 @@ struct body {
 	/* GCC's optimiser marks where each statement begins; else is_stmt only says "new line". */
 	bool has_markers;
 	row_vec rows;
+	struct owner *owners;	    /* for each row */
+	struct label_notes *labels; /* for each node */
 	struct flow_graph *flow;
 	uint64_t *changed_registers;
+	string_vec *folded;
 	struct frame settled_frame; /* its `end` is 0 until it is known */
 	bool is_prologue_known;
 	struct moment prologue_end;
@@ -81,6 +86,14 @@ bool body_keeps_register(struct body *body, uint64_t address, uint64_t dwarf_reg
 
 /* Where the landing pad and the profiling call end that the host starts with. */
 uint64_t body_padding_end(struct body *body);
+
+/* Whether a copy is another, or was inlined into it at any depth. */
+static inline bool copy_is_inside(const struct copy *inner, const struct copy *outer)
+{
+	while (inner && inner != outer)
+		inner = inner->parent;
+	return inner;
+}
 
 static inline struct copy *body_host(struct body *body)
 {

@@ -1,6 +1,6 @@
 /* Where a copy of a function is entered. */
+#include "resolver/site/flaws.h"
 #include "resolver/site/marks.h"
-#include "resolver/site/spot.h"
 
 static bool is_straight_from_entry(struct body *body, const struct copy *copy, uint64_t address)
 {
@@ -129,7 +129,7 @@ static void further_entries(struct body *body, struct copy *copy, spot_vec *spot
 		    ranges_touch(&copy->ranges, row->at.address) && body->has_markers &&
 		    !is_written_by_macro(body, copy) &&
 		    is_further_entry(body, copy, row, &spot.is_unsure))
-			vec_push(&body->arena, spots, spot);
+			judge_entry(body, spot, spots);
 	}
 }
 
@@ -145,7 +145,7 @@ void entry_spots(struct body *body, struct copy *copy, spot_vec *spots)
 	} else if (ranges_hold(&body_host(body)->ranges, copy->entry.address)) {
 		if (!body->unit->is_gcc && copy_is_unoptimised(copy))
 			spot.at = inlined_prologue_end(body, copy);
-		vec_push(&body->arena, spots, spot);
+		judge_entry(body, spot, spots);
 		further_entries(body, copy, spots);
 	}
 }

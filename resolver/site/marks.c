@@ -22,13 +22,6 @@ bool ends_prologue_early(const struct body *body, const struct row *row)
 	       row < vec_last(&body->rows) && row[1].line && row[1].line < row->line;
 }
 
-static bool is_inside(const struct copy *inner, const struct copy *outer)
-{
-	while (inner && inner != outer)
-		inner = inner->parent;
-	return inner;
-}
-
 /* A part holds the function's statements from some line on. */
 static uint32_t first_line_of_part(struct body *body, const struct copy *part)
 {
@@ -72,7 +65,7 @@ static struct candidates find_candidates(struct body *body, const struct row *ro
 			continue;
 		if (found.count && copy->line > found.copies[0]->line)
 			found.count = 0;
-		while (found.count && is_inside(copy, found.copies[found.count - 1])) {
+		while (found.count && copy_is_inside(copy, found.copies[found.count - 1])) {
 			const struct copy *outer = found.copies[found.count - 1];
 
 			/* At the edge of a recursive call, the statement may be either's. */
@@ -133,23 +126,52 @@ static struct copy *entered_last(struct body *body, const struct candidates *can
 	return agreed;
 }
 
-struct copy *row_owner(struct body *body, const struct row *row, bool *is_unsure)
+static struct owner find_owner(struct body *body, const struct row *row)
 {
 	struct candidates candidates = find_candidates(body, row);
 
-	*is_unsure = false;
 	if (candidates.count <= 1)
-		return candidates.count ? candidates.copies[0] : NULL;
-	struct copy *owner = entered_last(body, &candidates, row->at);
+		return (struct owner){.copy = candidates.count ? candidates.copies[0] : NULL};
+	struct owner owner = {.copy = entered_last(body, &candidates, row->at)};
 
+	if (!owner.copy)
+		return (struct owner){.copy = candidates.copies[0], .is_unsure = true};
 	/* That order says nothing of where a recursive call has ended. */
-	for (size_t i = 0; i < candidates.count && owner; i++) {
-		if (candidates.copies[i] != owner && is_inside(owner, candidates.copies[i]) &&
-		    owner->entry.address != row->at.address)
-			*is_unsure = true;
+	for (size_t i = 0; i < candidates.count; i++) {
+		owner.is_unsure |= candidates.copies[i] != owner.copy &&
+				   copy_is_inside(owner.copy, candidates.copies[i]) &&
+				   owner.copy->entry.address != row->at.address;
 	}
-	*is_unsure |= !owner;
-	return owner ? owner : candidates.copies[0];
+	return owner;
+}
+
+struct owner row_owner(struct body *body, const struct row *row)
+{
+	if (!body->owners)
+		body->owners = arena_alloc(&body->arena, body->rows.count, sizeof(struct owner));
+	struct owner *owner = &body->owners[row - body->rows.items];
+
+	if (!owner->is_known) {
+		*owner = find_owner(body, row);
+		owner->is_known = true;
+	}
+	return *owner;
+}
+
+uint32_t line_within(const struct copy *whole, const struct copy *owner, const struct row *row)
+{
+	uint32_t line = row->line;
+
+	for (; owner && owner->whole != whole; owner = owner->whole->parent)
+		line = owner->whole->call_file == whole->file ? owner->whole->call_line : 0;
+	return owner ? line : 0;
+}
+
+uint32_t instruction_line(struct body *body, const struct copy *whole, uint64_t address)
+{
+	const struct row *row = body_row_at(body, address);
+
+	return row ? line_within(whole, row_owner(body, row).copy, row) : 0;
 }
 
 static void add_mark(struct body *body, struct mark mark)
@@ -205,7 +227,10 @@ static void find_marks(struct body *body, const struct copy *model)
 		    !(row->is_statement || row_has_instruction(body, row)) ||
 		    ends_prologue_early(body, row))
 			continue;
-		mark.copy = row_owner(body, row, &mark.is_unsure);
+		struct owner owner = row_owner(body, row);
+
+		mark.copy = owner.copy;
+		mark.is_unsure = owner.is_unsure;
 		if (mark.copy && is_copy_of(mark.copy, model))
 			add_mark(body, mark);
 	}

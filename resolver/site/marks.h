@@ -22,6 +22,12 @@ struct mark {
 	bool is_unsure;	   /* it may be another copy's */
 };
 
+struct owner {
+	struct copy *copy; /* that a row belongs to, or NULL */
+	bool is_unsure;
+	bool is_known;
+};
+
 struct mark_list {
 	VEC(struct mark) all; /* in order of address and view */
 	uint32_t last_line;
@@ -31,8 +37,15 @@ struct mark_list {
 const struct mark_list *copy_marks(struct body *body, struct copy *whole);
 /* The index of the first mark at or after an address. */
 size_t marks_from(const struct mark_list *marks, uint64_t address);
-/* The copy that a row belongs to, or NULL. */
-struct copy *row_owner(struct body *body, const struct row *row, bool *is_unsure);
+/* `row` is one of the body's. */
+struct owner row_owner(struct body *body, const struct row *row);
+/*
+ * The line of `whole` that a row of `owner` counts for: its own, or that of the call through which
+ * it was inlined. 0 if it is no part of `whole`.
+ */
+uint32_t line_within(const struct copy *whole, const struct copy *owner, const struct row *row);
+/* The same for the instruction at an address. */
+uint32_t instruction_line(struct body *body, const struct copy *whole, uint64_t address);
 /* Whether an instruction's mark lies among other statements, so it says nothing of its line. */
 bool is_displaced(struct body *body, const struct mark *mark);
 bool row_has_instruction(const struct body *body, const struct row *row);

@@ -4,8 +4,9 @@
  * pass over the line begins, so that each pass gives one event.
  */
 #include "resolver/flow/walk.h"
+#include "resolver/site/flaws.h"
+#include "resolver/site/labels.h"
 #include "resolver/site/marks.h"
-#include "resolver/site/spot.h"
 
 enum {
 	OUTSIDE,
@@ -63,7 +64,12 @@ static bool choose_kinds(struct search *search)
 	return has_marks(search);
 }
 
-static size_t pass_node(struct search *search, uint32_t node, size_t side)
+enum part {
+	BEFORE_LABEL,
+	FROM_LABEL
+};
+
+static size_t pass_marks(struct search *search, uint32_t node, enum part part, size_t side)
 {
 	const struct mark_list *marks = search->marks;
 	uint64_t address = search->flow->nodes.items[node].address;
@@ -71,27 +77,44 @@ static size_t pass_node(struct search *search, uint32_t node, size_t side)
 	for (size_t i = marks_from(marks, address);
 	     i < marks->all.count && marks->all.items[i].at.address == address; i++) {
 		const struct mark *mark = &marks->all.items[i];
+		bool is_own = is_lines(search, mark);
+		bool ends_pass = side == INSIDE && mark->kind == MARK_STATEMENT &&
+				 search->ends_at_other_lines;
 
-		if (is_lines(search, mark)) {
+		if (!is_own && !ends_pass)
+			continue;
+		bool is_early = mark->kind != MARK_INSTRUCTION &&
+				mark->at.view < label_view(search->body, node);
+
+		if (is_early != (part == BEFORE_LABEL))
+			continue;
+		if (is_own)
 			search->met[i] |= (uint8_t)(1U << side);
-			side = INSIDE;
-		} else if (mark->kind == MARK_STATEMENT && search->ends_at_other_lines) {
-			side = OUTSIDE;
-		}
+		side = is_own ? INSIDE : OUTSIDE;
 	}
 	return side;
 }
 
 static void spread(struct search *search, struct walk walks[2], uint32_t start, size_t side)
 {
-	uint32_t node;
+	uint32_t index;
 
 	walk_add(&walks[side], start);
 	for (;;) {
 		side = walks[OUTSIDE].pending.count ? OUTSIDE : INSIDE;
-		if (!walk_next(&walks[side], &node))
+		if (!walk_next(&walks[side], &index))
 			return;
-		walk_add_successors(&walks[pass_node(search, node, side)], node);
+		const struct flow_node *node = flow_node(search->flow, index);
+
+		side = pass_marks(search, index, FROM_LABEL, side);
+		vec_each(next, &node->successors) {
+			bool meets_label = *next == index + 1 && node->falls_through &&
+					   node[1].predecessors.count > 1;
+
+			walk_add(&walks[meets_label ? pass_marks(search, *next, BEFORE_LABEL, side)
+						    : side],
+				 *next);
+		}
 	}
 }
 
@@ -181,25 +204,33 @@ void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *
 			met[i] = 1U << OUTSIDE;
 	}
 
-	bool has_several = search.ends_at_other_lines && count_beginnings(&search) > 1;
+	size_t beginnings = count_beginnings(&search);
 
 	for (size_t i = 0; i < search.marks->all.count; i++) {
 		const struct mark *mark = &search.marks->all.items[i];
 
-		if (!begins_pass(&search, i))
+		if (beginnings ? !begins_pass(&search, i) : !is_lines(&search, mark))
 			continue;
-		vec_push(&body->arena, spots,
-			 {
-				 .kind = SPOT_LINE,
-				 .at = after_prologue(body, mark->at),
-				 .copy = mark->copy,
-				 .line = line,
-				 .column = mark->column,
-				 .is_unsure = mark->is_unsure,
-				 .is_unmarked = mark->kind == MARK_INSTRUCTION,
-				 .is_displaced = is_displaced(body, mark),
-				 .may_repeat = has_several && (met[i] >> INSIDE & 1),
-			 });
+		struct spot spot = {
+			.kind = SPOT_LINE,
+			.at = after_prologue(body, mark->at),
+			.copy = mark->copy,
+			.line = line,
+			.column = mark->column,
+			.flaw = is_displaced(body, mark) ? FLAW_DISPLACED : FLAW_NONE,
+			.is_unsure = mark->is_unsure,
+			.is_unmarked = mark->kind == MARK_INSTRUCTION,
+			.may_repeat = search.ends_at_other_lines && beginnings > 1 &&
+				      (met[i] >> INSIDE & 1),
+		};
+
+		if (!beginnings) {
+			spot.flaw = FLAW_DEAD;
+			vec_push(&body->arena, spots, spot);
+			return;
+		}
+		(mark->kind == MARK_STATEMENT ? judge_statement : judge_fragment)(body, spot,
+										  spots);
 	}
 }
 

@@ -1,6 +1,5 @@
 #include "resolver/site/placing.h"
 
-
 /* The longest run of refused instructions is arm64's, after a load-acquire. */
 enum {
 	MAX_MOVE = 40
@@ -67,7 +66,72 @@ static uint64_t jump_before_slot(struct body *body, uint64_t address)
 	return node->is_delay_slot && node->predecessors.count == 1 ? node[-1].address : 0;
 }
 
-bool place_spot(struct body *body, const struct spot *spot, struct site *site, struct arena *arena)
+static bool is_taken(const struct site *site)
+{
+	return site->verdict.kind == VERDICT_ACCEPTED || site->verdict.kind == VERDICT_BOOT_ONLY;
+}
+
+static struct move move_to_stand_in(struct body *body, const struct spot *spot)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t own = flow_find(flow, spot->at.address);
+	uint32_t other = flow_find(flow, spot->stand_in);
+	bool is_in_block = flow_block_of(flow, own) == flow_block_of(flow, other);
+	struct move move = {.is_moved = own != other, .is_ahead = is_in_block && other > own};
+
+	if (!is_in_block) {
+		effects_add(&move.effects, flow, other);
+		other = flow_block_of(flow, own)->first;
+	}
+	for (uint32_t node = MIN(own, other); node < MAX(own, other); node++)
+		effects_add(&move.effects, flow, node);
+	return move;
+}
+
+/* The instruction before, if that is the only way here; or 0. */
+static uint64_t previous_choice(struct body *body, uint64_t address)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t index = flow_find(flow, address);
+
+	if (index == NO_INDEX || index == flow_block_of(flow, index)->first)
+		return 0;
+	const struct flow_node *before = flow_node(flow, index - 1);
+
+	return before->is_decoded && before->instruction.flow == FLOW_NEXT &&
+			       !before->instruction.is_predicated &&
+			       !flow_node(flow, index)->instruction.is_predicated
+		       ? before->address
+		       : 0;
+}
+
+/* Looks for a neighbour of a refused instruction. A stand-in must stay on its own way in. */
+static bool move_off(struct body *body, bool goes_back, struct site *site, struct move *move,
+		     struct arena *arena)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint64_t jump = jump_before_slot(body, site->address);
+
+	for (size_t i = 0; i < MAX_MOVE && site->verdict.kind == VERDICT_BAD_INSTRUCTION; i++) {
+		uint64_t from = site->address;
+
+		site->address =
+			jump ? jump : (goes_back ? previous_choice : next_choice)(body, from);
+		if (!site->address || (jump && i))
+			return false;
+		if (!jump && (goes_back || !is_in_padding(body, from))) {
+			move->is_moved = true;
+			move->is_ahead = !goes_back;
+			effects_add(&move->effects, flow,
+				    flow_find(flow, MIN(from, site->address)));
+		}
+		place_address(body->resolver, PROBE_INSTRUCTION, site, arena);
+	}
+	return is_taken(site);
+}
+
+struct move place_spot(struct body *body, const struct spot *spot, struct site *site,
+		       struct arena *arena)
 {
 	const struct resolver *resolver = body->resolver;
 	const struct arch *arch = resolver->image->arch;
@@ -75,34 +139,27 @@ bool place_spot(struct body *body, const struct spot *spot, struct site *site, s
 	uint64_t local_entry =
 		start + (arch->local_entry ? arch->local_entry(body->symbol->other) : 0);
 	bool is_return = spot->kind == SPOT_RETURN;
+	struct move move = spot->stand_in ? move_to_stand_in(body, spot) : (struct move){0};
 
-	site->address = spot->at.address;
+	site->address = spot->stand_in ? spot->stand_in : spot->at.address;
 	site->view = spot->at.view == LAST_VIEW ? 0 : spot->at.view;
 	/* Calls from nearby skip what comes before the local entry. */
 	if (site->address >= start && site->address < local_entry && spot->kind != SPOT_INSTRUCTION)
 		site->address = local_entry;
 	place_address(resolver, is_return ? PROBE_RETURN : PROBE_INSTRUCTION, site, arena);
 	if (site->verdict.kind != VERDICT_BAD_INSTRUCTION || is_return ||
-	    spot->kind == SPOT_INSTRUCTION)
-		return false;
+	    spot->kind == SPOT_INSTRUCTION || move.is_ahead)
+		return move;
 
 	struct site moved = *site;
-	uint64_t jump = jump_before_slot(body, site->address);
-	bool may_differ = false;
+	struct move further = move;
 
-	for (size_t i = 0; i < MAX_MOVE && moved.verdict.kind == VERDICT_BAD_INSTRUCTION; i++) {
-		may_differ |= !jump && !is_in_padding(body, moved.address);
-		moved.address = jump ? jump : next_choice(body, moved.address);
-		if (!moved.address || (jump && i))
-			return false;
-		place_address(resolver, PROBE_INSTRUCTION, &moved, arena);
-	}
-	if (moved.verdict.kind != VERDICT_ACCEPTED && moved.verdict.kind != VERDICT_BOOT_ONLY)
-		return false;
+	if (!move_off(body, spot->stand_in, &moved, &further, arena))
+		return move;
 	moved.moved_from = site->place;
 	moved.moved_because = site->verdict.reason;
 	*site = moved;
-	return may_differ;
+	return further;
 }
 
 /* A plain one of no length, if it cannot be decoded. */

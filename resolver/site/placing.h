@@ -1,13 +1,19 @@
 /* From a spot to the instruction that is probed for it, and the kernel's verdict on that. */
 #pragma once
 
+#include "resolver/flow/effects.h"
 #include "resolver/site/spot.h"
 
-/*
- * Sets the site's address, place and verdict. Returns true if it was moved past instructions
- * that may have changed where variables are.
- */
-bool place_spot(struct body *body, const struct spot *spot, struct site *site, struct arena *arena);
+/* The instructions that run between a spot and its probe, whichever of the two comes first. */
+struct move {
+	bool is_moved;
+	bool is_ahead; /* the probe is after them */
+	struct effects effects;
+};
+
+/* Sets the site's address, place and verdict. */
+struct move place_spot(struct body *body, const struct spot *spot, struct site *site,
+		       struct arena *arena);
 /* The same for an address that is not to be moved. */
 void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
 		   struct arena *arena);

@@ -10,16 +10,31 @@ enum spot_kind {
 	SPOT_INSTRUCTION,
 };
 
+/* Why a probe on a spot could fire although its line has not run. */
+enum flaw {
+	FLAW_NONE,
+	FLAW_MERGED,	  /* its code is also that of equal statements elsewhere */
+	FLAW_AT_LABEL,	  /* it has no code, and other paths join at its address */
+	FLAW_SPECULATIVE, /* it is passed before the test that decides whether it runs */
+	FLAW_UNPROVEN,	  /* a mere instruction of the line, which is not known to be guarded */
+	/* A probe with one of these says nothing at all of its line. */
+	FLAW_DISPLACED, /* such an instruction, among other statements */
+	FLAW_DEAD,	/* no path leads to it */
+};
+
 struct spot {
 	enum spot_kind kind;
 	struct moment at;
+	/* If not 0: an instruction that runs only on the way to `at`, and takes the probe. */
+	uint64_t stand_in;
 	struct copy *copy;
 	uint32_t line;
 	uint32_t column;
-	bool is_unsure;	   /* it may be another copy's, so its variables are not known */
-	bool is_unmarked;  /* an instruction of a line that has no statement of its own */
-	bool is_displaced; /* such an instruction, which also runs when its line does not */
-	bool may_repeat;   /* one pass over its line may have fired another site already */
+	enum flaw flaw;
+	u32_vec merged_lines; /* of FLAW_MERGED: those that lead to it, as far as they are known */
+	bool is_unsure;	      /* it may be another copy's, so its variables are not known */
+	bool is_unmarked;     /* an instruction of a line that has no statement of its own */
+	bool may_repeat;      /* one pass over its line may have fired another site already */
 };
 typedef VEC(struct spot) spot_vec;
 
@@ -31,5 +46,12 @@ void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *
 struct moment after_prologue(struct body *body, struct moment at);
 /* The lines for which that gives something, in order. */
 u32_vec lines_with_spots(struct body *body, struct copy *whole);
-/* The lines that lead to a line's spot, if that suggests that it is also other lines' code. */
-u32_vec merged_from(struct body *body, const struct spot *spot);
+
+static inline bool has_flawless_spot(const spot_vec *spots)
+{
+	vec_each(spot, spots) {
+		if (spot->flaw == FLAW_NONE)
+			return true;
+	}
+	return false;
+}

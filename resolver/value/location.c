@@ -5,6 +5,7 @@
 #include "resolver/value/arithmetic.h"
 #include "resolver/value/frame_base.h"
 #include "resolver/value/misplaced_slots.h"
+#include "resolver/value/scrutiny.h"
 
 enum {
 	MAX_STACK = 16,
@@ -194,10 +195,14 @@ static const char *run_operation(struct machine *machine, struct operation op)
 	case DW_OP_addr:
 		return push_static(machine, op.first);
 	case DW_OP_regx:
-		return settle(machine, (struct piece){.kind = PIECE_VALUE,
-						      .value = value_register(op.first)});
+		reason = scrutinise_register(vantage, op.first);
+		return reason ? reason
+			      : settle(machine, (struct piece){.kind = PIECE_VALUE,
+							       .value = value_register(op.first)});
 	case DW_OP_bregx:
-		return push_with_offset(machine, value_register(op.first), op.second);
+		reason = scrutinise_register(vantage, op.first);
+		return reason ? reason
+			      : push_with_offset(machine, value_register(op.first), op.second);
 	case DW_OP_fbreg:
 		return push_slot(machine, (int64_t)op.first);
 	case DW_OP_call_frame_cfa:

@@ -2,7 +2,9 @@
 
 #include "resolver/dwarf/operation.h"
 #include "resolver/index/globals.h"
+#include "resolver/site/whereabouts.h"
 #include "resolver/value/convention.h"
+#include "resolver/value/scrutiny.h"
 
 const char REASON_SCATTERED[] = "it is in several places at once";
 
@@ -22,29 +24,24 @@ static piece_vec constant_pieces(const struct vantage *vantage, const struct att
 						     .value = value_constant(constant->number)});
 }
 
-static bool same_bytes(struct bytes left, struct bytes right)
-{
-	return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
-}
-
-static bool find_expression(const struct vantage *vantage, const struct attribute *location,
-			    struct bytes *expression)
+static bool find_stay(const struct vantage *vantage, const struct attribute *location,
+		      struct stay *stay)
 {
 	struct moment at = vantage->spot ? vantage->spot->at : (struct moment){0};
 	struct bytes after_move;
 
-	if (!location_at(location, at, expression)) {
+	if (!stay_at(location, at, stay)) {
 		/* A parameter's list may begin only after the profiling call. */
 		if (!vantage->spot || die_tag(location->owner) != DW_TAG_formal_parameter ||
 		    !vantage_is_at_host_entry(vantage) || vantage->spot->copy->parent ||
 		    at.address >= body_padding_end(vantage->body))
 			return false;
-		return location_at(location, (struct moment){body_padding_end(vantage->body), 0},
-				   expression);
+		return stay_at(location, (struct moment){body_padding_end(vantage->body), 0}, stay);
 	}
-	return !vantage->was_moved ||
+	/* Where it is known what the instructions in between write, that decides instead. */
+	return !vantage->move.is_ahead || vantage->move.effects.registers != ALL_REGISTERS ||
 	       (location_at(location, (struct moment){vantage->address, 0}, &after_move) &&
-		same_bytes(*expression, after_move));
+		same_expression(stay->expression, after_move));
 }
 
 /*
@@ -99,19 +96,19 @@ static bool has_lost_its_reference(const struct vantage *vantage, struct die var
 static piece_vec variable_pieces(const struct vantage *vantage, struct die variable)
 {
 	struct attribute attribute;
-	struct bytes expression;
+	struct stay stay;
 
 	if (!die_inherited(variable, DW_AT_location, &attribute)) {
 		if (die_inherited(variable, DW_AT_const_value, &attribute))
 			return constant_pieces(vantage, &attribute);
 		return pieces_missing(vantage, "optimised out");
 	}
-	if (!find_expression(vantage, &attribute, &expression))
+	if (!find_stay(vantage, &attribute, &stay))
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
 	if (has_lost_its_reference(vantage, variable, &attribute))
 		return pieces_missing(vantage, "it was passed by reference, and that register may "
 					       "have been reused");
-	piece_vec pieces = evaluate_location(vantage, &attribute, expression);
+	piece_vec pieces = evaluate_location(vantage, &attribute, stay.expression);
 	bool is_untracked =
 		attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC;
 
@@ -125,7 +122,9 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct die varia
 				 "without -fno-var-tracking (CONFIG_DEBUG_INFO_REDUCED)");
 	if (is_unfilled_home(vantage, &attribute, &pieces.items[0]))
 		return pieces_missing(vantage, "the function has not yet stored it in its slot");
-	return pieces;
+	const char *objection = scrutinise(vantage, &attribute, &stay, &pieces);
+
+	return objection ? pieces_missing(vantage, objection) : pieces;
 }
 
 struct object object_of_die(const struct vantage *vantage, struct die variable)

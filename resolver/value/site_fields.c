@@ -35,7 +35,7 @@ static void say_where_else(const struct filling *filling, const struct variable 
 
 	/* If the variable itself is to be had here, another line would do no better. */
 	if (type_is_scalar(&type)
-		    ? can_be_had(vantage, vantage->spot, variable) && !vantage->was_moved
+		    ? can_be_had(vantage, vantage->spot, variable) && !vantage->move.is_moved
 		    : object.pieces.items[0].kind != PIECE_MISSING)
 		return;
 	const u32_vec *lines = lines_with_variable(vantage, variable);

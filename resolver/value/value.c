@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
-#include "resolver/site/placing.h"
+#include "resolver/value/scrutiny.h"
 
 const char REASON_COMPUTED[] = "it would have to be computed, and a probe can only load";
 const char REASON_OPTIMISED_OUT[] = "optimised out here";
@@ -129,6 +129,8 @@ const char *value_spell(const struct vantage *vantage, const struct value *value
 
 	if (value->addend)
 		return "it is known only as another value plus a constant, and a probe cannot add";
+	if (value->depth && scrutinise_memory(vantage))
+		return scrutinise_memory(vantage);
 	for (size_t i = value->depth; i-- > first;) {
 		int64_t offset = value->loads[i].offset;
 		bool is_user = value->loads[i].is_user && resolver->image->kind != IMAGE_PROGRAM;

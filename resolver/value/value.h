@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "resolver/site/spot.h"
+#include "resolver/site/placing.h"
 
 /* The kernel has 16 slots for a fetch; a symbol, a bitfield and the store take some. */
 enum {
@@ -44,7 +44,7 @@ struct vantage {
 	const struct spot *spot; /* NULL likewise */
 	uint64_t address;	 /* of the instruction that the values are those before */
 	uint64_t probed;	 /* the same, but for a jump's twin; 0 in a return probe */
-	bool was_moved;		 /* so a location must hold at the spot and at `address` */
+	struct move move;	 /* how that differs from the spot's own */
 	enum detail detail;
 	struct arena *arena;   /* for results */
 	struct arena *scratch; /* for what may go with the site */

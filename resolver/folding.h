@@ -1,0 +1,14 @@
+/*
+ * Of functions with identical code, a compiler or a linker may keep one. The others become further
+ * names of it, or wrappers that only go on to it. Then a probe in it fires for them all.
+ */
+#pragma once
+
+#include "resolver/site/body.h"
+
+/* The other functions of the source whose calls run a host's code, in order. In its arena. */
+const string_vec *folded_into(struct body *body);
+
+struct wrappers;
+
+void wrappers_destroy(struct wrappers *wrappers);

@@ -1,0 +1,210 @@
+#include "resolver/site/outline.h"
+
+#include "resolver/site/marks.h"
+
+enum {
+	MAX_BLOCK_DEPTH = 64
+};
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct outline_line *a = left;
+	const struct outline_line *b = right;
+
+	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->depth, b->depth);
+}
+
+static struct outline_line *find_line(const struct outline *outline, uint32_t line)
+{
+	size_t after = partition_point(outline->lines.items, outline->lines.count, item,
+				       item->line <= line);
+
+	return after ? &outline->lines.items[after - 1] : NULL;
+}
+
+const struct outline_line *outline_find(const struct outline *outline, uint32_t line)
+{
+	return find_line(outline, line);
+}
+
+static void read_statements(struct body *body, struct copy *whole, struct outline *outline)
+{
+	size_t kept = 0;
+
+	vec_push(&body->arena, &outline->lines, {.line = whole->line});
+	vec_each(mark, &copy_marks(body, whole)->all) {
+		if (mark->kind == MARK_STATEMENT)
+			vec_push(&body->arena, &outline->lines,
+				 {.line = mark->line, .depth = mark->column});
+	}
+	vec_sort(&outline->lines, compare_lines);
+	vec_each(line, &outline->lines) {
+		if (!kept || outline->lines.items[kept - 1].line != line->line)
+			outline->lines.items[kept++] = *line;
+	}
+	outline->lines.count = kept;
+}
+
+/* The least depth but that of the function's own name and braces is one step of indentation. */
+static void find_insets(struct outline *outline)
+{
+	struct outline_line *lines = outline->lines.items;
+
+	outline->top_depth = UINT32_MAX;
+	vec_each(line, &outline->lines) {
+		if (line->depth > 1)
+			outline->top_depth = MIN(outline->top_depth, line->depth);
+	}
+	uint32_t step = outline->top_depth - 1;
+
+	for (size_t i = 1; i < outline->lines.count && outline->top_depth != UINT32_MAX; i++) {
+		uint32_t above = MAX(lines[i - 1].depth, outline->top_depth);
+
+		/* The shortest word that a statement can follow on its line is `else`. */
+		lines[i].is_inset =
+			lines[i].depth > above + 3 * step ||
+			(lines[i].depth > above + step && i + 1 < outline->lines.count &&
+			 lines[i + 1].depth + 3 < lines[i].depth);
+		if (lines[i].is_inset)
+			lines[i].depth = above;
+		lines[i].is_top = lines[i].depth <= outline->top_depth;
+	}
+}
+
+static void read_declarations(struct outline *outline, struct die scope, size_t depth)
+{
+	die_each_child(child, scope) {
+		uint16_t tag = die_tag(child);
+
+		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
+			read_declarations(outline, child, depth + 1);
+		if (tag != DW_TAG_label && tag != DW_TAG_variable)
+			continue;
+		uint32_t number = (uint32_t)die_inherited_number(child, DW_AT_decl_line, 0);
+		struct outline_line *line = find_line(outline, number);
+
+		if (line && line->line == number)
+			line->declares |= tag == DW_TAG_variable;
+		else if (line && line < vec_last(&outline->lines))
+			line[1].follows_label |= tag == DW_TAG_label;
+	}
+}
+
+static void find_calls(struct body *body, struct copy *whole, struct outline *outline)
+{
+	const struct flow_graph *flow = body_flow(body);
+
+	vec_each(range, &whole->ranges) {
+		for (uint32_t i = flow_find(flow, range->start);
+		     i < flow->nodes.count && flow_node(flow, i)->address < range->end; i++) {
+			const struct flow_node *node = flow_node(flow, i);
+
+			if (node->instruction.flow != FLOW_CALL)
+				continue;
+			struct outline_line *line =
+				find_line(outline, instruction_line(body, whole, node->address));
+
+			if (line && line->depth > 1)
+				line->calls = true;
+		}
+	}
+}
+
+const struct outline *copy_outline(struct body *body, struct copy *whole)
+{
+	if (whole->outline)
+		return whole->outline;
+	struct outline *outline = whole->outline = arena_new(&body->arena, struct outline);
+
+	read_statements(body, copy_locate(body, whole), outline);
+	find_insets(outline);
+	read_declarations(outline, die_origin(whole->die), 0);
+	find_calls(body, whole, outline);
+	return outline;
+}
+
+/* Whether every statement strictly between two lines is deeper than `depth`. */
+static bool are_deeper_between(const struct outline_line *first, const struct outline_line *last,
+			       uint32_t depth)
+{
+	for (const struct outline_line *line = first + 1; line < last; line++) {
+		if (line->depth <= depth && !line->is_inset)
+			return false;
+	}
+	return true;
+}
+
+bool outline_encloses(const struct outline_line *head, const struct outline_line *inner)
+{
+	if (head >= inner || head->depth <= 1)
+		return false;
+	/* An `else if` is one step out from its own body. */
+	uint32_t depth = head->is_inset ? head[1].depth - 1 : head->depth;
+
+	return (inner->depth > depth || inner->is_inset) && are_deeper_between(head, inner, depth);
+}
+
+bool outline_leads_through(const struct outline_line *statement, const struct outline_line *later)
+{
+	if (later <= statement || statement->is_inset || later->is_inset)
+		return false;
+	for (const struct outline_line *line = statement + 1; line <= later; line++) {
+		/* A `case` or an `else` leaves no trace, but is never at the top level. */
+		bool may_be_branch = line->depth == statement->depth && !statement->is_top &&
+				     line->line > line[-1].line + 1;
+
+		if (line->follows_label || line->depth < statement->depth || may_be_branch)
+			return false;
+	}
+	return true;
+}
+
+/* Back to the head of a loop, or to the first statement in it. */
+static enum succession going_back(const struct outline *outline, const struct outline_line *earlier,
+				  const struct outline_line *later)
+{
+	bool opens_block = later->depth > outline->top_depth &&
+			   (later[-1].depth < later->depth || later[-1].is_inset);
+
+	if (later->depth <= 1)
+		return CANNOT_SUCCEED;
+	if (outline_encloses(later, earlier) ||
+	    (opens_block && (earlier->depth >= later->depth || earlier->is_inset) &&
+	     are_deeper_between(later, earlier, later->depth - 1)))
+		return SUCCEEDS;
+	return CANNOT_SUCCEED;
+}
+
+static enum succession going_on(const struct outline_line *earlier,
+				const struct outline_line *later)
+{
+	const struct outline_line *line = later - 1;
+	enum succession succession = SUCCEEDS;
+
+	/* An `if` or a `switch` may pick any branch, and a line without code may be its `else`. */
+	if (later->is_inset || (outline_encloses(earlier, later) && line->depth >= later->depth &&
+				line->line + 1 < later->line))
+		return SUCCEEDS;
+	/* All that is passed over must be inside other statements. */
+	for (uint32_t depth = later->depth; line > earlier; line--) {
+		if (line->depth > depth || line->is_inset)
+			continue;
+		if (line->calls || (line->depth < depth && succession != SUCCEEDS))
+			return CANNOT_SUCCEED;
+		succession = SUCCEEDS_BY_GAP;
+		depth = line->depth;
+	}
+	return succession;
+}
+
+enum succession outline_succession(const struct outline *outline,
+				   const struct outline_line *earlier,
+				   const struct outline_line *later)
+{
+	if (earlier == later)
+		return SUCCEEDS;
+	enum succession succession =
+		earlier < later ? going_on(earlier, later) : going_back(outline, earlier, later);
+
+	return later->follows_label ? MIN(succession, SUCCEEDS_BY_LABEL) : succession;
+}

@@ -1,0 +1,208 @@
+#include "resolver/site/speculation.h"
+
+#include "resolver/flow/effects.h"
+#include "resolver/site/marks.h"
+#include "resolver/site/outline.h"
+#include "resolver/site/ways.h"
+#include "resolver/site/whereabouts.h"
+
+/* A statement's basic block, and what is needed to look around in it. */
+struct surroundings {
+	struct body *body;
+	struct copy *whole;
+	const struct flow_graph *flow;
+	const struct outline *outline;
+	const struct mark_list *marks;
+	const struct flow_block *block;
+	uint32_t node;
+	struct moment at;
+};
+
+static struct surroundings look_around(struct body *body, struct copy *whole, struct moment at)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t node = flow_find(flow, at.address);
+
+	return (struct surroundings){
+		.body = body,
+		.whole = whole,
+		.flow = flow,
+		.outline = copy_outline(body, whole),
+		.marks = copy_marks(body, whole),
+		.block = flow_block_of(flow, node),
+		.node = node,
+		.at = at,
+	};
+}
+
+static uint32_t line_of(const struct surroundings *around, uint32_t node)
+{
+	return instruction_line(around->body, around->whole,
+				flow_node(around->flow, node)->address);
+}
+
+/* The statement that begins next before or after a moment in the block; or NULL. */
+static const struct mark *neighbour(const struct surroundings *around, struct moment at, int step)
+{
+	const struct mark *marks = around->marks->all.items;
+	uint64_t first = flow_node(around->flow, around->block->first)->address;
+	uint64_t last = flow_node(around->flow, around->block->last)->address;
+	size_t i = partition_point(marks, around->marks->all.count, mark,
+				   moment_compare(mark->at, at) < (step > 0));
+
+	for (i -= step < 0; i < around->marks->all.count; i += (size_t)step) {
+		if (marks[i].at.address < first || marks[i].at.address > last)
+			break;
+		if (marks[i].kind == MARK_STATEMENT)
+			return is_before_label(around->body, marks[i].at) ? NULL : &marks[i];
+	}
+	return NULL;
+}
+
+static bool ends_in_test(const struct surroundings *around)
+{
+	const struct flow_node *last = flow_node(around->flow, around->block->last);
+
+	return last->instruction.is_conditional && last->instruction.flow != FLOW_CALL;
+}
+
+/* Whether the mark of a statement is in the block, before the one that is looked at. */
+static bool has_begun(const struct surroundings *around, const struct outline_line *statement)
+{
+	const struct mark *mark = neighbour(around, around->at, -1);
+
+	while (mark && mark->line != statement->line)
+		mark = neighbour(around, mark->at, -1);
+	return mark;
+}
+
+bool precedes_its_guard(struct body *body, const struct spot *spot)
+{
+	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
+
+	if (!ends_in_test(&around))
+		return false;
+	const struct outline_line *own = outline_find(around.outline, spot->line);
+	const struct outline_line *test =
+		outline_find(around.outline, line_of(&around, around.block->last));
+
+	if (!test || !outline_encloses(test, own) || !has_begun(&around, test))
+		return false;
+	/* The test at the bottom of a loop is for the next round. */
+	for (const struct mark *mark = neighbour(&around, spot->at, 1); mark;
+	     mark = neighbour(&around, mark->at, 1)) {
+		if (mark->line <= test->line)
+			return false;
+	}
+	return true;
+}
+
+static bool stores_for(const struct surroundings *around, const struct outline_line *statement)
+{
+	for (uint32_t i = around->block->first; i <= around->block->last; i++) {
+		if (outline_find(around->outline, line_of(around, i)) == statement &&
+		    flow_store(around->flow, i).kind != STORE_NONE)
+			return true;
+	}
+	return false;
+}
+
+static const struct mark *bare_test_before(const struct surroundings *around, uint32_t line)
+{
+	const struct mark *mark = neighbour(around, around->at, -1);
+
+	if (!mark || mark->line >= line)
+		return NULL;
+	const struct outline_line *statement = outline_find(around->outline, mark->line);
+	const struct mark *earlier = neighbour(around, mark->at, -1);
+
+	/* A macro that expands to nothing still leaves several marks. */
+	if (statement->depth <= 1 || statement->declares || statement->calls ||
+	    statement->depth != outline_find(around->outline, line)->depth ||
+	    (earlier && earlier->line == mark->line) || stores_for(around, statement) ||
+	    whereabouts_change(copy_whereabouts(around->body, mark->copy), mark->at, around->at))
+		return NULL;
+	return mark;
+}
+
+bool follows_bare_test(struct body *body, struct copy *whole, const struct row *row)
+{
+	if (flow_find(body_flow(body), row->at.address) == NO_INDEX)
+		return false;
+	struct surroundings around = look_around(body, whole, row->at);
+
+	return bare_test_before(&around, row->line);
+}
+
+bool is_joined_test(struct body *body, const struct spot *spot)
+{
+	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
+
+	if (!ends_in_test(&around) || neighbour(&around, spot->at, 1))
+		return false;
+	const struct mark *test = bare_test_before(&around, spot->line);
+	bool has_body = false;
+
+	if (!test)
+		return false;
+	/* One that is made elsewhere was merely known to fail here. */
+	vec_each(mark, &around.marks->all) {
+		if (mark->kind == MARK_STATEMENT && mark->line == test->line && mark != test)
+			return false;
+		has_body |= mark->kind == MARK_INSTRUCTION && mark->line > test->line &&
+			    mark->line < spot->line &&
+			    flow_find(around.flow, mark->at.address) - around.block->first >
+				    around.block->last - around.block->first;
+	}
+	return has_body;
+}
+
+/* Whether two statements are in one block of the source, with nothing that ends it between. */
+static bool are_siblings(const struct outline_line *one, const struct outline_line *other)
+{
+	for (const struct outline_line *line = MIN(one, other); line <= MAX(one, other); line++) {
+		/* Lines without statements may hide an `else`. */
+		if (line->depth != one->depth ||
+		    (line > MIN(one, other) && line->line > line[-1].line + 1))
+			return false;
+	}
+	return true;
+}
+
+bool is_in_predicated_branch(struct body *body, const struct spot *spot, uint64_t *stand_in)
+{
+	if (!body->resolver->image->arch->has_predication)
+		return false;
+	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
+	const struct outline_line *own = outline_find(around.outline, spot->line);
+	const struct outline_line *head = own;
+	uint32_t best = UINT32_MAX;
+	bool is_predicated = false;
+
+	while (head > around.outline->lines.items && !outline_encloses(head, own))
+		head--;
+	if (!outline_encloses(head, own) || !has_begun(&around, head))
+		return false;
+	*stand_in = 0;
+	for (uint32_t i = around.block->first; i <= around.block->last; i++) {
+		const struct flow_node *node = flow_node(around.flow, i);
+
+		if (!node->instruction.is_predicated || node->instruction.flow == FLOW_JUMP)
+			continue;
+		uint32_t line = line_of(&around, i);
+		const struct outline_line *owner = outline_find(around.outline, line);
+
+		if (!owner || (owner != head && !outline_encloses(head, owner)))
+			continue;
+		is_predicated = true;
+		uint32_t distance =
+			(i > around.node ? i - around.node : around.node - i) +
+			(owner == own ? 0 : around.block->last - around.block->first + 1);
+
+		if (line == owner->line && are_siblings(own, owner) && distance < best) {
+			best = distance;
+			*stand_in = node->address;
+		}
+	}
+	return is_predicated;
+}
