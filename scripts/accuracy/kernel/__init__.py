@@ -1,0 +1,1 @@
+"""What the checks on real kernel code share: its C source, and recording it in a guest."""
