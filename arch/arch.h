@@ -44,6 +44,7 @@ struct instruction {
 	enum flow flow;
 	bool is_conditional; /* a jump or return that may go on to the next instruction */
 	bool is_predicated;  /* a probe on it fires only when its condition holds */
+	bool is_select;	     /* in place of a branch, it picks its result by a condition */
 	bool has_delay_slot; /* the next instruction runs before control moves */
 	bool has_target;
 	uint64_t target;

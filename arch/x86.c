@@ -79,7 +79,12 @@ bool x86_decode(const struct code *code, size_t offset, struct instruction *inst
 		return false;
 	enum flow flow = flow_of(is);
 
-	*instruction = (struct instruction){.length = is->length};
+	*instruction = (struct instruction){
+		.length = is->length,
+		.is_select = is->meta.category == ZYDIS_CATEGORY_CMOV ||
+			     is->meta.category == ZYDIS_CATEGORY_SETCC ||
+			     is->mnemonic == ZYDIS_MNEMONIC_SBB,
+	};
 	set_flow(instruction, flow,
 		 flow == FLOW_JUMP && is->meta.category == ZYDIS_CATEGORY_COND_BR);
 	if (instruction->writes != ALL_REGISTERS)

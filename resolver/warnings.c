@@ -56,7 +56,7 @@ static const char *flaw_sentence(const struct spot *spot, struct arena *arena)
 		return "the compiler moved this line's code among other statements, so a probe "
 		       "there would not show when the line runs; probe a line nearby";
 	default:
-		return arena_printf(arena, "no path leads to %s here: it lies behind a BUG",
+		return arena_printf(arena, "what is here of %s is dead code, such as the rest of a BUG behind its trap",
 				    subject);
 	}
 }

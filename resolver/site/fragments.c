@@ -164,6 +164,24 @@ static bool precedes_test(struct body *body, const struct spot *spot, uint32_t n
 	return instruction_line(body, spot->copy->whole, last->address) < spot->line;
 }
 
+/* Whether the last part of the test above has no branch, so that the block serves both outcomes. */
+static bool is_selected(struct body *body, const struct spot *spot, uint32_t node)
+{
+	const struct flow_graph *flow = body_flow(body);
+	const struct flow_block *block = flow_block_of(flow, node);
+
+	for (uint32_t i = block->first; i <= block->last; i++) {
+		const struct flow_node *at = flow_node(flow, i);
+
+		if (at->instruction.is_select &&
+		    outline_find(copy_outline(body, spot->copy->whole),
+				 instruction_line(body, spot->copy->whole, at->address)) ==
+			    statement_above(body, spot))
+			return true;
+	}
+	return false;
+}
+
 /* An inlined copy's entry is a mark like a statement's, and so is not moved. */
 static bool is_marked_entry(struct body *body, const struct spot *spot)
 {
@@ -191,7 +209,8 @@ static bool is_proven(struct body *body, const struct spot *spot, uint32_t node,
 		if (follows_bare_test(body, spot->copy->whole, history->last[i].row))
 			return false;
 	}
-	return approach == APPROACH_GUARDED && !precedes_test(body, spot, node);
+	return approach == APPROACH_GUARDED && !precedes_test(body, spot, node) &&
+	       !is_selected(body, spot, node);
 }
 
 /* Every `return` leads to the closing brace. */

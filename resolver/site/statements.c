@@ -166,6 +166,64 @@ static bool is_run_by_jumps_too(struct body *body, const struct spot *spot)
 	return true;
 }
 
+static bool is_own_bug(struct body *body, const struct spot *spot, uint32_t index)
+{
+	const struct flow_node *node = flow_node(body_flow(body), index);
+
+	if (node->instruction.flow != FLOW_TRAP || node->successors.count)
+		return false;
+	const struct row *row = body_row_at(body, node->address);
+
+	return row && row->line == spot->line && row_owner(body, row).copy == spot->copy;
+}
+
+/* Whether a statement of another line begins at a node, after a view. */
+static bool leaves_line(struct body *body, const struct spot *spot, struct moment after)
+{
+	const struct mark_list *marks = copy_marks(body, spot->copy->whole);
+
+	for (size_t i = marks_from(marks, after.address);
+	     i < marks->all.count && marks->all.items[i].at.address == after.address; i++) {
+		const struct mark *mark = &marks->all.items[i];
+
+		if (mark->kind == MARK_STATEMENT && mark->line != spot->line &&
+		    mark->at.view >= after.view && !is_before_label(body, mark->at))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The macro goes on behind its trap, and GCC leaves those marks wherever the dead code was joined
+ * to other code. A true start of the line leads to the trap.
+ */
+static bool is_behind_bug(struct body *body, const struct spot *spot)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t start = flow_find(flow, spot->at.address);
+	bool has_bug = false;
+
+	vec_each(mark, &copy_marks(body, spot->copy->whole)->all) {
+		uint32_t node = mark->line == spot->line ? flow_find(flow, mark->at.address) : NO_INDEX;
+
+		has_bug |= node != NO_INDEX && is_own_bug(body, spot, node);
+	}
+	if (!has_bug)
+		return false;
+	AUTO_WALK struct walk walk = walk_start(flow);
+
+	walk_add(&walk, start);
+	for (uint32_t node; walk_next(&walk, &node);) {
+		struct moment at = {flow_node(flow, node)->address, node == start ? spot->at.view : 0};
+
+		if (is_own_bug(body, spot, node))
+			return false;
+		if (!leaves_line(body, spot, at))
+			walk_add_successors(&walk, node);
+	}
+	return true;
+}
+
 void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 {
 	struct spot start = spot;
@@ -174,6 +232,9 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 	    flow_find(body_flow(body), spot.at.address) == NO_INDEX ||
 	    outline_find(copy_outline(body, spot.copy->whole), spot.line)->depth <= 1) {
 		judge_entry(body, spot, spots);
+	} else if (body->has_markers && is_behind_bug(body, &spot)) {
+		spot.flaw = FLAW_DEAD;
+		vec_push(&body->arena, spots, spot);
 	} else if (find_merged_start(body, &start)) {
 		add_merged(body, spot, start, spots);
 	} else if (is_before_label(body, spot.at)) {
