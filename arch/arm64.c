@@ -61,7 +61,8 @@ static uint64_t memory_writes(uint32_t word)
 	uint64_t first = is_vector ? 0 : register_or_zero(word, 0);
 	uint64_t second = is_vector ? 0 : register_or_zero(word, 10);
 	uint64_t base = register_or_sp(word, 5);
-	uint64_t loaded = field(word, 23, 22) ? first : 0;
+	bool is_prefetch = matches(word, 0xc0c00000, 0xc0800000);
+	uint64_t loaded = field(word, 23, 22) && !is_prefetch ? first : 0;
 
 	if (matches(word, 0x3b000000, 0x18000000)) /* a literal */
 		return first;

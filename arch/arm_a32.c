@@ -76,6 +76,16 @@ static bool is_comparison(uint32_t word)
 	return matches(word, 0x01900000, 0x01100000);
 }
 
+static bool has_long_product(uint32_t word)
+{
+	return flag(word, 23) || field(word, 22, 21) == 2;
+}
+
+static bool is_media_product(uint32_t word)
+{
+	return flag(word, 24) && field(word, 23, 20) <= 8;
+}
+
 static uint64_t written_registers(uint32_t word, enum group group)
 {
 	uint64_t result = arm_register(word, 12);
@@ -94,14 +104,18 @@ static uint64_t written_registers(uint32_t word, enum group group)
 	case GROUP_MULTIPLE:
 		return (flag(word, 21) ? base : 0) | (is_load(word) ? field(word, 15, 0) : 0);
 	case GROUP_MULTIPLY:
-		return (result | base) & ~REGISTER(ARM_PC);
+		return (has_long_product(word) ? result | base : base) & ~REGISTER(ARM_PC);
 	case GROUP_MEDIA: /* its multiplications have their result where others have an operand */
-		return (flag(word, 24) ? result | base : result) & ~REGISTER(ARM_PC);
+		return (is_media_product(word) ? result | base : result) & ~REGISTER(ARM_PC);
 	case GROUP_COPROCESSOR: /* mrc */
 		return matches(word, 0x0f100010, 0x0e100010) ? result & ~REGISTER(ARM_PC)
 							     : ALL_REGISTERS;
-	default:
+	case GROUP_CONTROL:
+		if (matches(word, 0x0ff000f0, 0x01600010)) /* clz */
+			return result & ~REGISTER(ARM_PC);
 		return word == NOP ? 0 : ALL_REGISTERS;
+	default:
+		return ALL_REGISTERS;
 	}
 }
 
