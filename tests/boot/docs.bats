@@ -14,20 +14,25 @@ blurred() { sed -E 's/\b[0-9a-f]{40}\b/N/g; s/[0-9]+/N/g; s/[[:space:]]+/ /g; s/
 
 # Runs each `$ ` line of a page. The lines below it must be in its output; `...` ends one early.
 check_page() {
-	local line shown output='' checked=0
+	local line shown command='' output checked=0
 	cd "$MNT" || return
 	while IFS= read -r line; do
 		case $line in
-		'    $ cd '*) cd "${line#*cd }" || return ;;
-		'    $ '*) output=$(eval "${line#*$ }" | blurred) ;;
+		'    $ cd '*) command='' && cd "${line#*cd }" || return ;;
+		'    $ '*)
+			command=${line#*$ }
+			output=$(set -o pipefail && eval "$command" </dev/null | blurred) ||
+				fail "this failed: $command"
+			;;
 		'    '*)
-			[[ $output ]] || continue
+			[[ $command ]] || continue
+			[[ $output ]] || fail "this printed nothing: $command"
 			shown=$(blurred <<<"$line")
 			[[ $shown == *... ]] && shown=${shown%...} || shown+=$'\n'
 			contains $'\n'"$output"$'\n' $'\n'"$shown"
 			checked=$((checked + 1))
 			;;
-		*) output= ;;
+		*) command= ;;
 		esac
 	done <"$ROOT/$1"
 	((checked >= $(grep -c '^    \$ [^c]\|^    \$ cat' "$ROOT/$1") && checked > 0))

@@ -142,14 +142,17 @@ fetches() {
 	refused "give 'real' or 'emulated'" -o machine=other --ls program
 }
 
-@test "instruction lengths and branch targets agree with the disassembler's" {
-	local fixture image=$BATS_TEST_TMPDIR/vmlinux tools
+@test "lengths, branches and written registers agree with other decoders'" {
+	local fixture image=$BATS_TEST_TMPDIR/vmlinux tools flags
+	/usr/bin/python3 -c 'import capstone' || cannot_run 'python3-capstone is not installed'
 	while read -r fixture _; do
 		[[ $fixture ]] || continue
-		build_kernel "$image" "$fixture" sites/{entries,lines}.c values/types.c -- -w -Wl,--allow-multiple-definition
+		[[ $fixture == arm64 ]] && flags=(-mno-outline-atomics) || flags=()
+		build_kernel "$image" "$fixture" instructions.c sites/{entries,lines}.c values/types.c -- \
+			-w -Wl,--allow-multiple-definition "${flags[@]}"
 		read -ra tools < <("$LIB/build-kernel" --tools "$fixture")
 		[[ ${tools[0]} == clang* ]] && tools=(llvm-objdump-19) || tools=("${tools[0]%gcc}objdump")
-		"$LIB/check-decoder" "${PROBEFS%/*}/tests/tools/decode" "${tools[0]}" "$image" ||
+		"$LIB/check-decoder" "${PROBEFS%/*}/tests/tools/decode" "${tools[0]}" "$fixture" "$image" ||
 			fail "on $fixture"
 	done <<<"$ABIS"
 }

@@ -1,4 +1,7 @@
-/* decode IMAGE: reads addresses, and prints "ADDRESS LENGTH FLOW TARGET" for each instruction. */
+/*
+ * decode IMAGE: reads addresses, and prints "ADDRESS LENGTH FLOW TARGET WRITES" for each
+ * instruction. FLOW ends in '?' if it is conditional, and WRITES is a mask in hex.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -29,8 +32,9 @@ int main(int count, char **arguments)
 		if (!symbol ||
 		    !image->arch->decode(&code, (size_t)(address - code.address), &instruction))
 			instruction = (struct instruction){0};
-		printf("%" PRIx64 " %u %s %" PRIx64 "\n", address, instruction.length,
-		       flows[instruction.flow], instruction.has_target ? instruction.target : 0);
+		printf("%" PRIx64 " %u %s%s %" PRIx64 " %" PRIx64 "\n", address, instruction.length,
+		       flows[instruction.flow], instruction.is_conditional ? "?" : "",
+		       instruction.has_target ? instruction.target : 0, instruction.writes);
 	}
 	image_close(image);
 	return 0;

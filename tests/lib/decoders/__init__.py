@@ -1,0 +1,1 @@
+"""What other decoders say of instructions, for check-decoder."""
