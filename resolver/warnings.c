@@ -56,7 +56,9 @@ static const char *flaw_sentence(const struct spot *spot, struct arena *arena)
 		return "the compiler moved this line's code among other statements, so a probe "
 		       "there would not show when the line runs; probe a line nearby";
 	default:
-		return arena_printf(arena, "what is here of %s is dead code, such as the rest of a BUG behind its trap",
+		return arena_printf(arena,
+				    "what is here of %s is a leftover of its macro, such as what "
+				    "follows a BUG's trap, and other lines' paths pass it",
 				    subject);
 	}
 }

@@ -1,5 +1,6 @@
 #include "resolver/site/outline.h"
 
+#include "resolver/flow/effects.h"
 #include "resolver/site/marks.h"
 
 enum {
@@ -90,23 +91,44 @@ static void read_declarations(struct outline *outline, struct die scope, size_t 
 	}
 }
 
-static void find_calls(struct body *body, struct copy *whole, struct outline *outline)
+/* What goes to the stack may be any statement's spill. */
+static bool acts(const struct flow_graph *flow, uint32_t node)
+{
+	if (flow_node(flow, node)->instruction.flow == FLOW_CALL)
+		return true;
+	struct store store = flow_store(flow, node);
+
+	return store.kind == STORE_AT_OFFSET && store.base != flow->image->arch->stack_pointer;
+}
+
+static void read_instruction(struct body *body, struct copy *whole, uint32_t node)
+{
+	const struct flow_node *at = flow_node(body_flow(body), node);
+	const struct row *row = body_row_at(body, at->address);
+	struct outline_line *line =
+		find_line(whole->outline, instruction_line(body, whole, at->address));
+
+	if (!line || line->depth <= 1)
+		return;
+	bool is_action = acts(body_flow(body), node);
+	/* GCC places the test of an `if` at its parenthesis. */
+	bool is_at_parenthesis = row->line == line->line &&
+				 row->column == line->depth + strlen("if ") &&
+				 row_owner(body, row).copy->whole == whole;
+
+	line->acts |= is_action;
+	line->is_if |=
+		is_at_parenthesis && !is_action && (flow_branches(at) || !at->instruction.writes);
+}
+
+static void read_instructions(struct body *body, struct copy *whole)
 {
 	const struct flow_graph *flow = body_flow(body);
 
 	vec_each(range, &whole->ranges) {
 		for (uint32_t i = flow_find(flow, range->start);
-		     i < flow->nodes.count && flow_node(flow, i)->address < range->end; i++) {
-			const struct flow_node *node = flow_node(flow, i);
-
-			if (node->instruction.flow != FLOW_CALL)
-				continue;
-			struct outline_line *line =
-				find_line(outline, instruction_line(body, whole, node->address));
-
-			if (line && line->depth > 1)
-				line->calls = true;
-		}
+		     i < flow->nodes.count && flow_node(flow, i)->address < range->end; i++)
+			read_instruction(body, whole, i);
 	}
 }
 
@@ -119,7 +141,7 @@ const struct outline *copy_outline(struct body *body, struct copy *whole)
 	read_statements(body, copy_locate(body, whole), outline);
 	find_insets(outline);
 	read_declarations(outline, die_origin(whole->die), 0);
-	find_calls(body, whole, outline);
+	read_instructions(body, whole);
 	return outline;
 }
 
@@ -142,6 +164,12 @@ bool outline_encloses(const struct outline_line *head, const struct outline_line
 	uint32_t depth = head->is_inset ? head[1].depth - 1 : head->depth;
 
 	return (inner->depth > depth || inner->is_inset) && are_deeper_between(head, inner, depth);
+}
+
+bool outline_branches(const struct outline *outline, const struct outline_line *statement)
+{
+	return statement->is_if || (statement < vec_last(&outline->lines) &&
+				    outline_encloses(statement, statement + 1));
 }
 
 bool outline_leads_through(const struct outline_line *statement, const struct outline_line *later)
@@ -189,7 +217,7 @@ static enum succession going_on(const struct outline_line *earlier,
 	for (uint32_t depth = later->depth; line > earlier; line--) {
 		if (line->depth > depth || line->is_inset)
 			continue;
-		if (line->calls || (line->depth < depth && succession != SUCCEEDS))
+		if (line->acts || (line->depth < depth && succession != SUCCEEDS))
 			return CANNOT_SUCCEED;
 		succession = SUCCEEDS_BY_GAP;
 		depth = line->depth;

@@ -16,7 +16,8 @@ struct outline_line {
 	bool is_top; /* it is in no other statement */
 	bool follows_label;
 	bool declares;
-	bool calls; /* out of line, itself or through what is inlined into it */
+	bool is_if;
+	bool acts; /* it calls or stores, itself or through what is inlined into it */
 };
 
 struct outline {
@@ -41,5 +42,7 @@ enum succession outline_succession(const struct outline *outline,
 				   const struct outline_line *later);
 /* Whether a statement is in the body of another, such as an `if`. */
 bool outline_encloses(const struct outline_line *head, const struct outline_line *inner);
+/* Whether a statement has a body that may be passed over. */
+bool outline_branches(const struct outline *outline, const struct outline_line *statement);
 /* Whether every way from above a statement to a later one runs it. */
 bool outline_leads_through(const struct outline_line *statement, const struct outline_line *later);

@@ -66,14 +66,43 @@ static bool ends_in_test(const struct surroundings *around)
 	return last->instruction.is_conditional && last->instruction.flow != FLOW_CALL;
 }
 
-/* Whether the mark of a statement is in the block, before the one that is looked at. */
-static bool has_begun(const struct surroundings *around, const struct outline_line *statement)
+/* Whether a statement's mark is in the block, before or after the one that is looked at. */
+static bool is_in_block(const struct surroundings *around, const struct outline_line *statement,
+			int step)
 {
-	const struct mark *mark = neighbour(around, around->at, -1);
+	const struct mark *mark = neighbour(around, around->at, step);
 
 	while (mark && mark->line != statement->line)
-		mark = neighbour(around, mark->at, -1);
+		mark = neighbour(around, mark->at, step);
 	return mark;
+}
+
+/* Whether control can get to a spot from above a statement, with no sign of that statement. */
+static bool skips(const struct surroundings *around, const struct spot *spot,
+		  const struct outline_line *statement)
+{
+	struct moment first = spot->at;
+
+	for (const struct mark *mark; (mark = neighbour(around, first, -1)); first = mark->at) {
+		if (mark->line <= statement->line)
+			return mark->line < statement->line;
+	}
+	for (const struct outline_line *line = outline_find(around->outline, spot->line);
+	     line > statement; line--) {
+		if (line->follows_label)
+			return false;
+	}
+	struct history history = history_before(around->body, spot,
+						flow_find(around->flow, first.address), first.view);
+
+	for (size_t i = 0; i < history.count; i++) {
+		const struct statement *last = &history.last[i];
+
+		if (last->row && last->copy->whole == around->whole &&
+		    last->row->line < statement->line)
+			return true;
+	}
+	return false;
 }
 
 bool precedes_its_guard(struct body *body, const struct spot *spot)
@@ -86,15 +115,12 @@ bool precedes_its_guard(struct body *body, const struct spot *spot)
 	const struct outline_line *test =
 		outline_find(around.outline, line_of(&around, around.block->last));
 
-	if (!test || !outline_encloses(test, own) || !has_begun(&around, test))
+	if (!test || test >= own || !outline_branches(around.outline, test))
 		return false;
-	/* The test at the bottom of a loop is for the next round. */
-	for (const struct mark *mark = neighbour(&around, spot->at, 1); mark;
-	     mark = neighbour(&around, mark->at, 1)) {
-		if (mark->line <= test->line)
-			return false;
-	}
-	return true;
+	/* The test may be for the next round of a loop, if this round has had its own. */
+	if (is_in_block(&around, test, 1))
+		return skips(&around, spot, test);
+	return test->is_if || (outline_encloses(test, own) && is_in_block(&around, test, -1));
 }
 
 static bool stores_for(const struct surroundings *around, const struct outline_line *statement)
@@ -117,7 +143,7 @@ static const struct mark *bare_test_before(const struct surroundings *around, ui
 	const struct mark *earlier = neighbour(around, mark->at, -1);
 
 	/* A macro that expands to nothing still leaves several marks. */
-	if (statement->depth <= 1 || statement->declares || statement->calls ||
+	if (statement->depth <= 1 || statement->declares || statement->acts ||
 	    statement->depth != outline_find(around->outline, line)->depth ||
 	    (earlier && earlier->line == mark->line) || stores_for(around, statement) ||
 	    whereabouts_change(copy_whereabouts(around->body, mark->copy), mark->at, around->at))
@@ -134,27 +160,65 @@ bool follows_bare_test(struct body *body, struct copy *whole, const struct row *
 	return bare_test_before(&around, row->line);
 }
 
+static bool is_in_this_block(const struct surroundings *around, const struct mark *mark)
+{
+	uint32_t node = flow_find(around->flow, mark->at.address);
+
+	return node >= around->block->first && node <= around->block->last;
+}
+
+/* Whether a bare test is still to be decided: its code is in this block, or its body in another. */
+static bool is_undecided(const struct surroundings *around, const struct mark *test,
+			 uint32_t next_line, bool is_last)
+{
+	const struct outline_line *statement = outline_find(around->outline, test->line);
+	bool has_sign = false;
+
+	vec_each(mark, &around->marks->all) {
+		/* One that is made elsewhere was merely known to fail here. */
+		if (mark->kind == MARK_STATEMENT && mark->line == test->line && mark != test)
+			return false;
+		if (mark->kind != MARK_INSTRUCTION || mark->line < test->line ||
+		    mark->line >= next_line)
+			continue;
+		has_sign |= is_in_this_block(around, mark)
+				    ? mark->line == test->line && statement->is_if
+				    : mark->line > test->line && is_last;
+	}
+	return has_sign;
+}
+
 bool is_joined_test(struct body *body, const struct spot *spot)
 {
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
+	bool is_last = !neighbour(&around, spot->at, 1);
+	uint32_t line = spot->line;
 
-	if (!ends_in_test(&around) || neighbour(&around, spot->at, 1))
+	if (!ends_in_test(&around))
 		return false;
-	const struct mark *test = bare_test_before(&around, spot->line);
-	bool has_body = false;
-
-	if (!test)
-		return false;
-	/* One that is made elsewhere was merely known to fail here. */
-	vec_each(mark, &around.marks->all) {
-		if (mark->kind == MARK_STATEMENT && mark->line == test->line && mark != test)
-			return false;
-		has_body |= mark->kind == MARK_INSTRUCTION && mark->line > test->line &&
-			    mark->line < spot->line &&
-			    flow_find(around.flow, mark->at.address) - around.block->first >
-				    around.block->last - around.block->first;
+	for (const struct mark *test; (test = bare_test_before(&around, line)); is_last = false) {
+		if (is_undecided(&around, test, line, is_last))
+			return true;
+		around.at = test->at;
+		line = test->line;
 	}
-	return has_body;
+	return false;
+}
+
+bool is_emptied_branch(struct body *body, const struct spot *spot)
+{
+	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
+	const struct mark *before = neighbour(&around, spot->at, -1);
+	const struct mark *after = neighbour(&around, spot->at, 1);
+
+	if (!before || !after || after->at.address != spot->at.address)
+		return false;
+	const struct outline_line *head = outline_find(around.outline, before->line);
+	const struct outline_line *own = outline_find(around.outline, spot->line);
+	const struct outline_line *next = outline_find(around.outline, after->line);
+
+	return head->is_if && outline_encloses(head, own) && next == own + 1 &&
+	       !next->follows_label && !outline_encloses(head, next);
 }
 
 /* Whether two statements are in one block of the source, with nothing that ends it between. */
@@ -181,7 +245,7 @@ bool is_in_predicated_branch(struct body *body, const struct spot *spot, uint64_
 
 	while (head > around.outline->lines.items && !outline_encloses(head, own))
 		head--;
-	if (!outline_encloses(head, own) || !has_begun(&around, head))
+	if (!outline_encloses(head, own) || !is_in_block(&around, head, -1))
 		return false;
 	*stand_in = 0;
 	for (uint32_t i = around.block->first; i <= around.block->last; i++) {
@@ -195,9 +259,7 @@ bool is_in_predicated_branch(struct body *body, const struct spot *spot, uint64_
 		if (!owner || (owner != head && !outline_encloses(head, owner)))
 			continue;
 		is_predicated = true;
-		uint32_t distance =
-			(i > around.node ? i - around.node : around.node - i) +
-			(owner == own ? 0 : around.block->last - around.block->first + 1);
+		uint32_t distance = i > around.node ? i - around.node : around.node - i;
 
 		if (line == owner->line && are_siblings(own, owner) && distance < best) {
 			best = distance;

@@ -5,6 +5,7 @@
  */
 #include "resolver/flow/walk.h"
 #include "resolver/site/flaws.h"
+#include "resolver/site/labels.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/outline.h"
 #include "resolver/site/speculation.h"
@@ -26,6 +27,16 @@ static bool is_entered_from_below(struct body *body, const struct spot *spot, st
 	       !flow_reaches(flow, flow_find(flow, spot->at.address), node);
 }
 
+static bool are_in_rival_bodies(const struct outline_line *earlier,
+				const struct outline_line *later)
+{
+	for (const struct outline_line *line = earlier + 1; line < later; line++) {
+		if (line->depth < earlier->depth && outline_encloses(line, later))
+			return true;
+	}
+	return false;
+}
+
 static bool may_precede(struct body *body, const struct spot *spot, struct statement last)
 {
 	struct copy *whole = spot->copy->whole;
@@ -43,8 +54,13 @@ static bool may_precede(struct body *body, const struct spot *spot, struct state
 
 	if (!earlier || earlier == outline->lines.items)
 		return true;
-	return outline_succession(outline, earlier, outline_find(outline, spot->line)) !=
-	       CANNOT_SUCCEED;
+	const struct outline_line *own = outline_find(outline, spot->line);
+	enum succession succession = outline_succession(outline, earlier, own);
+
+	/* From the body of one `if` straight into that of another: the two bodies were equal. */
+	if (succession == SUCCEEDS_BY_GAP && are_in_rival_bodies(earlier, own))
+		return false;
+	return succession != CANNOT_SUCCEED;
 }
 
 static bool is_own(struct body *body, const struct spot *spot, const struct history *history)
@@ -204,7 +220,8 @@ static bool is_behind_bug(struct body *body, const struct spot *spot)
 	bool has_bug = false;
 
 	vec_each(mark, &copy_marks(body, spot->copy->whole)->all) {
-		uint32_t node = mark->line == spot->line ? flow_find(flow, mark->at.address) : NO_INDEX;
+		uint32_t node =
+			mark->line == spot->line ? flow_find(flow, mark->at.address) : NO_INDEX;
 
 		has_bug |= node != NO_INDEX && is_own_bug(body, spot, node);
 	}
@@ -214,7 +231,8 @@ static bool is_behind_bug(struct body *body, const struct spot *spot)
 
 	walk_add(&walk, start);
 	for (uint32_t node; walk_next(&walk, &node);) {
-		struct moment at = {flow_node(flow, node)->address, node == start ? spot->at.view : 0};
+		struct moment at = {flow_node(flow, node)->address,
+				    node == start ? spot->at.view : 0};
 
 		if (is_own_bug(body, spot, node))
 			return false;
@@ -222,6 +240,47 @@ static bool is_behind_bug(struct body *body, const struct spot *spot)
 			walk_add_successors(&walk, node);
 	}
 	return true;
+}
+
+/* Whether the statement is over before any instruction: a later one, or its caller's, begins. */
+static bool is_followed_by_other_line(struct body *body, const struct spot *spot)
+{
+	for (size_t i = body_row_from(body, spot->at);
+	     i < body->rows.count && body->rows.items[i].at.address == spot->at.address; i++) {
+		struct statement next = statement_of(body, &body->rows.items[i]);
+
+		if (next.row && line_within(spot->copy->whole, next.copy, next.row) != spot->line)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A macro has many marks, and its last ones may be left where its code joins a path that passed it
+ * by. They have no instruction, and one way in has just been in the same line.
+ */
+static bool is_left_at_join(struct body *body, const struct spot *spot)
+{
+	const struct flow_graph *flow = body_flow(body);
+	const struct outline *outline = copy_outline(body, spot->copy->whole);
+	const struct outline_line *own = outline_find(outline, spot->line);
+	uint32_t node = flow_find(flow, spot->at.address);
+	struct history_search search = {body, spot->copy->whole, label_view};
+	struct history history = {.count = 0};
+
+	if (flow_node(flow, node)->predecessors.count < 2 || outline_branches(outline, own) ||
+	    !is_followed_by_other_line(body, spot))
+		return false;
+	vec_each(from, &flow_node(flow, node)->predecessors)
+		history_add(&history, &search, *from, LAST_VIEW);
+	for (size_t i = 0; i < history.count; i++) {
+		const struct statement *last = &history.last[i];
+
+		if (last->row && last->copy == spot->copy && last->row->line == spot->line &&
+		    last->row->at.address != spot->at.address)
+			return true;
+	}
+	return false;
 }
 
 void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
@@ -232,7 +291,8 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 	    flow_find(body_flow(body), spot.at.address) == NO_INDEX ||
 	    outline_find(copy_outline(body, spot.copy->whole), spot.line)->depth <= 1) {
 		judge_entry(body, spot, spots);
-	} else if (body->has_markers && is_behind_bug(body, &spot)) {
+	} else if (body->has_markers &&
+		   (is_behind_bug(body, &spot) || is_left_at_join(body, &spot))) {
 		spot.flaw = FLAW_DEAD;
 		vec_push(&body->arena, spots, spot);
 	} else if (find_merged_start(body, &start)) {
@@ -246,7 +306,8 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 		if (body->has_markers &&
 		    (is_in_predicated_branch(body, &spot, &spot.stand_in)
 			     ? !spot.stand_in
-			     : precedes_its_guard(body, &spot) || is_joined_test(body, &spot)))
+			     : precedes_its_guard(body, &spot) || is_joined_test(body, &spot) ||
+				       is_emptied_branch(body, &spot)))
 			spot.flaw = FLAW_SPECULATIVE;
 		vec_push(&body->arena, spots, spot);
 	}

@@ -4,9 +4,12 @@ A pair is one variable at one site. It is wrong if any of its hits is.
 """
 
 import argparse
+import functools
+import os
 import random
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,22 +35,32 @@ def parse_arguments() -> argparse.Namespace:
     add("--functions", type=int, default=400, help="its size for each kernel (%(default)s)")
     add("--only", metavar="FUNCTION,...", help="audit these, not a sample")
     add("--one-in", type=int, default=4000, metavar="N", help="fail if more pairs are wrong (%(default)s)")
+    add("--jobs", type=int, default=os.cpu_count(), help="guests at once")
     add("--verbose", action="store_true", help="also count the pairs by their evidence")
     return parser.parse_args()
 
 
-def make_plan(target: Target, options: argparse.Namespace, folder: Path) -> Plan:
+def make_plans(target: Target, options: argparse.Namespace, folder: Path) -> list[Plan]:
+    """One for each boot."""
     calls = workload.count_calls(target, folder)
     names = sorted(name for name in calls if name.isidentifier())
     random.Random(options.seed).shuffle(names)
     with mounted(options.probefs, target) as tree:
-        plan = Plan(tree, calls)
+        plans = [Plan(tree, calls)]
         for name in options.only.split(",") if options.only else names:
-            if len(plan.audited) < options.functions:
-                plan.add(name)
-    if not plan.audited:
+            if sum(len(plan.audited) for plan in plans) == options.functions:
+                break
+            if len(plans[-1].lines) > guest.PROBES_PER_BOOT:
+                plans.append(Plan(tree, calls))
+            plans[-1].add(name)
+    if not plans[0].audited:
         raise Failure(f"on {target.name}, no function can be audited")
-    return plan
+    return plans
+
+
+def carry_out(files: list[Path], plan: Plan) -> dict[tuple[Line, str], Pair]:
+    _, hits = guest.record(plan.target, plan.probes(), workload.COMMAND, files)
+    return judge(plan, find_invocations(plan, hits))
 
 
 def is_warned_of(line: Line, variable: str) -> bool:
@@ -69,11 +82,11 @@ def describe(line: Line, variable: str, pair: Pair) -> str:
 def audit(kernel: str, options: argparse.Namespace) -> list[int]:
     """Lists the wrong pairs, and returns a count for each of COLUMNS."""
     target = Target(kernel)
-    with TemporaryDirectory() as folder:
-        plan = make_plan(target, options, Path(folder))
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as guests:
+        plans = make_plans(target, options, Path(folder))
         files = workload.files(target, Path(folder))
-        _, hits = guest.record(target, plan.probes(), workload.COMMAND, files)
-    pairs = judge(plan, find_invocations(plan, hits))
+        results = guests.map(functools.partial(carry_out, files), plans)
+        pairs = {key: pair for result in results for key, pair in result.items()}
     wrong = sorted((key for key in pairs if pairs[key].wrong), key=lambda key: key[0].site.address)
     for line, variable in wrong:
         print(kernel, describe(line, variable, pairs[line, variable]), flush=True)
@@ -81,8 +94,8 @@ def audit(kernel: str, options: argparse.Namespace) -> list[int]:
         kinds = Counter(pair.evidence for pair in pairs.values())
         print(kernel, "pairs:", ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()))
     return [
-        len(plan.audited),
-        sum(len(line.variables) for line in plan.lines),
+        sum(len(plan.audited) for plan in plans),
+        sum(len(line.variables) for plan in plans for line in plan.lines),
         sum(pair.checked for pair in pairs.values()),
         len(pairs),
         len(wrong),

@@ -18,7 +18,7 @@ SERIES = "6.1"
 LEAST_FAILING_CALLS = 150
 MOST_FALSE_EXITS = 0.02
 LEAST_EXITS_SHOWN = 0.8
-MOST_MOVED = 0.01  # the compiler does move some statements
+MOST_MOVED = 0.005  # the compiler does move some statements
 HEADING = ["Kernel", "Failing calls", "With a false exit", "Exit or guard shows", "Exit shows"]
 HEADING += ["Reversed at one address", "Else out of order", "Statements run", "Shown", "False"]
 HEADING += ["Missed", "Functions not judged"]
@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--write-table", action="store_true", help="renew that table from the logging kernel")
     add("--only", metavar="FUNCTION,...", help="arm only these, and list the events of each call")
     add("--verbose", action="store_true", help="also list the functions that were not judged")
-    add("--jobs", type=int, default=os.cpu_count(), help="for building the logging kernel")
+    add("--jobs", type=int, default=os.cpu_count(), help="compilers or guests at once")
     options = parser.parse_args()
     if options.short and options.write_table or not (options.kernels or options.write_table):
         parser.error("name a KERNEL, or use --write-table without --short")
@@ -88,8 +88,7 @@ def summarize(kernel: str, calls: list[Call], verdict: Verdict) -> tuple[list[ob
         "too few functions were judged": counts["functions"] < 3 * unjudged,
         "too many calls show a false exit": misled > MOST_FALSE_EXITS * counts["failing"],
         "too few exits show": counts["exit or guard shows"] < LEAST_EXITS_SHOWN * counts["known exits"],
-        "lines at one address are reversed": reversals > 0,
-        "too many lines are out of order": moves > MOST_MOVED * counts["steps"],
+        "too many lines are out of order": reversals + moves > MOST_MOVED * counts["steps"],
     }
     return row, [f"{kernel}: {complaint}" for complaint, applies in limits.items() if applies]
 
@@ -106,9 +105,9 @@ def check(options: argparse.Namespace) -> bool:
             raise Failure(f"{kernel} is not a {SERIES} kernel")
         if options.only:
             chosen = [each for each in functions if each.name in options.only.split(",")]
-            list_events(calls, observe(options.probefs, target, chosen))
+            list_events(calls, observe(options.probefs, target, chosen, options.jobs))
             continue
-        verdict = judge(calls, observe(options.probefs, target, functions))
+        verdict = judge(calls, observe(options.probefs, target, functions, options.jobs))
         list_findings(target, verdict, options.verbose)
         row, missed_limits = summarize(kernel, calls, verdict)
         rows.append(row)

@@ -1,7 +1,9 @@
 """Makes the calls on a kernel with `lines/` of some functions armed, and sorts the hits by call."""
 
+import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,29 +16,29 @@ from ..kernel.tree import Site, mounted
 from ..tools import Failure
 from .calls import COMMAND, PROGRAM, read_results
 
+Sites = dict[Function, list[Site]]
+
 
 @dataclass
 class SeenCall:
     result: str
     entries: Counter[Function] = field(default_factory=Counter)
-    fired: dict[Function, list[Site]] = field(default_factory=lambda: defaultdict(list))
+    fired: Sites = field(default_factory=lambda: defaultdict(list))
 
 
 @dataclass
 class Observation:
-    given: dict[Function, list[Site]]  # for each function that the image has
+    given: Sites  # for each function that the image has
     calls: dict[str, SeenCall]
 
 
-def observe(probefs: Path, target: Target, functions: Iterable[Function]) -> Observation:
-    with mounted(probefs, target) as tree:
-        given = {each: tree.sites(each, "lines") for each in functions if tree.has(each)}
-        entries = {Probe(site.address): each for each in given for site in tree.sites(each, ".")}
-    lines = {Probe(site.address): (each, site) for each, sites in given.items() for site in sites}
+def record_batch(
+    target: Target, program: Path, given: Sites, entered: Sites, functions: list[Function]
+) -> dict[str, SeenCall]:
+    entries = {Probe(site.address): each for each in functions for site in entered[each]}
+    lines = {Probe(site.address): (each, site) for each in functions for site in given[each]}
     mark = Probe(target.symbols.system_call("ioprio_get"))
-    with TemporaryDirectory() as folder:
-        program = target.compile(PROGRAM, Path(folder))
-        output, hits = guest.record(target, [mark, *lines, *entries], COMMAND, [program])
+    output, hits = guest.record(target, [mark, *lines, *entries], COMMAND, [program])
 
     calls = {name: SeenCall(result) for name, result in read_results(output).items()}
     marks = [index for index, hit in enumerate(hits) if hit.probe is mark]
@@ -51,4 +53,33 @@ def observe(probefs: Path, target: Target, functions: Iterable[Function]) -> Obs
             else:
                 function, site = lines[hit.probe]
                 call.fired[function].append(site)
+    return calls
+
+
+def batches(given: Sites) -> Iterator[list[Function]]:
+    batch: list[Function] = []
+    size = 0
+    for function, sites in given.items():
+        if batch and size + len(sites) > guest.PROBES_PER_BOOT:
+            yield batch
+            batch, size = [], 0
+        batch.append(function)
+        size += len(sites)
+    yield batch
+
+
+def observe(probefs: Path, target: Target, functions: Iterable[Function], jobs: int) -> Observation:
+    with mounted(probefs, target) as tree:
+        given = {each: tree.sites(each, "lines") for each in functions if tree.has(each)}
+        entered = {each: tree.sites(each, ".") for each in given}
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as guests:
+        program = target.compile(PROGRAM, Path(folder))
+        record = functools.partial(record_batch, target, program, given, entered)
+        calls, *others = guests.map(record, batches(given))
+    for other in others:
+        for name, seen in other.items():
+            calls[name].entries.update(seen.entries)
+            calls[name].fired.update(seen.fired)
+            if calls[name].result != seen.result:
+                calls[name].result = "unsteady"
     return Observation(given, calls)

@@ -51,6 +51,8 @@ echo 1 >$T/events/oracle/enable || echo 'failed: the probes cannot be enabled'
 """
 # The kernel compares each new probe with all others of its event.
 PROBES_PER_EVENT = 500
+# Each probe slows the next one's definition, on x86 most of all. A boot is cheaper.
+PROBES_PER_BOOT = 6000
 RETURN_SLOTS = 64
 
 PAGE_SIZE = 4096
