@@ -45,6 +45,7 @@ struct instruction {
 	bool is_conditional; /* a jump or return that may go on to the next instruction */
 	bool is_predicated;  /* a probe on it fires only when its condition holds */
 	bool is_select;	     /* in place of a branch, it picks its result by a condition */
+	bool loads_pair;     /* it fills two registers from memory */
 	bool has_delay_slot; /* the next instruction runs before control moves */
 	bool has_target;
 	uint64_t target;
@@ -142,8 +143,6 @@ struct arch {
 	bool retval_is_unreliable;
 	/* Whether `decode` ever finds these, so that others are spared the look. */
 	bool has_delay_slots, has_predication;
-	/* One instruction loads an even register and the next, which GCC tracks as one. */
-	bool loads_register_pairs;
 	/* Bit 0 of a code address selects an instruction set. */
 	bool has_mode_bit;
 	/* A pointer to a function may name a descriptor in .opd, and its symbol may too. */

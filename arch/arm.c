@@ -26,7 +26,13 @@ static const struct forbidden_text forbidden[] = {
 
 static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
 {
-	return (code->is_compact ? thumb_decode : a32_decode)(code, offset, instruction);
+	if (!(code->is_compact ? thumb_decode : a32_decode)(code, offset, instruction))
+		return false;
+	/* ldrd, ldm and ldrexd; a long product or a moved base may look the same, at little loss.
+	 */
+	for (uint64_t pair = 3; pair < REGISTER(ARM_SP); pair <<= 2)
+		instruction->loads_pair |= instruction->writes == pair;
+	return true;
 }
 
 static size_t entry_padding(const struct code *code, size_t offset)
@@ -51,7 +57,6 @@ const struct arch arch_arm = {
 	.result_registers = {0, 1},
 	.struct_result_size = 4,
 	.has_predication = true,
-	.loads_register_pairs = true,
 	.has_mode_bit = true,
 	.decode = decode,
 	.store = arm_store,

@@ -146,7 +146,9 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 		set_flow(instruction, FLOW_TRAP, false); /* brk, udf */
 	} else {
 		instruction->writes = written_registers(word);
-		instruction->is_select = matches(word, 0x3fe00800, 0x1a800000); /* csel and its kin */
+		instruction->is_select =
+			matches(word, 0x3fe00800, 0x1a800000); /* csel and its kin */
+		instruction->loads_pair = matches(word, 0x3fc00000, 0x29400000); /* ldp */
 	}
 	return true;
 }

@@ -107,6 +107,9 @@ static uint64_t written_registers(uint32_t word, enum group group)
 		return (has_long_product(word) ? result | base : base) & ~REGISTER(ARM_PC);
 	case GROUP_MEDIA: /* its multiplications have their result where others have an operand */
 		return (is_media_product(word) ? result | base : result) & ~REGISTER(ARM_PC);
+	case GROUP_EXCLUSIVE:
+		return matches(word, 0x0ff00ff0, 0x01b00f90) ? result | result << 1 /* ldrexd */
+							     : result;
 	case GROUP_COPROCESSOR: /* mrc */
 		return matches(word, 0x0f100010, 0x0e100010) ? result & ~REGISTER(ARM_PC)
 							     : ALL_REGISTERS;

@@ -63,12 +63,52 @@ static bool is_sunk(struct body *body, const struct mark *mark, uint32_t index)
 	return false;
 }
 
+static bool is_closing_brace(struct body *body, struct copy *whole, uint32_t line, uint32_t column)
+{
+	return line == copy_marks(body, whole)->last_line &&
+	       column < copy_outline(body, whole)->top_depth;
+}
+
+static bool is_tail_call(struct body *body, const struct mark *brace, uint32_t index)
+{
+	const struct flow_node *node = flow_node(body_flow(body), index);
+	uint32_t line = instruction_line(body, brace->copy->whole, node->address);
+
+	return node->instruction.flow == FLOW_JUMP && !node->successors.count && line &&
+	       line != brace->line;
+}
+
+/*
+ * The brace's position is also given to the saving of registers in the middle of a function, and to
+ * their restoring before a tail call.
+ */
+static bool is_early_brace(struct body *body, const struct mark *mark, uint32_t node)
+{
+	struct copy *whole = mark->copy->whole;
+
+	if (!body->has_markers || !is_closing_brace(body, whole, mark->line, mark->column))
+		return false;
+	AUTO_WALK struct walk walk = walk_start(body_flow(body));
+
+	for (walk_add_successors(&walk, node); walk_next(&walk, &node);) {
+		uint64_t address = flow_node(walk.flow, node)->address;
+
+		if (has_statement(whole->marks, address, mark->line, -1) ||
+		    is_tail_call(body, mark, node))
+			return true;
+		if (ranges_hold(&mark->copy->ranges, address))
+			walk_add_successors(&walk, node);
+	}
+	return false;
+}
+
 bool is_displaced(struct body *body, const struct mark *mark)
 {
 	uint32_t index = flow_find(body_flow(body), mark->at.address);
 
 	return mark->kind == MARK_INSTRUCTION && index != NO_INDEX &&
-	       (is_raised(body, mark, index) || is_sunk(body, mark, index));
+	       (is_raised(body, mark, index) || is_sunk(body, mark, index) ||
+		is_early_brace(body, mark, index));
 }
 
 static const struct outline_line *statement_above(struct body *body, const struct spot *spot)
@@ -213,20 +253,14 @@ static bool is_proven(struct body *body, const struct spot *spot, uint32_t node,
 	       !is_selected(body, spot, node);
 }
 
-/* Every `return` leads to the closing brace. */
-static bool is_closing_brace(struct body *body, const struct spot *spot)
-{
-	struct copy *whole = spot->copy->whole;
-
-	return spot->line == copy_marks(body, whole)->last_line && spot->is_unmarked &&
-	       spot->column < copy_outline(body, whole)->top_depth;
-}
-
 void judge_fragment(struct body *body, struct spot spot, spot_vec *spots)
 {
 	uint32_t node = flow_find(body_flow(body), spot.at.address);
 
-	if (spot.flaw || node == NO_INDEX || !body->has_markers || is_closing_brace(body, &spot)) {
+	/* Every `return` leads to the closing brace. */
+	if (spot.flaw || node == NO_INDEX || !body->has_markers ||
+	    (spot.is_unmarked &&
+	     is_closing_brace(body, spot.copy->whole, spot.line, spot.column))) {
 		vec_push(&body->arena, spots, spot);
 		return;
 	}

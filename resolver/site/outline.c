@@ -166,6 +166,18 @@ bool outline_encloses(const struct outline_line *head, const struct outline_line
 	return (inner->depth > depth || inner->is_inset) && are_deeper_between(head, inner, depth);
 }
 
+const struct outline_line *outline_head(const struct outline *outline,
+					const struct outline_line *inner)
+{
+	for (const struct outline_line *head = inner; head-- > outline->lines.items + 1;) {
+		if (outline_encloses(head, inner))
+			return head;
+		if (head->is_top && !head->is_inset)
+			break;
+	}
+	return NULL;
+}
+
 bool outline_branches(const struct outline *outline, const struct outline_line *statement)
 {
 	return statement->is_if || (statement < vec_last(&outline->lines) &&

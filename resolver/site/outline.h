@@ -42,6 +42,9 @@ enum succession outline_succession(const struct outline *outline,
 				   const struct outline_line *later);
 /* Whether a statement is in the body of another, such as an `if`. */
 bool outline_encloses(const struct outline_line *head, const struct outline_line *inner);
+/* The innermost statement that encloses another; or NULL. */
+const struct outline_line *outline_head(const struct outline *outline,
+					const struct outline_line *inner);
 /* Whether a statement has a body that may be passed over. */
 bool outline_branches(const struct outline *outline, const struct outline_line *statement);
 /* Whether every way from above a statement to a later one runs it. */

@@ -105,6 +105,29 @@ static bool skips(const struct surroundings *around, const struct spot *spot,
 	return false;
 }
 
+/* Whether a function that is inlined into a statement goes on behind the block's test. */
+static bool goes_on_in_callee(const struct surroundings *around,
+			      const struct outline_line *statement)
+{
+	struct body *body = around->body;
+
+	vec_each(next, &flow_node(around->flow, around->block->last)->successors) {
+		struct moment start = {flow_node(around->flow, *next)->address, 0};
+		size_t row = body_row_from(body, start);
+
+		if (flow_node(around->flow, *next)->predecessors.count != 1 ||
+		    row == body->rows.count || body->rows.items[row].at.address != start.address)
+			continue;
+		struct statement first = statement_of(body, &body->rows.items[row]);
+
+		if (first.row && first.copy->whole != around->whole &&
+		    outline_find(around->outline,
+				 line_within(around->whole, first.copy, first.row)) == statement)
+			return true;
+	}
+	return false;
+}
+
 bool precedes_its_guard(struct body *body, const struct spot *spot)
 {
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
@@ -115,8 +138,10 @@ bool precedes_its_guard(struct body *body, const struct spot *spot)
 	const struct outline_line *test =
 		outline_find(around.outline, line_of(&around, around.block->last));
 
-	if (!test || test >= own || !outline_branches(around.outline, test))
+	if (!test || test >= own)
 		return false;
+	if (!outline_branches(around.outline, test))
+		return !is_in_block(&around, test, 1) && goes_on_in_callee(&around, test);
 	/* The test may be for the next round of a loop, if this round has had its own. */
 	if (is_in_block(&around, test, 1))
 		return skips(&around, spot, test);
@@ -205,6 +230,22 @@ bool is_joined_test(struct body *body, const struct spot *spot)
 	return false;
 }
 
+bool is_selected_branch(struct body *body, const struct spot *spot)
+{
+	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
+	const struct outline_line *own = outline_find(around.outline, spot->line);
+	const struct outline_line *head = outline_head(around.outline, own);
+
+	if (!head || !is_in_block(&around, head, -1))
+		return false;
+	for (uint32_t i = around.block->first; i <= around.block->last; i++) {
+		if (flow_node(around.flow, i)->instruction.is_select &&
+		    outline_find(around.outline, line_of(&around, i)) == head)
+			return true;
+	}
+	return false;
+}
+
 bool is_emptied_branch(struct body *body, const struct spot *spot)
 {
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
@@ -239,13 +280,11 @@ bool is_in_predicated_branch(struct body *body, const struct spot *spot, uint64_
 		return false;
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
 	const struct outline_line *own = outline_find(around.outline, spot->line);
-	const struct outline_line *head = own;
+	const struct outline_line *head = outline_head(around.outline, own);
 	uint32_t best = UINT32_MAX;
 	bool is_predicated = false;
 
-	while (head > around.outline->lines.items && !outline_encloses(head, own))
-		head--;
-	if (!outline_encloses(head, own) || !is_in_block(&around, head, -1))
+	if (!head || !is_in_block(&around, head, -1))
 		return false;
 	*stand_in = 0;
 	for (uint32_t i = around.block->first; i <= around.block->last; i++) {

@@ -15,6 +15,8 @@ bool precedes_its_guard(struct body *body, const struct spot *spot);
 bool follows_bare_test(struct body *body, struct copy *whole, const struct row *row);
 /* Whether that is so for a test, and there are signs that the other still has its effect. */
 bool is_joined_test(struct body *body, const struct spot *spot);
+/* Whether the body of an `if` is run either way, and a select keeps or drops its result. */
+bool is_selected_branch(struct body *body, const struct spot *spot);
 /* Whether the body of an `if` has no code, and its mark was kept although the test was not. */
 bool is_emptied_branch(struct body *body, const struct spot *spot);
 /*

@@ -283,6 +283,15 @@ static bool is_left_at_join(struct body *body, const struct spot *spot)
 	return false;
 }
 
+/* In conditional code the spot may get a stand-in instead. */
+static bool is_speculative(struct body *body, struct spot *spot)
+{
+	if (is_in_predicated_branch(body, spot, &spot->stand_in))
+		return !spot->stand_in;
+	return precedes_its_guard(body, spot) || is_joined_test(body, spot) ||
+	       is_selected_branch(body, spot) || is_emptied_branch(body, spot);
+}
+
 void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 {
 	struct spot start = spot;
@@ -303,11 +312,7 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 		else
 			add_before_label(body, spot, spots);
 	} else {
-		if (body->has_markers &&
-		    (is_in_predicated_branch(body, &spot, &spot.stand_in)
-			     ? !spot.stand_in
-			     : precedes_its_guard(body, &spot) || is_joined_test(body, &spot) ||
-				       is_emptied_branch(body, &spot)))
+		if (body->has_markers && is_speculative(body, &spot))
 			spot.flaw = FLAW_SPECULATIVE;
 		vec_push(&body->arena, spots, spot);
 	}

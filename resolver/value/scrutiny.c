@@ -41,43 +41,161 @@ static bool may_miss_a_jump(const struct claim *claim)
 	return false;
 }
 
+static bool is_in_stay(const struct claim *claim, uint32_t node)
+{
+	const struct flow_node *at = flow_node(claim->flow, node);
+
+	return stay_holds(claim->stay, (struct moment){at->address, LAST_VIEW});
+}
+
+/* Whether the same stay goes on from before an instruction to after it. */
+static bool spans(const struct claim *claim, uint32_t node)
+{
+	const struct flow_node *at = flow_node(claim->flow, node);
+
+	return is_in_stay(claim, node) &&
+	       stay_holds(claim->stay, (struct moment){at->address + at->instruction.length, 0});
+}
+
+static bool writes(const struct claim *claim, uint32_t node, uint64_t bit)
+{
+	const struct flow_node *at = flow_node(claim->flow, node);
+
+	return at->instruction.writes != ALL_REGISTERS && (at->instruction.writes & bit) &&
+	       at->is_reached;
+}
+
 static bool reaches_unwritten(const struct claim *claim, uint32_t from, uint64_t bit)
 {
 	AUTO_WALK struct walk walk = walk_start(claim->flow);
 
 	walk_add_successors(&walk, from);
 	for (uint32_t node; !walk.seen[claim->node] && walk_next(&walk, &node);) {
-		uint64_t writes = flow_node(claim->flow, node)->instruction.writes;
-
-		if (writes == ALL_REGISTERS || !(writes & bit))
+		if (!writes(claim, node, bit))
 			walk_add_successors(&walk, node);
 	}
 	return walk.seen[claim->node];
 }
 
-/* GCC's tracking can miss that a load of two registers overwrites the second. */
-static bool is_lost_to_pair(const struct claim *claim, uint64_t dwarf_register)
+/*
+ * GCC joins two loads into one, and leaves the start of a variable where its own load was. Such a
+ * stay begins out of nothing, shortly before the load.
+ */
+static bool awaits_pair(const struct claim *claim, uint32_t load, uint64_t bit)
 {
-	if (!claim->flow->image->arch->loads_register_pairs || dwarf_register >= 64 ||
-	    dwarf_register % 2 == 0)
-		return false;
-	uint64_t bit = UINT64_C(1) << dwarf_register;
+	struct stay stay;
 
+	if (!stay_at(claim->location,
+		     (struct moment){flow_node(claim->flow, load)->address, LAST_VIEW}, &stay))
+		return false;
+	uint32_t start = flow_find(claim->flow, stay.start.address);
+	uint32_t first = flow_block_of(claim->flow, load)->first;
+
+	if (start == NO_INDEX || start <= first)
+		return false;
+	for (uint32_t node = first; node < load; node++) {
+		if (flow_node(claim->flow, node)->instruction.writes & bit)
+			return false;
+	}
+	return true;
+}
+
+/* GCC's tracking can miss what a load of two registers does to one of them. */
+static const char *scrutinise_pairs(const struct claim *claim, uint64_t bit)
+{
 	for (uint32_t i = 0; i < claim->flow->nodes.count; i++) {
 		const struct flow_node *node = flow_node(claim->flow, i);
 
-		if (node->instruction.writes == (bit | bit >> 1) && node->is_reached &&
-		    is_claimed_at(claim, (struct moment){node->address, LAST_VIEW}) &&
-		    is_claimed_at(claim,
-				  (struct moment){node->address + node->instruction.length, 0}) &&
-		    reaches_unwritten(claim, i, bit))
+		if (!node->instruction.loads_pair || !writes(claim, i, bit) ||
+		    !is_claimed_at(claim, (struct moment){node->address, LAST_VIEW}) ||
+		    !is_claimed_at(claim,
+				   (struct moment){node->address + node->instruction.length, 0}))
+			continue;
+		if (awaits_pair(claim, i, bit)) {
+			if (claim->node <= i && is_in_stay(claim, i))
+				return "the DWARF names a register that is loaded only after this "
+				       "instruction";
+		} else if (node->instruction.writes == (bit | bit >> 1) &&
+			   reaches_unwritten(claim, i, bit)) {
+			return "the DWARF names a register that a load of two has overwritten";
+		}
+	}
+	return NULL;
+}
+
+/*
+ * An assignment is the last thing that its statement does. So a write is none if the statement goes
+ * on to a call, or into an inlined function.
+ */
+static bool is_mid_statement(const struct claim *claim, uint32_t write)
+{
+	struct body *body = claim->vantage->body;
+	struct copy *own = claim->vantage->spot->copy;
+
+	for (uint32_t i = write + 1; i <= flow_block_of(claim->flow, write)->last; i++) {
+		const struct flow_node *node = flow_node(claim->flow, i);
+
+		for (size_t row = body_row_from(body, (struct moment){node->address, 0});
+		     row < body->rows.count && body->rows.items[row].at.address == node->address;
+		     row++) {
+			struct statement next = statement_of(body, &body->rows.items[row]);
+
+			if (next.row)
+				return next.copy->whole != own->whole &&
+				       copy_is_inside(next.copy, own) && spans(claim, i);
+			if (body->rows.items[row].is_statement)
+				return false;
+		}
+		if (node->instruction.flow == FLOW_CALL)
+			return spans(claim, i);
+	}
+	return false;
+}
+
+/* GCC sometimes loses track, and a stay goes on over code that uses its register for other things.
+ */
+static bool is_stale(const struct claim *claim, uint64_t bit)
+{
+	uint32_t node = flow_find(claim->flow, claim->stay->start.address);
+
+	for (; node < claim->node; node++) {
+		if (writes(claim, node, bit) && spans(claim, node) &&
+		    is_mid_statement(claim, node) && flow_reaches(claim->flow, node, claim->node))
 			return true;
 	}
 	return false;
 }
 
+/*
+ * Where GCC has tracked a variable nowhere, it names the register that it once meant for it, for
+ * the whole function. That is believed only where one instruction can have set the register.
+ */
+static bool has_one_source(const struct claim *claim, uint64_t bit)
+{
+	AUTO_WALK struct walk walk = walk_start(claim->flow);
+	size_t sources = 0;
+
+	walk_add_predecessors(&walk, claim->node);
+	for (uint32_t node; sources < 2 && walk_next(&walk, &node);) {
+		sources += writes(claim, node, bit);
+		walk_add_predecessors(&walk, node);
+	}
+	return sources == 1;
+}
+
+static const char *scrutinise_plain_register(const struct claim *claim, uint64_t bit)
+{
+	if (!attribute_is_block(claim->location) && is_stale(claim, bit))
+		return "the DWARF names a register that the code has since used for something else";
+	if (attribute_is_block(claim->location) &&
+	    die_tag(claim->location->owner) == DW_TAG_variable && !has_one_source(claim, bit))
+		return "the DWARF names one register for the whole function, and the code does not "
+		       "bear that out";
+	return scrutinise_pairs(claim, bit);
+}
+
 /* GCC takes an assignment by a conditional instruction as made, whatever the condition. */
-static bool is_set_on_condition(const struct claim *claim)
+static bool is_set_on_condition(const struct claim *claim, const struct piece *piece)
 {
 	struct body *body = claim->vantage->body;
 	struct moment start = claim->stay->start;
@@ -86,14 +204,21 @@ static bool is_set_on_condition(const struct claim *claim)
 	if (index == NO_INDEX || !index || claim->vantage->spot->stand_in)
 		return false;
 	const struct instruction *before = &flow_node(claim->flow, index - 1)->instruction;
+	bool is_amid = flow_node(claim->flow, index)->instruction.is_predicated;
 
 	if (!before->is_predicated || before->flow != FLOW_NEXT)
+		return false;
+	/* The other branch's store is still to come. */
+	if (piece->kind == PIECE_MEMORY)
+		return index == claim->node && is_amid &&
+		       flow_store(claim->flow, index - 1).kind != STORE_NONE;
+	if (piece->kind != PIECE_VALUE || !value_is_constant(&piece->value))
 		return false;
 	/* An assignment of a later statement is another matter. */
 	for (size_t i = body_row_from(body, (struct moment){start.address, 0});
 	     i < body->rows.count && moment_compare(body->rows.items[i].at, start) < 0; i++) {
 		if (body->rows.items[i].is_statement)
-			return flow_node(claim->flow, index)->instruction.is_predicated;
+			return is_amid;
 	}
 	return true;
 }
@@ -104,10 +229,12 @@ static const char *scrutinise_piece(const struct claim *claim, const struct piec
 	bool is_plain_register = value->base == BASE_REGISTER && !value->depth;
 
 	if (piece->kind == PIECE_VALUE && is_plain_register && piece->size == WHOLE_OBJECT &&
-	    is_lost_to_pair(claim, value->number))
-		return "the DWARF names a register that a load of two has overwritten";
-	if (piece->kind == PIECE_VALUE && value_is_constant(value) && is_set_on_condition(claim))
-		return "the DWARF gives a constant that only a conditional instruction has set";
+	    value->number < 64 && claim->vantage->body->has_markers)
+		return scrutinise_plain_register(claim, UINT64_C(1) << value->number);
+	if (attribute_is_block(claim->location))
+		return NULL;
+	if (is_set_on_condition(claim, piece))
+		return "the DWARF gives a value that only a conditional instruction has set";
 	if (piece->kind == PIECE_MEMORY && is_plain_register &&
 	    flow_fills_slot_later(claim->flow, flow_find(claim->flow, claim->vantage->address),
 				  (uint16_t)value->number, value->addend))
@@ -118,7 +245,7 @@ static const char *scrutinise_piece(const struct claim *claim, const struct piec
 const char *scrutinise(const struct vantage *vantage, const struct attribute *location,
 		       const struct stay *stay, const piece_vec *pieces)
 {
-	if (!vantage->body || attribute_is_block(location) || vantage_is_at_host_entry(vantage))
+	if (!vantage->body || vantage_is_at_host_entry(vantage))
 		return NULL;
 	const struct flow_graph *flow = body_flow(vantage->body);
 	struct claim claim = {vantage, flow, flow_find(flow, vantage->spot->at.address), location,
