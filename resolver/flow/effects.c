@@ -68,12 +68,14 @@ static bool moves_base(const struct flow_node *node, uint16_t base)
 static bool is_filled_ahead(const struct flow_graph *flow, uint32_t node, uint16_t base,
 			    int64_t offset)
 {
-	for (uint32_t last = flow_block_of(flow, node)->last; node <= last; node++) {
+	AUTO_WALK struct walk walk = walk_start(flow);
+
+	for (walk_add(&walk, node); walk_next(&walk, &node);) {
 		if (stores_to(flow, node, base, offset))
 			return true;
-		if (flow_node(flow, node)->instruction.flow == FLOW_CALL ||
-		    moves_base(flow_node(flow, node), base))
-			break;
+		if (flow_node(flow, node)->instruction.flow != FLOW_CALL &&
+		    !moves_base(flow_node(flow, node), base))
+			walk_add_successors(&walk, node);
 	}
 	return false;
 }

@@ -19,8 +19,8 @@ void effects_add(struct effects *effects, const struct flow_graph *flow, uint32_
 uint64_t *flow_changed_registers(const struct flow_graph *flow, struct range padding,
 				 struct arena *arena);
 /*
- * Whether the stack slot at `base + offset` is filled just after a node, and on some path not
- * before it: then it holds leftovers there.
+ * Whether the stack slot at `base + offset` is filled between a node and the next call, and on
+ * some path not before it: then it holds leftovers there.
  */
 bool flow_fills_slot_later(const struct flow_graph *flow, uint32_t node, uint16_t base,
 			   int64_t offset);

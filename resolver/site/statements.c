@@ -5,7 +5,7 @@
  */
 #include "resolver/flow/walk.h"
 #include "resolver/site/flaws.h"
-#include "resolver/site/labels.h"
+#include "resolver/site/leftovers.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/outline.h"
 #include "resolver/site/speculation.h"
@@ -84,7 +84,11 @@ static bool step_back(struct body *body, struct spot *spot, const struct history
 	const struct outline_line *own = outline_find(outline, spot->line);
 	const struct outline_line *earlier = outline_find(outline, last->row->line);
 
-	if (earlier->depth <= outline->top_depth || earlier->depth > own->depth ||
+	/* Paths that part in a block meet again at the top level, but not amid statements without
+	 * code. */
+	bool is_run = last->row->at.address == spot->at.address && !outline_branches(outline, own);
+
+	if ((earlier->is_top && !is_run) || earlier->depth <= 1 || earlier->depth > own->depth ||
 	    (own->follows_label && own != earlier))
 		return false;
 	spot->at = last->row->at;
@@ -182,107 +186,6 @@ static bool is_run_by_jumps_too(struct body *body, const struct spot *spot)
 	return true;
 }
 
-static bool is_own_bug(struct body *body, const struct spot *spot, uint32_t index)
-{
-	const struct flow_node *node = flow_node(body_flow(body), index);
-
-	if (node->instruction.flow != FLOW_TRAP || node->successors.count)
-		return false;
-	const struct row *row = body_row_at(body, node->address);
-
-	return row && row->line == spot->line && row_owner(body, row).copy == spot->copy;
-}
-
-/* Whether a statement of another line begins at a node, after a view. */
-static bool leaves_line(struct body *body, const struct spot *spot, struct moment after)
-{
-	const struct mark_list *marks = copy_marks(body, spot->copy->whole);
-
-	for (size_t i = marks_from(marks, after.address);
-	     i < marks->all.count && marks->all.items[i].at.address == after.address; i++) {
-		const struct mark *mark = &marks->all.items[i];
-
-		if (mark->kind == MARK_STATEMENT && mark->line != spot->line &&
-		    mark->at.view >= after.view && !is_before_label(body, mark->at))
-			return true;
-	}
-	return false;
-}
-
-/*
- * The macro goes on behind its trap, and GCC leaves those marks wherever the dead code was joined
- * to other code. A true start of the line leads to the trap.
- */
-static bool is_behind_bug(struct body *body, const struct spot *spot)
-{
-	const struct flow_graph *flow = body_flow(body);
-	uint32_t start = flow_find(flow, spot->at.address);
-	bool has_bug = false;
-
-	vec_each(mark, &copy_marks(body, spot->copy->whole)->all) {
-		uint32_t node =
-			mark->line == spot->line ? flow_find(flow, mark->at.address) : NO_INDEX;
-
-		has_bug |= node != NO_INDEX && is_own_bug(body, spot, node);
-	}
-	if (!has_bug)
-		return false;
-	AUTO_WALK struct walk walk = walk_start(flow);
-
-	walk_add(&walk, start);
-	for (uint32_t node; walk_next(&walk, &node);) {
-		struct moment at = {flow_node(flow, node)->address,
-				    node == start ? spot->at.view : 0};
-
-		if (is_own_bug(body, spot, node))
-			return false;
-		if (!leaves_line(body, spot, at))
-			walk_add_successors(&walk, node);
-	}
-	return true;
-}
-
-/* Whether the statement is over before any instruction: a later one, or its caller's, begins. */
-static bool is_followed_by_other_line(struct body *body, const struct spot *spot)
-{
-	for (size_t i = body_row_from(body, spot->at);
-	     i < body->rows.count && body->rows.items[i].at.address == spot->at.address; i++) {
-		struct statement next = statement_of(body, &body->rows.items[i]);
-
-		if (next.row && line_within(spot->copy->whole, next.copy, next.row) != spot->line)
-			return true;
-	}
-	return false;
-}
-
-/*
- * A macro has many marks, and its last ones may be left where its code joins a path that passed it
- * by. They have no instruction, and one way in has just been in the same line.
- */
-static bool is_left_at_join(struct body *body, const struct spot *spot)
-{
-	const struct flow_graph *flow = body_flow(body);
-	const struct outline *outline = copy_outline(body, spot->copy->whole);
-	const struct outline_line *own = outline_find(outline, spot->line);
-	uint32_t node = flow_find(flow, spot->at.address);
-	struct history_search search = {body, spot->copy->whole, label_view};
-	struct history history = {.count = 0};
-
-	if (flow_node(flow, node)->predecessors.count < 2 || outline_branches(outline, own) ||
-	    !is_followed_by_other_line(body, spot))
-		return false;
-	vec_each(from, &flow_node(flow, node)->predecessors)
-		history_add(&history, &search, *from, LAST_VIEW);
-	for (size_t i = 0; i < history.count; i++) {
-		const struct statement *last = &history.last[i];
-
-		if (last->row && last->copy == spot->copy && last->row->line == spot->line &&
-		    last->row->at.address != spot->at.address)
-			return true;
-	}
-	return false;
-}
-
 /* In conditional code the spot may get a stand-in instead. */
 static bool is_speculative(struct body *body, struct spot *spot)
 {
@@ -300,8 +203,7 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 	    flow_find(body_flow(body), spot.at.address) == NO_INDEX ||
 	    outline_find(copy_outline(body, spot.copy->whole), spot.line)->depth <= 1) {
 		judge_entry(body, spot, spots);
-	} else if (body->has_markers &&
-		   (is_behind_bug(body, &spot) || is_left_at_join(body, &spot))) {
+	} else if (body->has_markers && is_leftover(body, &spot)) {
 		spot.flaw = FLAW_DEAD;
 		vec_push(&body->arena, spots, spot);
 	} else if (find_merged_start(body, &start)) {
@@ -311,6 +213,9 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 			vec_push(&body->arena, spots, spot);
 		else
 			add_before_label(body, spot, spots);
+	} else if (body->has_markers && has_fallen_through(body, &spot)) {
+		spot.flaw = FLAW_AT_LABEL;
+		vec_push(&body->arena, spots, spot);
 	} else {
 		if (body->has_markers && is_speculative(body, &spot))
 			spot.flaw = FLAW_SPECULATIVE;

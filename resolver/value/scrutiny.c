@@ -233,6 +233,10 @@ static const char *scrutinise_piece(const struct claim *claim, const struct piec
 		return scrutinise_plain_register(claim, UINT64_C(1) << value->number);
 	if (attribute_is_block(claim->location))
 		return NULL;
+	/* With the marks of a block, GCC has lost its assignments. */
+	if (claim->vantage->spot->is_unmarked && claim->vantage->body->has_markers &&
+	    piece->kind == PIECE_VALUE && value_is_constant(value))
+		return "the DWARF gives a constant, and has lost track of the statements here";
 	if (is_set_on_condition(claim, piece))
 		return "the DWARF gives a value that only a conditional instruction has set";
 	if (piece->kind == PIECE_MEMORY && is_plain_register &&
