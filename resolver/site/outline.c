@@ -98,7 +98,9 @@ static bool acts(const struct flow_graph *flow, uint32_t node)
 		return true;
 	struct store store = flow_store(flow, node);
 
-	return store.kind == STORE_AT_OFFSET && store.base != flow->image->arch->stack_pointer;
+	if (store.kind == STORE_AT_OFFSET)
+		return store.base != flow->image->arch->stack_pointer;
+	return store.kind == STORE_ANYWHERE && flow->image->arch->store;
 }
 
 static void read_instruction(struct body *body, struct copy *whole, uint32_t node)

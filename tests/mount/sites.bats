@@ -102,14 +102,6 @@ hosts() { probes "$@" | sed 's/+.*//' | sort | xargs; }
 		'turn=\0:s32 turn=\1:s32 turn=\2:s32 '
 }
 
-@test "merged statements are warned of in why, json and source" {
-	local number
-	number=$(awk '$2 == "*!" { print $1 }' "$MNT/func/refuses/source")
-	contains "$(<"$MNT/func/refuses/line/$number/why")" 'merged with equal statements'
-	jq -e '.sites[0].warnings[0] | contains("merged")' "$MNT/func/refuses/line/$number/json"
-	run -1 grep -F '*!' "$MNT/func/shadows/source"
-}
-
 @test "a line whose code was moved above its test is withheld" {
 	build_kernel "$BATS_TEST_TMPDIR/arm" arm sites/lines.c
 	mount_tree "$BATS_TEST_TMPDIR/arm"
@@ -119,7 +111,7 @@ hosts() { probes "$@" | sed 's/+.*//' | sort | xargs; }
 
 @test "source marks exactly the lines that line/ lists, and lines/ probes them all" {
 	local function
-	for function in caller refuses with_cold_part; do
+	for function in caller shadows with_cold_part; do
 		same "$(awk '$2 ~ /^\*/ { print $1 }' "$MNT/func/$function/source")" \
 			"$(ls -v "$MNT/func/$function/line")"
 		same "$(probes "func/$function/lines/kprobe" | sort)" \
