@@ -15,13 +15,14 @@ setup_file() {
 	local kernel=x86_64-cloud folder=$BATS_FILE_TMPDIR/root checks
 	need gcc qemu-system-x86_64
 	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4)"
-	copy_tree "$folder/tree" func/vfs_read{,/return} func/do_nanosleep/return{,/kprobe\,maxactive=5} \
+	copy_tree "$folder/tree" func/vfs_read{,/return} func/vfs_symlink/lines \
+		func/do_nanosleep/return{,/kprobe\,maxactive=5} \
 		module/md4/{build-id,func/md4_update}
 	unmount_tree
 
 	gcc -O2 -g -o "$folder/counter" "$FIXTURES/apply/counter.c"
 	mount_tree "$folder/counter" target_path=/counter
-	copy_tree "$folder/program" func/count_down
+	copy_tree "$folder/program" func/count_down{,/lines}
 	unmount_tree
 
 	copy_modules "$folder" $kernel md4
@@ -52,6 +53,7 @@ teardown_file() { unmount_tree; }
 @test "leaves out its pipeline, and cleans up when that ends" { passed x86_64-cloud pipeline; }
 @test "names the fields when a filter is refused" { passed x86_64-cloud bad_filter; }
 @test "prints a histogram over ssh after Ctrl-C" { passed x86_64-cloud ssh; }
+@test "shows lines at one address in the order in which they run" { passed x86_64-cloud order; }
 @test "traces a program, and refuses another build of it" { passed x86_64-cloud program; }
 @test "mounts tracefs" { passed x86_64-cloud mounts_tracefs; }
 @test "someone else's probe records throughout" { passed x86_64-cloud their_probe; }

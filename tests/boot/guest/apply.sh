@@ -196,6 +196,17 @@ check_ssh() {
 	nothing_is_left
 }
 
+# Prints the line of each event in its input.
+line_numbers() { grep -o '_L[0-9]*' | cut -c 3- | xargs; }
+
+check_order() {
+	shown=$(apply trace /tree/func/vfs_symlink/lines -- ln -s a /tmp/link | line_numbers)
+	has "$shown" '^0 [0-9 ]{9,}$'
+	same "$shown" "$(echo "$shown" | tr ' ' '\n' | sort -n | xargs)"
+	has "$(/usr/local/bin/dash /program/apply trace /program/func/count_down/lines -- /counter |
+		line_numbers)" '^0 1 2( 3)?$'
+}
+
 check_program() {
 	has "$(/usr/local/bin/dash /program/apply trace count_down -- /counter)" 'count_down: .* from=42$'
 	cp /usr/local/bin/dash /counter
