@@ -24,6 +24,7 @@ struct code {
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t address;
+	size_t known_boundary; /* an offset that stepping from the start is known to arrive at */
 	uint32_t elf_flags;
 	uint8_t word_size;
 	bool big_endian;

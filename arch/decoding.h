@@ -125,7 +125,7 @@ static inline const char *first_refusal(const struct refusal_rule *rule, uint32_
 static inline const char *boundary_refusal(const struct code *code, size_t offset,
 					   size_t (*length_at)(const struct code *, size_t))
 {
-	size_t at = 0;
+	size_t at = code->known_boundary <= offset ? code->known_boundary : 0;
 
 	while (at < offset) {
 		size_t length = length_at(code, at);

@@ -34,6 +34,7 @@ static void decode_range(struct flow_graph *flow, const u64_vec *starts, struct 
 	const struct image *image = flow->image;
 	size_t next = partition_point(starts->items, starts->count, start, *start < range.start);
 	struct code code = code_around(flow, range.start);
+	bool is_in_step = range.start == flow->start;
 
 	code.size = (size_t)MIN(code.size, range.end - code.address);
 	for (uint64_t address = range.start; address < range.end;) {
@@ -52,6 +53,8 @@ static void decode_range(struct flow_graph *flow, const u64_vec *starts, struct 
 				  node.instruction.length <= limit - address;
 		if (!node.is_decoded)
 			node.instruction = (struct instruction){.writes = ALL_REGISTERS};
+		is_in_step &= node.is_decoded;
+		node.is_in_step = is_in_step;
 		image_relocate_branch(image, address, &node.instruction);
 		vec_push(arena, &flow->nodes, node);
 		address = node.is_decoded ? address + node.instruction.length : limit;
@@ -157,6 +160,7 @@ struct flow_graph *flow_build(const struct flow_source *source, struct arena *ar
 	uint64_t done = 0;
 
 	flow->image = source->image;
+	flow->start = source->symbol->address;
 	flow->is_compact = source->symbol->is_compact;
 	vec_each(range, &source->ranges) {
 		if (range->start < done)

@@ -22,6 +22,7 @@ struct flow_node {
 	uint32_t block;
 	bool falls_through; /* the next node is one of its successors */
 	bool is_decoded;
+	bool is_in_step; /* so is all from the symbol's start up to it */
 	bool is_reached; /* from the entry or from a known start: not data between instructions */
 	bool is_delay_slot;
 	bool is_jump_label;
@@ -36,6 +37,7 @@ struct flow_block {
 
 struct flow_graph {
 	const struct image *image;
+	uint64_t start;		     /* of its symbol */
 	bool is_compact;	     /* Thumb */
 	VEC(struct flow_node) nodes; /* by address */
 	VEC(struct flow_block) blocks;

@@ -94,6 +94,7 @@ static const char *check_replacement(const struct patches *patches, instruction_
 	code.bytes = bytes.data;
 	code.size = patch->replacement_length;
 	code.address = patch->address;
+	code.known_boundary = 0;
 	return check(&code, offset, patches->quirks);
 }
 
@@ -114,6 +115,7 @@ static const char *check_after_patch(const struct patches *patches, instruction_
 		memcpy(window, replacement.data, MIN(patch->replacement_length, code.size));
 	code.bytes = window;
 	code.address = patch->address;
+	code.known_boundary = 0;
 	return check(&code, (size_t)(address - patch->address), patches->quirks);
 }
 

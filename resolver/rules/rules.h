@@ -53,8 +53,9 @@ struct rules *rules_create(const struct image *image, const struct rules *kernel
 void rules_destroy(struct rules *rules);
 
 const struct abilities *rules_abilities(const struct rules *rules);
+/* `steps_from` is 0, or an address from which decoding is known to arrive at `address`. */
 struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum probe_kind kind,
-			     struct arena *arena);
+			     uint64_t steps_from, struct arena *arena);
 /* What the user should know of an address that is accepted, or NULL. */
 const char *rules_caution(const struct rules *rules, uint64_t address);
 /* At how many addresses the target can hold probes at once; SIZE_MAX if only memory limits that. */

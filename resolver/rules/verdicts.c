@@ -363,7 +363,7 @@ static struct verdict judge_return_probe(const struct spot *spot, struct verdict
 }
 
 struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum probe_kind kind,
-			     struct arena *arena)
+			     uint64_t steps_from, struct arena *arena)
 {
 	static judge_fn *const of_kprobes[] = {
 		judge_kernel,	judge_contents,	   judge_text,	 judge_blacklist,
@@ -377,6 +377,8 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 
 	if (spot.symbol)
 		spot.code = image_code(image, spot.symbol);
+	if (steps_from && steps_from == spot.code.address && spot.address == address)
+		spot.code.known_boundary = (size_t)(address - steps_from);
 	struct verdict verdict =
 		first_objection(&spot, image->kind == IMAGE_PROGRAM ? of_uprobes : of_kprobes);
 

@@ -24,13 +24,11 @@ void body_close(struct body *body)
 /* GCC puts the call of a part where the function is declared. Recursion is called elsewhere. */
 static bool is_inlined_part(const struct copy *copy)
 {
-	uint64_t line = die_number(copy->die, DW_AT_call_line, 0);
-	uint64_t column = die_number(copy->die, DW_AT_call_column, 0);
-
-	if (line != die_inherited_number(copy->die, DW_AT_decl_line, 0) ||
-	    column != die_inherited_number(copy->die, DW_AT_decl_column, 0))
-		return false;
-	return copy->parent->function == copy->function;
+	return copy->parent->function == copy->function &&
+	       die_number(copy->die, DW_AT_call_line, 0) ==
+		       die_inherited_number(copy->die, DW_AT_decl_line, 0) &&
+	       die_number(copy->die, DW_AT_call_column, 0) ==
+		       die_inherited_number(copy->die, DW_AT_decl_column, 0);
 }
 
 static void read_host_entry(const struct body *body, struct copy *copy)
@@ -78,6 +76,8 @@ struct copy *copy_locate(struct body *body, struct copy *copy)
 	if (copy->is_located)
 		return copy;
 	copy->is_located = true;
+	if (copy->parent)
+		copy_locate(body, copy->parent);
 	if (copy->die.abbrev) {
 		copy->file = die_file(copy->die, DW_AT_decl_file);
 		copy->line = (uint32_t)die_inherited_number(copy->die, DW_AT_decl_line, 0);

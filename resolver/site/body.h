@@ -47,8 +47,9 @@ struct body {
 	/* GCC's optimiser marks where each statement begins; else is_stmt only says "new line". */
 	bool has_markers;
 	row_vec rows;
-	struct owner *owners;	    /* for each row */
-	struct label_notes *labels; /* for each node */
+	struct owner *owners;		     /* for each row */
+	const struct enclosure **enclosures; /* likewise */
+	struct label_notes *labels;	     /* for each node */
 	struct flow_graph *flow;
 	uint64_t *changed_registers;
 	string_vec *folded;
@@ -63,7 +64,7 @@ struct body body_open(struct resolver *resolver, uint32_t host);
 void body_close(struct body *body);
 
 struct copy *body_copy(struct body *body, uint32_t instance);
-/* Reads its source positions. */
+/* Reads its source positions, and those of the copies around it. */
 struct copy *copy_locate(struct body *body, struct copy *copy);
 const char *copy_name(const struct body *body, const struct copy *copy);
 /* Whether lines are counted in it. Those of an inlined part belong to its whole. */

@@ -1,6 +1,7 @@
 #include "resolver/site/marks.h"
 
 #include "resolver/flow/walk.h"
+#include "resolver/site/enclosures.h"
 
 enum {
 	MAX_CANDIDATES = 16
@@ -36,20 +37,25 @@ static uint32_t first_line_of_part(struct body *body, const struct copy *part)
 	return part->line;
 }
 
-static bool may_own(struct body *body, const struct copy *copy, const struct row *row)
+static bool is_around(const struct body *body, const struct copy *copy, const struct row *row)
 {
 	uint64_t address = row->at.address;
 
-	if (copy->file != row->file || copy->line > row->line)
-		return false;
 	if (!copy->parent)
 		return true;
 	if (!body->has_markers || !row->is_statement)
 		return ranges_hold(&copy->ranges, address);
-	if (address == copy->entry.address ? row->at.view < copy->entry.view
-					   : !ranges_touch(&copy->ranges, address))
+	return address == copy->entry.address ? row->at.view >= copy->entry.view
+					      : ranges_touch(&copy->ranges, address);
+}
+
+static bool may_own(struct body *body, struct copy *copy, const struct row *row)
+{
+	if (!is_around(body, copy, row) || copy_locate(body, copy)->file != row->file ||
+	    copy->line > row->line)
 		return false;
-	return !copy->is_part || row->line >= first_line_of_part(body, copy);
+	return !copy->parent || !copy->is_part || !body->has_markers || !row->is_statement ||
+	       row->line >= first_line_of_part(body, copy);
 }
 
 /* Of the functions that start above the row's line, the nearest; of nested ones, the inner. */
@@ -57,8 +63,9 @@ static struct candidates find_candidates(struct body *body, const struct row *ro
 {
 	struct candidates found = {0};
 
-	for (uint32_t i = 0; i < body->copy_count; i++) {
-		struct copy *copy = body_located_copy(body, i);
+	for (const struct enclosure *around = row_enclosures(body, row); around;
+	     around = around->next) {
+		struct copy *copy = around->copy;
 
 		if (!may_own(body, copy, row) ||
 		    (found.count && copy->line < found.copies[0]->line))
@@ -194,21 +201,21 @@ static int compare_marks(const void *left, const void *right)
 	return order ? order : COMPARE(a->kind, b->kind);
 }
 
-static bool is_copy_of(const struct copy *copy, const struct copy *model)
+static bool is_copy_of(struct body *body, struct copy *copy, const struct copy *model)
 {
-	return copy->function == model->function && copy->file == model->file;
+	return copy->function == model->function && copy_locate(body, copy)->file == model->file;
 }
 
 /* The rows are gone through once for all copies of the function. */
 static void find_marks(struct body *body, const struct copy *model)
 {
 	for (uint32_t i = 0; i < body->copy_count; i++) {
-		struct copy *copy = body_located_copy(body, i);
+		struct copy *copy = body_copy(body, body->host + i);
 
-		if (is_copy_of(copy, model))
+		if (is_copy_of(body, copy, model))
 			copy->marks = arena_new(&body->arena, struct mark_list);
-		if (copy->parent && !copy->is_part && is_copy_of(copy->parent, model) &&
-		    copy->call_file == model->file &&
+		if (copy->parent && !copy->is_part && is_copy_of(body, copy->parent, model) &&
+		    copy_locate(body, copy)->call_file == model->file &&
 		    ranges_hold(&body_host(body)->ranges, copy->entry.address))
 			add_mark(body, (struct mark){.at = copy->entry,
 						     .kind = MARK_CALL,
@@ -231,11 +238,11 @@ static void find_marks(struct body *body, const struct copy *model)
 
 		mark.copy = owner.copy;
 		mark.is_unsure = owner.is_unsure;
-		if (mark.copy && is_copy_of(mark.copy, model))
+		if (mark.copy && is_copy_of(body, mark.copy, model))
 			add_mark(body, mark);
 	}
 	for (uint32_t i = 0; i < body->copy_count; i++) {
-		if (is_copy_of(body->copies[i], model))
+		if (is_copy_of(body, body->copies[i], model))
 			vec_sort(&body->copies[i]->marks->all, compare_marks);
 	}
 }

@@ -5,16 +5,32 @@ enum {
 	MAX_MOVE = 40
 };
 
-void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
-		   struct arena *arena)
+static void place_from(const struct resolver *resolver, enum probe_kind kind, uint64_t steps_from,
+		       struct site *site, struct arena *arena)
 {
-	site->verdict = rules_verdict(resolver->rules, site->address, kind, arena);
+	site->verdict = rules_verdict(resolver->rules, site->address, kind, steps_from, arena);
 	site->left_out = rules_place(resolver->rules, site->address, &site->place, arena);
 	if (site->left_out)
 		site->place = (struct place){0};
 	site->is_given = !site->left_out &&
 			 (site->verdict.kind == VERDICT_ACCEPTED ||
 			  site->verdict.kind == VERDICT_BOOT_ONLY || resolver->options.unchecked);
+}
+
+void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
+		   struct arena *arena)
+{
+	place_from(resolver, kind, 0, site, arena);
+}
+
+/* A flow graph that has been built spares the rules decoding the function again. */
+static void place_in_body(const struct body *body, enum probe_kind kind, struct site *site,
+			  struct arena *arena)
+{
+	uint32_t node = body->flow ? flow_find(body->flow, site->address) : NO_INDEX;
+	bool is_in_step = node != NO_INDEX && flow_node(body->flow, node)->is_in_step;
+
+	place_from(body->resolver, kind, is_in_step ? body->flow->start : 0, site, arena);
 }
 
 static bool starts_other_statement(struct body *body, uint64_t address)
@@ -125,7 +141,7 @@ static bool move_off(struct body *body, bool goes_back, struct site *site, struc
 			effects_add(&move->effects, flow,
 				    flow_find(flow, MIN(from, site->address)));
 		}
-		place_address(body->resolver, PROBE_INSTRUCTION, site, arena);
+		place_in_body(body, PROBE_INSTRUCTION, site, arena);
 	}
 	return is_taken(site);
 }
@@ -146,7 +162,7 @@ struct move place_spot(struct body *body, const struct spot *spot, struct site *
 	/* Calls from nearby skip what comes before the local entry. */
 	if (site->address >= start && site->address < local_entry && spot->kind != SPOT_INSTRUCTION)
 		site->address = local_entry;
-	place_address(resolver, is_return ? PROBE_RETURN : PROBE_INSTRUCTION, site, arena);
+	place_in_body(body, is_return ? PROBE_RETURN : PROBE_INSTRUCTION, site, arena);
 	if (site->verdict.kind != VERDICT_BAD_INSTRUCTION || is_return ||
 	    spot->kind == SPOT_INSTRUCTION || move.is_ahead)
 		return move;
@@ -211,7 +227,7 @@ bool is_predicated(struct body *body, const struct site *site, struct site *twin
 	untaken.moved_because =
 		"a probe on a conditional jump fires only when it is taken, so this "
 		"one is for when it is not";
-	place_address(body->resolver, PROBE_INSTRUCTION, &untaken, arena);
+	place_in_body(body, PROBE_INSTRUCTION, &untaken, arena);
 	if (untaken.verdict.kind == site->verdict.kind)
 		*twin = untaken;
 	return true;

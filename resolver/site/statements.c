@@ -223,10 +223,30 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 	}
 }
 
+/*
+ * Placing a label is costly, and most entries need not wait for it. Where the instruction is the
+ * copy's, a jump from outside the copy is one more way to call it.
+ */
+static bool is_entered_by_all(struct body *body, const struct spot *spot)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t node = flow_find(flow, spot->at.address);
+
+	if (spot->kind != SPOT_ENTRY || node == NO_INDEX ||
+	    !ranges_hold(&spot->copy->ranges, spot->at.address))
+		return false;
+	vec_each(from, &flow_node(flow, node)->predecessors) {
+		if (*from + 1 != node &&
+		    ranges_hold(&spot->copy->ranges, flow_node(flow, *from)->address))
+			return false;
+	}
+	return true;
+}
+
 void judge_entry(struct body *body, struct spot spot, spot_vec *spots)
 {
 	body_rows(body);
-	if (is_before_label(body, spot.at))
+	if (body->has_markers && !is_entered_by_all(body, &spot) && is_before_label(body, spot.at))
 		add_before_label(body, spot, spots);
 	else
 		vec_push(&body->arena, spots, spot);
