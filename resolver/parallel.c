@@ -4,7 +4,7 @@
 
 /* About a millisecond of work, which is well above the cost of a thread. */
 enum {
-	INSTANCES_PER_SHARE = 64
+	INSTANCES_PER_SHARE = 12
 };
 
 struct share {
