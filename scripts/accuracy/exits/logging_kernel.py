@@ -31,6 +31,10 @@ LOGGED = """
     net/socket.c net/core/datagram.c net/core/scm.c net/core/sock.c net/core/dev_ioctl.c
     net/ipv4/af_inet.c net/ipv4/datagram.c net/ipv4/inet_connection_sock.c net/ipv4/ip_sockglue.c
     net/ipv4/tcp.c net/ipv4/udp.c net/netlink/af_netlink.c net/unix/af_unix.c
+    fs/proc/base.c fs/proc/fd.c fs/proc/proc_sysctl.c kernel/sysctl.c kernel/user_namespace.c
+    lib/kstrtox.c lib/nlattr.c net/core/dev.c net/core/filter.c net/core/rtnetlink.c
+    net/ipv4/arp.c net/ipv4/devinet.c net/ipv4/fib_frontend.c net/ipv4/fib_semantics.c
+    net/ipv4/igmp.c net/ipv4/ip_options.c net/ipv4/sysctl_net_ipv4.c
 """
 OPTIONS = """
     64BIT EXPERT SMP CC_OPTIMIZE_FOR_SIZE UNWINDER_GUESS KERNEL_GZIP PRINTK BUG TTY SERIAL_8250

@@ -138,8 +138,10 @@ class BodyParser:
     def is_at_loop(self) -> bool:
         if not is_name(self.word(self.position)) or self.word(self.position + 1) != "(":
             return False
-        following = self.word(closer_of(self.words, self.position + 1) + 1)
-        is_type = "typeof" in self.word(self.position)
+        after = closer_of(self.words, self.position + 1) + 1
+        following = self.word(after)
+        declares = is_name(following) and following not in JUMPS and self.word(after + 1) == ";"
+        is_type = declares or "typeof" in self.word(self.position)
         return not is_type and (following == "{" or is_name(following))
 
     def statement(self) -> Statement:
