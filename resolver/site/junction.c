@@ -284,11 +284,29 @@ static bool is_around_earlier(const struct junction *junction, size_t index,
 	return false;
 }
 
+/* Whether a jump comes from a statement that is followed by lines without marks. */
+static bool may_return_unmarked(const struct reading *reading)
+{
+	struct copy *host = body_host(reading->body);
+
+	for (size_t i = 0; i < reading->of_jumps.count; i++) {
+		const struct outline_line *line =
+			line_in(reading->body, host, reading->of_jumps.last[i]);
+
+		if (line && line < vec_last(&host->outline->lines) &&
+		    line[1].line > line->line + 1 &&
+		    (line->is_if || outline_encloses(line, line + 1)))
+			return true;
+	}
+	return false;
+}
+
 static void weigh_position(struct reading *reading, size_t place)
 {
 	const struct junction *junction = reading->junction;
 	const struct flow_node *before = flow_node(reading->flow, reading->node - 1);
 	bool is_last = place == junction->count;
+	bool is_epilogue = is_last && body_row_at(reading->body, reading->address)->column == 1;
 	bool is_loop = false;
 
 	for (size_t i = 0; i < reading->of_jumps.count; i++)
@@ -297,6 +315,8 @@ static void weigh_position(struct reading *reading, size_t place)
 	note(reading, place, SIGN_AT_END, is_last);
 	note(reading, place, SIGN_NO_ROW_LEFT,
 	     is_last && row_has_instruction(reading->body, junction->statements[place - 1].row));
+	note(reading, place, SIGN_AT_EPILOGUE, is_epilogue);
+	note(reading, place, SIGN_AT_SHARED_EPILOGUE, is_epilogue && may_return_unmarked(reading));
 	note(reading, place, SIGN_EMPTY_BLOCK, flow_branches(before));
 	note(reading, place, SIGN_AFTER_CALL, before->instruction.flow == FLOW_CALL);
 	note(reading, place, SIGN_AFTER_BUG,

@@ -10,6 +10,11 @@ static const int8_t COSTS[SIGN_COUNT] = {
 #include "resolver/site/label_costs.inc"
 };
 
+/* A label that is placed too early gives false events, and one that is too late only loses some. */
+enum {
+	CAUTION = 2
+};
+
 /* A label's place depends on those before it. The second pass knows them from the first. */
 enum pass {
 	FIRST_PASS,
@@ -81,7 +86,8 @@ static uint32_t find_label(struct body *body, uint32_t node, enum pass pass)
 
 	read_junction(&junction, body, node, pass);
 	for (size_t place = 1; place <= junction.count; place++) {
-		if (cost_of(junction.signs[place]) <= cost_of(junction.signs[best]))
+		if (cost_of(junction.signs[place]) <=
+		    cost_of(junction.signs[best]) + (best ? 0 : CAUTION))
 			best = place;
 	}
 	if (starts_inner_loop(body, node))

@@ -107,9 +107,32 @@ static bool is_left_at_join(struct body *body, const struct spot *spot)
 	return false;
 }
 
+/* Where that join has been copied, the mark comes straight after the test, without the action. */
+static bool lacks_its_action(struct body *body, const struct spot *spot)
+{
+	const struct flow_graph *flow = body_flow(body);
+	const struct outline *outline = copy_outline(body, spot->copy->whole);
+	const struct outline_line *own = outline_find(outline, spot->line);
+	const struct outline_line *head = outline_head(outline, own);
+	uint32_t node = flow_find(flow, spot->at.address);
+	const struct flow_block *block = flow_block_of(flow, node);
+
+	if (!own->acts || !head || !head->is_if || node != block->first ||
+	    !is_followed_by_other_line(body, spot) ||
+	    (own < vec_last(&outline->lines) && outline_encloses(head, own + 1)))
+		return false;
+	for (; node <= block->last; node++) {
+		if (outline_find(outline, instruction_line(body, spot->copy->whole,
+							   flow_node(flow, node)->address)) == own)
+			return false;
+	}
+	return true;
+}
+
 bool is_leftover(struct body *body, const struct spot *spot)
 {
-	return is_behind_bug(body, spot) || is_left_at_join(body, spot);
+	return is_behind_bug(body, spot) || is_left_at_join(body, spot) ||
+	       lacks_its_action(body, spot);
 }
 
 /* It has no code, and the lines of the next case's labels follow it. */

@@ -252,14 +252,18 @@ bool is_emptied_branch(struct body *body, const struct spot *spot)
 	const struct mark *before = neighbour(&around, spot->at, -1);
 	const struct mark *after = neighbour(&around, spot->at, 1);
 
+	while (after && after->line == spot->line)
+		after = neighbour(&around, after->at, 1);
 	if (!before || !after || after->at.address != spot->at.address)
 		return false;
 	const struct outline_line *head = outline_find(around.outline, before->line);
 	const struct outline_line *own = outline_find(around.outline, spot->line);
 	const struct outline_line *next = outline_find(around.outline, after->line);
 
-	return head->is_if && outline_encloses(head, own) && next == own + 1 &&
-	       !next->follows_label && !outline_encloses(head, next);
+	if (!outline_encloses(head, own) || next <= own || next->follows_label ||
+	    outline_encloses(head, next))
+		return false;
+	return head->is_if || before->at.address == spot->at.address;
 }
 
 /* Whether two statements are in one block of the source, with nothing that ends it between. */

@@ -17,7 +17,7 @@ bool follows_bare_test(struct body *body, struct copy *whole, const struct row *
 bool is_joined_test(struct body *body, const struct spot *spot);
 /* Whether the body of an `if` is run either way, and a select keeps or drops its result. */
 bool is_selected_branch(struct body *body, const struct spot *spot);
-/* Whether the body of an `if` has no code, and its mark was kept although the test was not. */
+/* Whether a branch has no code, and its mark was kept although its test was not. */
 bool is_emptied_branch(struct body *body, const struct spot *spot);
 /*
  * Whether a statement is in a branch of an `if` that became conditional instructions. If so,
