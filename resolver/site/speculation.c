@@ -192,11 +192,27 @@ static bool is_in_this_block(const struct surroundings *around, const struct mar
 	return node >= around->block->first && node <= around->block->last;
 }
 
+/* Whether a statement's test has gone into a select or a conditional assignment in the block. */
+static bool selects_for(const struct surroundings *around, const struct outline_line *statement)
+{
+	for (uint32_t i = around->block->first; i <= around->block->last; i++) {
+		const struct instruction *instruction = &flow_node(around->flow, i)->instruction;
+
+		if ((instruction->is_select ||
+		     (instruction->is_predicated && instruction->flow == FLOW_NEXT &&
+		      instruction->writes)) &&
+		    outline_find(around->outline, line_of(around, i)) == statement)
+			return true;
+	}
+	return false;
+}
+
 /* Whether a bare test is still to be decided: its code is in this block, or its body in another. */
 static bool is_undecided(const struct surroundings *around, const struct mark *test,
 			 uint32_t next_line, bool is_last)
 {
 	const struct outline_line *statement = outline_find(around->outline, test->line);
+	bool is_open = statement->is_if && !selects_for(around, statement);
 	bool has_sign = false;
 
 	vec_each(mark, &around->marks->all) {
@@ -206,9 +222,8 @@ static bool is_undecided(const struct surroundings *around, const struct mark *t
 		if (mark->kind != MARK_INSTRUCTION || mark->line < test->line ||
 		    mark->line >= next_line)
 			continue;
-		has_sign |= is_in_this_block(around, mark)
-				    ? mark->line == test->line && statement->is_if
-				    : mark->line > test->line && is_last;
+		has_sign |= is_in_this_block(around, mark) ? mark->line == test->line && is_open
+							   : mark->line > test->line && is_last;
 	}
 	return has_sign;
 }
@@ -236,14 +251,7 @@ bool is_selected_branch(struct body *body, const struct spot *spot)
 	const struct outline_line *own = outline_find(around.outline, spot->line);
 	const struct outline_line *head = outline_head(around.outline, own);
 
-	if (!head || !is_in_block(&around, head, -1))
-		return false;
-	for (uint32_t i = around.block->first; i <= around.block->last; i++) {
-		if (flow_node(around.flow, i)->instruction.is_select &&
-		    outline_find(around.outline, line_of(&around, i)) == head)
-			return true;
-	}
-	return false;
+	return head && is_in_block(&around, head, -1) && selects_for(&around, head);
 }
 
 bool is_emptied_branch(struct body *body, const struct spot *spot)
@@ -263,7 +271,8 @@ bool is_emptied_branch(struct body *body, const struct spot *spot)
 	if (!outline_encloses(head, own) || next <= own || next->follows_label ||
 	    outline_encloses(head, next))
 		return false;
-	return head->is_if || before->at.address == spot->at.address;
+	return head->is_if ||
+	       (before->at.address == spot->at.address && !head->declares && !own->declares);
 }
 
 /* Whether two statements are in one block of the source, with nothing that ends it between. */

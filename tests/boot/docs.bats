@@ -40,6 +40,7 @@ check_page() {
 
 @test "README" { check_page README.md; }
 @test "the tree" { check_page docs/tree.md; }
+@test "lines" { check_page docs/lines.md; }
 @test "values" { check_page docs/values.md; }
 @test "verdicts" { check_page docs/verdicts.md; }
 @test "json" { check_page docs/json.md; }
