@@ -46,6 +46,31 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t quir
 	return (code->is_compact ? thumb_refusal : a32_refusal)(code, offset);
 }
 
+/* ldrex and strex, of each size. In Thumb code, half an instruction may look like either. */
+static enum reservation reservation_at(const struct code *code, size_t offset)
+{
+	uint32_t word;
+	bool is_exclusive;
+
+	if (code->is_compact)
+		is_exclusive = thumb_fetch(code, offset, &word) == 4 &&
+			       (matches(word, 0xffe00000, 0xe8400000) ||
+				matches(word, 0xffe00040, 0xe8c00040));
+	else
+		is_exclusive = fetch_word(code, offset, arm_code_is_big_endian(code), &word) &&
+			       matches(word, 0x0f800ef0, 0x01800e90);
+	if (!is_exclusive)
+		return RESERVATION_UNTOUCHED;
+	return flag(word, 20) ? RESERVATION_TAKEN : RESERVATION_USED;
+}
+
+static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
+{
+	if (is_in_reservation(code, offset, code->is_compact ? 2 : 4, reservation_at))
+		return ENDLESS_RETRY;
+	return thumb_hazard(code, offset, quirks);
+}
+
 const struct arch arch_arm = {
 	.name = "arm",
 	.machine = EM_ARM,
@@ -66,6 +91,6 @@ const struct arch arch_arm = {
 	.stack_address_taken = a32_stack_address_taken,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.forbidden = forbidden, .program_counter = "pc", .hazard = thumb_hazard},
+	.kernel = {.forbidden = forbidden, .program_counter = "pc", .hazard = hazard},
 	.relocations = relocations,
 };

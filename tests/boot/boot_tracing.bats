@@ -65,6 +65,23 @@ fired() { grep -Eq -e "$1" "$TRACE" || fail "nothing matches $1 in:" "$(grep eac
 	no_initcall_is_lost init_kprobe_trace
 }
 
+@test "lines at one address fire in their order during boot, too" {
+	local kernel folder shown
+	for kernel in $(PROBEFS_KERNELS=${PROBEFS_KERNELS:-x86_64-cloud} chosen_kernels); do
+		folder=$("$LIB/kernel" "$kernel")
+		if grep -qx CONFIG_BOOTTIME_TRACING=y "$folder/config"; then
+			"$PROBEFS" --cat "$folder/vmlinux" func/init_eaccess/lines/bootconfig,%none >"$BATS_TEST_TMPDIR/bootconfig"
+			BOOT_ARGS=trace_clock=local BOOTCONFIG=$BATS_TEST_TMPDIR/bootconfig boot_and_record "$kernel"
+		else
+			BOOT_ARGS=$("$PROBEFS" --cat "$folder/vmlinux" func/init_eaccess/lines/cmdline,%none) \
+				boot_and_record "$kernel"
+		fi
+		shown=$(grep -oP 'init_eaccess_L\K[0-9]+' "$TRACE")
+		(($(wc -l <<<"$shown") > 4))
+		same "$shown" "$(sort -n <<<"$shown")"
+	done
+}
+
 @test "why warns of an initcall that runs before tracing starts" {
 	local image
 	image=$("$LIB/kernel" x86_64-cloud)/vmlinux

@@ -136,3 +136,12 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 	run -1 "$PROBEFS" --cat 'my shop' func/sell/uprobe
 	contains "$output" target_path=
 }
+
+@test "a probe that has moved past a store gives registers, and no memory" {
+	gcc -O2 -g -o program "$FIXTURES/program/locked.c"
+	mount_tree program
+	jq -e '.sites[0].moved_from' "$MNT/func/bump/json"
+	same "$(fields func/bump/uprobe)" 'pointer=%di:x64'
+	[[ ! -e $MNT/'func/bump/uprobe,*pointer' ]]
+	contains "$(<"$MNT/func/bump/why,*pointer")" 'to after an instruction that may change it'
+}

@@ -241,3 +241,20 @@ cmdline_length() {
 	done >"$BATS_TEST_TMPDIR/fitting"
 	same "$(<"$BATS_TEST_TMPDIR/fitting")" 6.3.0
 }
+
+@test "a probe between a reserving load and its store would loop for ever" {
+	local row arch load store address mnemonic seen
+	need llvm-objdump-19
+	for row in 'arm ldrex strex' 'arm-thumb ldrex strex' 'ppc64le lwarx stwcx.' 'mipsel ll sc'; do
+		read -r arch load store <<<"$row"
+		mount_built "$arch" verdicts/atomic.c
+		seen=$(llvm-objdump-19 --no-show-raw-insn --disassemble-symbols=adds "$BATS_TEST_TMPDIR/built" |
+			grep -P '^ *[0-9a-f]+: +\t[a-z]' | while read -r address mnemonic _; do
+			case $mnemonic in
+			"$load" | "$store") echo "$mnemonic" ;;
+			*) rules "0x${address%:}" ;;
+			esac
+		done | xargs)
+		[[ $seen =~ ^(-\ )+$load\ (unsafe\ )+$store\ (.*\ )?-($|\ ) ]] || fail "on $arch: $seen"
+	done
+}
