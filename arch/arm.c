@@ -24,6 +24,17 @@ static const struct forbidden_text forbidden[] = {
 	FORBID_ENTRY_TEXT, FORBID_IRQENTRY_TEXT, FORBID_EXCEPTION_TEXT, FORBID_IDMAP_TEXT, {0},
 };
 
+/* The handler of an undefined instruction is looked up under a spinlock. */
+static const char *const unlisted_trap_code[] = {
+	"do_undefinstr",
+	"call_undef_hook",
+	"_raw_spin_lock_irqsave",
+	"_raw_spin_unlock_irqrestore",
+	"do_raw_spin_lock",
+	"do_raw_spin_unlock",
+	NULL,
+};
+
 static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
 {
 	if (!(code->is_compact ? thumb_decode : a32_decode)(code, offset, instruction))
@@ -91,6 +102,9 @@ const struct arch arch_arm = {
 	.stack_address_taken = a32_stack_address_taken,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.forbidden = forbidden, .program_counter = "pc", .hazard = hazard},
+	.kernel = {.forbidden = forbidden,
+		   .program_counter = "pc",
+		   .hazard = hazard,
+		   .unlisted_trap_code = unlisted_trap_code},
 	.relocations = relocations,
 };

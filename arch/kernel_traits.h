@@ -66,8 +66,11 @@ struct kernel_traits {
 	/* The size of the jump that a kprobe is optimised into, where that covers other
 	 * instructions. */
 	uint8_t detour_size;
-	/* A function that every probe's own trap runs, and that the kernel's blacklist forgets. */
-	const char *unlisted_trap_code;
+	/*
+	 * How the names start of functions that every probe's own trap runs, and that the kernel's
+	 * blacklist forgets. Ends with NULL, and may be NULL.
+	 */
+	const char *const *unlisted_trap_code;
 	/* Whether QEMU's software emulation goes wrong when a probe steps it. May be NULL. */
 	bool (*trips_emulator)(const struct code *code, size_t offset);
 	/* A kernel with this symbol keeps all copies of its probed instructions in one page. */

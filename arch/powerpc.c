@@ -384,6 +384,8 @@ static size_t ftrace_call(const struct code *code, size_t offset, bool has_prefi
 	return offset;
 }
 
+static const char *const unlisted_trap_code[] = {"check_return_regs_valid", NULL};
+
 static const struct forbidden_text forbidden[] = {
 	{"_stext", "__head_end", "the exception vectors"},
 	{0},
@@ -397,7 +399,7 @@ static const struct forbidden_text forbidden[] = {
 	.kernel = {.forbidden = forbidden,                                                         \
 		   .program_counter = "nip",                                                       \
 		   .hazard = hazard,                                                               \
-		   .unlisted_trap_code = "check_return_regs_valid",                                \
+		   .unlisted_trap_code = unlisted_trap_code,                                       \
 		   .probes_through_ftrace = true,                                                  \
 		   .ftrace_prefix = 4,                                                             \
 		   .ftrace_call = ftrace_call}

@@ -243,13 +243,23 @@ static struct verdict judge_detour(const struct spot *spot)
 		"debug.kprobes-optimization to 0 and mount with -o unchecked"};
 }
 
+static bool is_run_by_traps(const struct spot *spot)
+{
+	const struct image *image = spot->rules->image;
+	const char *const *start = image->arch->kernel.unlisted_trap_code;
+
+	for (; image->kind == IMAGE_KERNEL && start && *start; start++) {
+		if (starts_with(spot->symbol->name, *start))
+			return true;
+	}
+	return false;
+}
+
 static struct verdict judge_hazard(const struct spot *spot)
 {
-	const struct kernel_traits *traits = &spot->rules->image->arch->kernel;
 	const char *hazard = hazard_at(spot);
 
-	if (traits->unlisted_trap_code && spot->rules->image->kind == IMAGE_KERNEL &&
-	    starts_with(spot->symbol->name, traits->unlisted_trap_code))
+	if (is_run_by_traps(spot))
 		return refused("unsafe", "the trap of a probe runs this function, so a probe in it "
 					 "never ends, although the kernel takes it; " TRY_CALLERS);
 	if (!hazard)

@@ -258,3 +258,11 @@ cmdline_length() {
 		[[ $seen =~ ^(-\ )+$load\ (unsafe\ )+$store\ (.*\ )?-($|\ ) ]] || fail "on $arch: $seen"
 	done
 }
+
+@test "a function that the trap of a probe runs is unsafe, on the architecture where it does" {
+	local names=(-Dbefore=_raw_spin_lock_irqsave -Dafter=check_return_regs_valid)
+	mount_built arm verdicts/neighbours.c -- "${names[@]}"
+	same "$(rules _raw_spin_lock_irqsave{,%return} check_return_regs_valid)" 'unsafe unsafe -'
+	mount_built ppc64le verdicts/neighbours.c -- "${names[@]}"
+	same "$(rules _raw_spin_lock_irqsave check_return_regs_valid)" '- unsafe'
+}
