@@ -24,9 +24,13 @@ static const struct forbidden_text forbidden[] = {
 	FORBID_ENTRY_TEXT, FORBID_IRQENTRY_TEXT, FORBID_EXCEPTION_TEXT, FORBID_IDMAP_TEXT, {0},
 };
 
-/* The handler of an undefined instruction is looked up under a spinlock. */
+/*
+ * The handler of an undefined instruction is looked up under a spinlock. And an optimised probe
+ * jumps to memory that a process may have yet to map, by way of a prefetch abort.
+ */
 static const char *const unlisted_trap_code[] = {
 	"do_undefinstr",
+	"do_PrefetchAbort",
 	"call_undef_hook",
 	"_raw_spin_lock_irqsave",
 	"_raw_spin_unlock_irqrestore",
