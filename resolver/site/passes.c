@@ -25,12 +25,16 @@ struct search {
 	uint8_t *met; /* for each mark, a bit for each side that control has met it from */
 };
 
+/* A part begins with a row for the function's brace, which has been passed already. */
+static bool opens_part(const struct mark *mark)
+{
+	return mark->copy->is_part && !moment_compare(mark->at, mark->copy->entry);
+}
+
 static bool is_lines(const struct search *search, const struct mark *mark)
 {
-	/* A part begins with a row for the function's brace, which has been passed already. */
-	if (mark->copy->is_part && !moment_compare(mark->at, mark->copy->entry))
-		return false;
-	return mark->line == search->line && (search->kinds >> mark->kind & 1) &&
+	return !opens_part(mark) && mark->line == search->line &&
+	       (search->kinds >> mark->kind & 1) &&
 	       !(search->skips_displaced && is_displaced(search->body, mark));
 }
 
@@ -64,6 +68,12 @@ static bool choose_kinds(struct search *search)
 	return has_marks(search);
 }
 
+/* Amid a function's statements, a row for its name is where a part was split off and put back. */
+static bool is_stray_entry(const struct mark *mark)
+{
+	return opens_part(mark) || (!mark->copy->whole->parent && mark->line == mark->copy->line);
+}
+
 enum part {
 	BEFORE_LABEL,
 	FROM_LABEL
@@ -79,7 +89,7 @@ static size_t pass_marks(struct search *search, uint32_t node, enum part part, s
 		const struct mark *mark = &marks->all.items[i];
 		bool is_own = is_lines(search, mark);
 		bool ends_pass = side == INSIDE && mark->kind == MARK_STATEMENT &&
-				 search->ends_at_other_lines;
+				 search->ends_at_other_lines && !is_stray_entry(mark);
 
 		if (!is_own && !ends_pass)
 			continue;

@@ -143,6 +143,8 @@ class Guest:
         if not ready:
             sys.exit(f"{start}{self.name} does not boot")
         *reports, last_words = text.split("@survived\n")
+        if "@rehearsing" in last_words and "@rehearsed" not in last_words:
+            sys.exit(f"{last_words[:4000]}\n{self.name} dies of the workload, with no probe switched on")
         for batch, report in zip(batches, reports):
             record(batch, report, outcome)
         if len(reports) < len(batches):
