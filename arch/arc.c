@@ -224,10 +224,13 @@ static const char *hazard(const struct code *code, size_t offset, uint32_t quirk
 	return is_in_reservation(code, offset, 2, reservation_at) ? ENDLESS_RETRY : NULL;
 }
 
-#define ARC_COMMON                                                                      \
-	.name = "arc", .word_size = 4, .stack_pointer = SP, .link_register = BLINK,     \
-	.result_registers = {0, 1}, .has_delay_slots = true, .has_kprobes = true,       \
-	.kernel = {.lacks_uprobes = true, .hazard = hazard, .short_command_line = 256}, \
+#define ARC_COMMON                                                                  \
+	.name = "arc", .word_size = 4, .stack_pointer = SP, .link_register = BLINK, \
+	.result_registers = {0, 1}, .has_delay_slots = true, .has_kprobes = true,   \
+	.kernel = {.steps_with_raised_count = true,                                 \
+		   .lacks_uprobes = true,                                           \
+		   .hazard = hazard,                                                \
+		   .short_command_line = 256},                                      \
 	.relocations = relocations
 
 const struct arch arch_arc_compact = {

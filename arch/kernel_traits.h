@@ -71,6 +71,8 @@ struct kernel_traits {
 	 * blacklist forgets. Ends with NULL, and may be NULL.
 	 */
 	const char *const *unlisted_trap_code;
+	/* It keeps preemption off while it runs a probed instruction. */
+	bool steps_with_raised_count;
 	/* Whether QEMU's software emulation goes wrong when a probe steps it. May be NULL. */
 	bool (*trips_emulator)(const struct code *code, size_t offset);
 	/* A kernel with this symbol keeps all copies of its probed instructions in one page. */

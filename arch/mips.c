@@ -344,7 +344,10 @@ static bool is_o32(uint32_t elf_flags)
 	.argument_registers = argument_registers, .result_registers = {2, 3},                 \
 	.retval_is_unreliable = true, .has_delay_slots = true, .decode = decode,              \
 	.has_kprobes = true, .refusal = refusal,                                              \
-	.kernel = {.hazard = hazard, .program_counter = "c0_epc"}, .relocations = relocations
+	.kernel = {.steps_with_raised_count = true,                                           \
+		   .hazard = hazard,                                                          \
+		   .program_counter = "c0_epc"},                                              \
+	.relocations = relocations
 
 const struct arch arch_mips = {
 	MIPS_COMMON,

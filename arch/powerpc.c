@@ -396,7 +396,8 @@ static const struct forbidden_text forbidden[] = {
 	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,      \
 	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true,     \
 	.decode = decode, .entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal, \
-	.kernel = {.forbidden = forbidden,                                                         \
+	.kernel = {.steps_with_raised_count = true,                                                \
+		   .forbidden = forbidden,                                                         \
 		   .program_counter = "nip",                                                       \
 		   .hazard = hazard,                                                               \
 		   .unlisted_trap_code = unlisted_trap_code,                                       \

@@ -110,6 +110,6 @@ const struct arch arch_sh = {
 	.decode = decode,
 	.has_kprobes = true,
 	.refusal = refusal,
-	.kernel = {.lacks_uprobes = true, .hazard = hazard},
+	.kernel = {.steps_with_raised_count = true, .lacks_uprobes = true, .hazard = hazard},
 	.relocations = relocations,
 };

@@ -137,6 +137,6 @@ const struct arch arch_sparc64 = {
 	.has_delay_slots = true,
 	.decode = decode,
 	.has_kprobes = true,
-	.kernel = {.hazard = hazard, .program_counter = "pc"},
+	.kernel = {.steps_with_raised_count = true, .hazard = hazard, .program_counter = "pc"},
 	.relocations = relocations,
 };

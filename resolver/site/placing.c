@@ -23,14 +23,35 @@ void place_address(const struct resolver *resolver, enum probe_kind kind, struct
 	place_from(resolver, kind, 0, site, arena);
 }
 
+/* Only the debug info tells which instructions read or write the task's count. */
+static bool is_in_preempt_count(struct body *body, uint64_t address)
+{
+	const struct image *image = body->resolver->image;
+
+	if (!image->arch->kernel.steps_with_raised_count || image->kind == IMAGE_PROGRAM)
+		return false;
+	const struct copy *copy = body_copy_at(body, address);
+
+	return copy->parent && strstr(copy_name(body, copy), "preempt_count");
+}
+
 /* A flow graph that has been built spares the rules decoding the function again. */
-static void place_in_body(const struct body *body, enum probe_kind kind, struct site *site,
+static void place_in_body(struct body *body, enum probe_kind kind, struct site *site,
 			  struct arena *arena)
 {
 	uint32_t node = body->flow ? flow_find(body->flow, site->address) : NO_INDEX;
 	bool is_in_step = node != NO_INDEX && flow_node(body->flow, node)->is_in_step;
 
 	place_from(body->resolver, kind, is_in_step ? body->flow->start : 0, site, arena);
+	if (site->verdict.kind == VERDICT_ACCEPTED && kind == PROBE_INSTRUCTION &&
+	    is_in_preempt_count(body, site->address)) {
+		site->verdict = (struct verdict){VERDICT_BAD_INSTRUCTION, "unsafe",
+						 "the instruction works on the preemption count, "
+						 "which a probe raises while it "
+						 "runs it: the kernel takes a probe there, and "
+						 "miscounts; probe a nearby line instead"};
+		site->is_given &= body->resolver->options.unchecked;
+	}
 }
 
 static bool starts_other_statement(struct body *body, uint64_t address)

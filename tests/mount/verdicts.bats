@@ -266,3 +266,13 @@ cmdline_length() {
 	mount_built ppc64le verdicts/neighbours.c -- "${names[@]}"
 	same "$(rules _raw_spin_lock_irqsave check_return_regs_valid)" '- unsafe'
 }
+
+@test "code that changes the preemption count is unsafe where a probe changes it too" {
+	local row store
+	for row in ppc64le:unsafe arm64:-; do
+		mount_built "${row%:*}" verdicts/count.c
+		store=$(llvm-objdump-19 --disassemble-symbols=disables "$BATS_TEST_TMPDIR/built" |
+			grep -P '\t(stw|str)\s' | cut -d : -f 1 | xargs)
+		same "$(rules "0x${store% *}" "0x${store#* }")" "${row#*:} -"
+	done
+}
