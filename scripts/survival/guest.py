@@ -52,6 +52,10 @@ def pieces(lines: list[Line], size: int) -> list[list[Line]]:
     return [lines[start : start + size] for start in range(0, len(lines), size)]
 
 
+def content_of(module: Path) -> bytes:
+    return lzma.decompress(module.read_bytes()) if module.suffix == ".xz" else module.read_bytes()
+
+
 class Console:
     """That of a guest which is running."""
 
@@ -98,12 +102,14 @@ class Guest:
         path = self.all_modules.get(name.replace("-", "_"))
         if not path:
             sys.exit(f"{self.name} has no module {name}")
-        content = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-        if needs := re.search(rb"\0depends=([^\0]+)", content):
+        if needs := re.search(rb"\0depends=([^\0]+)", content_of(path)):
             for needed in needs[1].decode().split(","):
                 self.add_module(needed)
         if path not in self.module_files:
             self.module_files.append(path)
+
+    def modules_have(self, symbol: str) -> bool:
+        return any(symbol.encode() + b"\0" in content_of(path) for path in self.module_files)
 
     @contextmanager
     def booted(self, scripts: list[str], qemu_args: str = "") -> Iterator[Console]:
