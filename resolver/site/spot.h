@@ -19,7 +19,7 @@ enum flaw {
 	FLAW_UNPROVEN,	  /* a mere instruction of the line, which is not known to be guarded */
 	/* A probe with one of these says nothing at all of its line. */
 	FLAW_DISPLACED, /* such an instruction, among other statements */
-	FLAW_DEAD,	/* no path leads to it */
+	FLAW_DEAD,	/* no path of its line leads to it */
 };
 
 struct spot {
