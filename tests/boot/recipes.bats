@@ -109,7 +109,7 @@ run_examples() {
 	PATH=$("$LIB/kernel" bootconfig):$PATH
 	echo initrd >"$BATS_TEST_TMPDIR/initrd.img"
 	run_examples 'Tracing during boot'
-	has_line '^kprobe_event=p:probe/do_one_initcall.*;r:probe/init_eaccess__return,'
+	has_line '^kprobe_event=p:probe/do_one_initcall.*;r[0-9]*:probe/init_eaccess__return,'
 	bootconfig -l "$BATS_TEST_TMPDIR/initrd.img" | grep 'init_eaccess.*probes = '
 }
 
