@@ -1,6 +1,6 @@
 /*
  * No one sign places the label, so each place is given a cost for its signs, and the cheapest is
- * taken. scripts/labels fits the costs to GCC's assembly output, which does show the labels.
+ * taken. tests/long/labels fits the costs to GCC's assembly output, which does show the labels.
  */
 #include "resolver/site/labels.h"
 

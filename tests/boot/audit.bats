@@ -12,7 +12,7 @@ setup() {
 # The sample is small, and a compiler's mistake at one site can spoil several pairs. So the limit is
 # wider than that of a full run.
 @test "values in the kernel's own functions agree with the source and the registers" {
-	"$ROOT/scripts/audit" --functions 50 --one-in 1000 "${kernels[@]}"
+	"$ROOT/tests/long/audit" --functions 50 --one-in 1000 "${kernels[@]}"
 }
 
 @test "no value is wrong in functions whose DWARF misleads" {
@@ -25,5 +25,5 @@ setup() {
 		alloc_file_clone tcp_v4_connect                          # a slot that is filled later
 		sock_sendpage shmem_enabled_show                         # a closing brace that comes early
 	)
-	"$ROOT/scripts/audit" --only "$(IFS=, && echo "${functions[*]}")" --one-in 1000000 "${kernels[@]}"
+	"$ROOT/tests/long/audit" --only "$(IFS=, && echo "${functions[*]}")" --one-in 1000000 "${kernels[@]}"
 }

@@ -8,5 +8,5 @@ load ../lib/guest
 	local kernels
 	mapfile -t kernels < <(chosen_kernels | grep -xE 'x86_64(-cloud)?|arm64|arm')
 	((${#kernels[@]})) || cannot_run "no chosen kernel is a 6.1 for x86_64, arm64 or arm"
-	"$ROOT/scripts/exits" --short "${kernels[@]}"
+	"$ROOT/tests/long/exits" --short "${kernels[@]}"
 }

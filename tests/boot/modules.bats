@@ -32,6 +32,6 @@ kernels_with_modules() {
 @test "every function and line of a module is accepted" {
 	local kernel
 	for kernel in $(kernels_with_modules); do
-		"$ROOT/scripts/sweep" --module loop --functions 60 --lines 15 "$kernel"
+		"$ROOT/tests/long/sweep" --module loop --functions 60 --lines 15 "$kernel"
 	done
 }

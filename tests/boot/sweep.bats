@@ -7,19 +7,19 @@ load ../lib/guest
 @test "a sample of functions, returns and lines" {
 	local kernel
 	for kernel in $(chosen_kernels); do
-		"$ROOT/scripts/sweep" --functions 120 --lines 15 "$kernel"
+		"$ROOT/tests/long/sweep" --functions 120 --lines 15 "$kernel"
 	done
 }
 
 @test "each form of instruction that a workload runs, and the lines of some functions" {
 	local kernel
 	for kernel in $(PROBEFS_KERNELS=${PROBEFS_KERNELS:-x86_64-cloud} chosen_kernels); do
-		"$ROOT/scripts/forms" --functions 10 --arm called "$kernel"
+		"$ROOT/tests/long/forms" --functions 10 --arm called "$kernel"
 	done
 }
 
 @test "on s390x, what only QEMU cannot step is accepted too" {
-	"$ROOT/scripts/sweep" -o machine=real --no-arm --functions 120 --lines 15 s390x
+	"$ROOT/tests/long/sweep" -o machine=real --no-arm --functions 120 --lines 15 s390x
 }
 
 @test "on s390x, a point is cut to the kernel's room for probes, which ftrace calls do not use" {

@@ -7,11 +7,11 @@ load ../lib/guest
 @test "generated programs record their own variables' values" {
 	local kernel
 	for kernel in $(chosen_kernels); do
-		"$ROOT/scripts/witness" --programs 2 "$kernel"
+		"$ROOT/tests/long/witness" --programs 2 "$kernel"
 	done
 }
 
 @test "what perf offers is offered, or shown to be wrong" {
 	need perf gdb-multiarch
-	"$ROOT/scripts/compare" --points 20 arm
+	"$ROOT/tests/long/compare" --points 20 arm
 }

@@ -1,4 +1,4 @@
-/* What the fuzzers share. scripts/fuzz runs them. */
+/* What the fuzzers share. tests/long/fuzz runs them. */
 #pragma once
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A short, seeded run of each fuzzer, which keeps them working. scripts/fuzz does the long ones.
+# A short, seeded run of each fuzzer, which keeps them working. tests/long/fuzz does the long ones.
 
 load ../lib/helpers
 

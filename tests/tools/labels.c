@@ -1,5 +1,5 @@
 /*
- * labels IMAGE: for scripts/labels, which has noted in the discriminators of IMAGE's rows where
+ * labels IMAGE: for tests/long/labels, which has noted in the discriminators of IMAGE's rows where
  * the labels really are. Prints "REAL CHOSEN SIGNS..." for each junction: how many statements are
  * before the label, how many probefs takes to be, and the signs of each place.
  */

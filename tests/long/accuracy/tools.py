@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PROBEFS = Path(os.environ.get("PROBEFS", ROOT / "build/probefs"))
 HARNESS = ROOT / "tests/lib"
 

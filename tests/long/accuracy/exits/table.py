@@ -12,7 +12,7 @@ from ..tools import ROOT, Failure
 from .calls import Call, Exit
 
 TABLE = ROOT / "tests/fixtures/exits/known-exits"
-HEADING = "# Written by `scripts/exits --write-table`. See scripts/accuracy/exits/table.py.\n"
+HEADING = "# Written by `tests/long/exits --write-table`. See tests/long/accuracy/exits/table.py.\n"
 LEAST_FRESH = 0.8
 
 

@@ -1,1 +1,0 @@
-"""The checks behind docs/accuracy.md: scripts/witness and scripts/compare."""
