@@ -21,7 +21,7 @@ OWN_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis
 
-SOURCES := $(wildcard arch/*.c resolver/*.c resolver/*/*.c fs/*.c fs/*/*.c)
+SOURCES := $(wildcard arch/*.c resolver/*/*.c resolver/*/*/*.c fs/*.c fs/*/*.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))

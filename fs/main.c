@@ -3,7 +3,7 @@
 #include "fs/commands.h"
 #include "fs/mount/mount.h"
 #include "resolver/base/log.h"
-#include "resolver/image/download.h"
+#include "resolver/locate/download.h"
 
 enum {
 	EXIT_USAGE = 2

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolver/base/vec.h"
-#include "resolver/rules/rules.h"
+#include "resolver/kernel/rules.h"
 
 /* One value of a site, or one that cannot be had there. */
 struct field {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolver/image/sources.h"
+#include "resolver/locate/sources.h"
 #include "resolver/point.h"
 #include "resolver/request.h"
 

@@ -1,7 +1,7 @@
 /* What the boot-time formats share: all of a point's sites must fit in little room. */
 #pragma once
 
-#include "fs/format/events.h"
+#include "fs/event/plan.h"
 
 struct boot_format {
 	const char *name;

@@ -1,6 +1,6 @@
 /* Boot-time tracing: a block for each event, so that the files of several points can be joined. */
+#include "fs/event/slots.h"
 #include "fs/format/boot.h"
-#include "fs/format/slots.h"
 
 #define NO_BOOT_TRACING                                                                      \
 	"this kernel ignores bootconfig's probes, as it lacks CONFIG_BOOTTIME_TRACING: use " \

@@ -1,8 +1,8 @@
 /* Kernel arguments that define probes at boot, for kernels without bootconfig. */
+#include "fs/event/event_name.h"
+#include "fs/event/firing.h"
+#include "fs/event/padding.h"
 #include "fs/format/boot.h"
-#include "fs/format/event_name.h"
-#include "fs/format/firing.h"
-#include "fs/format/padding.h"
 
 enum {
 	USUAL_COMMAND_LINE_SIZE = 1024, /* if the image does not tell */

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "fs/format/event_name.h"
-#include "fs/format/events.h"
-#include "fs/format/slots.h"
+#include "fs/event/event_name.h"
+#include "fs/event/plan.h"
+#include "fs/event/slots.h"
 
 enum {
 	SCHEMA_VERSION = 1

@@ -1,8 +1,8 @@
 /* Lines for kprobe_events, and for uprobe_events, whose syntax is the same. */
-#include "fs/format/event_name.h"
-#include "fs/format/firing.h"
-#include "fs/format/padding.h"
-#include "fs/format/slots.h"
+#include "fs/event/event_name.h"
+#include "fs/event/firing.h"
+#include "fs/event/padding.h"
+#include "fs/event/slots.h"
 
 /* What stands before the colon. */
 static const char *probe_kind(const struct answer *answer)

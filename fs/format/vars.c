@@ -1,5 +1,5 @@
 /* A row for each variable and site: name, C type, fetch, site and note, with tabs between. */
-#include "fs/format/sites.h"
+#include "fs/event/spelling.h"
 
 static void add_cell(struct text *text, const char *cell)
 {

@@ -1,5 +1,5 @@
 /* A line for each thing that is left out, cut or doubtful, with the reason. */
-#include "fs/format/events.h"
+#include "fs/event/plan.h"
 
 /* The same remark on a field at any number of sites. */
 struct remark {

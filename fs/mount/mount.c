@@ -7,7 +7,7 @@
 #include "fs/mount/daemon.h"
 #include "fs/mount/operations.h"
 #include "resolver/base/log.h"
-#include "resolver/image/download.h"
+#include "resolver/locate/download.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 

@@ -1,5 +1,5 @@
 /* all/kprobe: the entry of every out-of-line function, by name, to be saved and searched. */
-#include "fs/format/padding.h"
+#include "fs/event/padding.h"
 #include "fs/pages/pages.h"
 #include "resolver/base/threads.h"
 

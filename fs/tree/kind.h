@@ -1,8 +1,8 @@
 /* A kind of directory. Lookup, stat, listing and reading all go by the one table of these. */
 #pragma once
 
+#include "fs/catalog.h"
 #include "fs/tree/cache.h"
-#include "fs/tree/images.h"
 
 /* One operation on the nodes of one image. */
 struct visit {

@@ -1,7 +1,7 @@
 /* Ids in, content out: checks each id, holds its image, and keeps what was made. */
 #include "fs/tree/tree.h"
 
-#include "fs/tree/walk.h"
+#include "fs/tree/navigation.h"
 #include "resolver/base/hash.h"
 
 enum {

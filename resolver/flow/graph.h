@@ -5,7 +5,7 @@
 #pragma once
 
 #include "resolver/base/range.h"
-#include "resolver/rules/rules.h"
+#include "resolver/kernel/rules.h"
 
 /* Numbers of nodes. */
 struct node_list {

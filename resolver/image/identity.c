@@ -1,8 +1,8 @@
 #include "resolver/image/identity.h"
 
 #include "resolver/base/text.h"
-#include "resolver/image/links.h"
-#include "resolver/image/paths.h"
+#include "resolver/locate/folders.h"
+#include "resolver/locate/links.h"
 
 enum {
 	MAX_RELEASE_LENGTH = 64

@@ -1,8 +1,8 @@
 #include "resolver/image/image.h"
 
-#include "resolver/image/gather.h"
 #include "resolver/image/identity.h"
 #include "resolver/image/relocation.h"
+#include "resolver/locate/gather.h"
 
 static bool identify(struct image *image, struct error *error)
 {

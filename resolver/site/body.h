@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "resolver/dwarf/lines.h"
+#include "resolver/browse/parts.h"
+#include "resolver/debuginfo/dwarf/line_table.h"
 #include "resolver/flow/graph.h"
-#include "resolver/state.h"
 
 /* The host itself, or a function that was inlined into it. */
 struct copy {

@@ -1,7 +1,7 @@
 #include "resolver/value/convention.h"
 
 #include "resolver/base/text.h"
-#include "resolver/dwarf/types.h"
+#include "resolver/debuginfo/types.h"
 
 bool fits_result_registers(const struct image *image, const struct type *type)
 {

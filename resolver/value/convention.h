@@ -1,7 +1,7 @@
 /* Results by the calling convention, and parameters where the DWARF names only their later home. */
 #pragma once
 
-#include "resolver/dwarf/types.h"
+#include "resolver/debuginfo/types.h"
 #include "resolver/value/location.h"
 
 /* Whether it is an integer or a pointer that comes back in registers, and not in memory. */

@@ -1,6 +1,6 @@
 #include "resolver/value/frame_base.h"
 
-#include "resolver/dwarf/operation.h"
+#include "resolver/debuginfo/dwarf/operation.h"
 
 enum {
 	MAX_FRAME_SHAPES = 32,

@@ -1,7 +1,7 @@
 #include "resolver/value/location.h"
 
-#include "resolver/dwarf/operation.h"
-#include "resolver/dwarf/types.h"
+#include "resolver/debuginfo/dwarf/operation.h"
+#include "resolver/debuginfo/types.h"
 #include "resolver/value/arithmetic.h"
 #include "resolver/value/frame_base.h"
 #include "resolver/value/misplaced_slots.h"

@@ -1,7 +1,7 @@
 #include "resolver/value/object.h"
 
-#include "resolver/dwarf/operation.h"
-#include "resolver/index/globals.h"
+#include "resolver/debuginfo/dwarf/operation.h"
+#include "resolver/debuginfo/globals.h"
 #include "resolver/site/whereabouts.h"
 #include "resolver/value/convention.h"
 #include "resolver/value/scrutiny.h"

@@ -1,7 +1,7 @@
 /* A C object at a site: its type, and which bits of which pieces it is. */
 #pragma once
 
-#include "resolver/dwarf/types.h"
+#include "resolver/debuginfo/types.h"
 #include "resolver/site/scope.h"
 #include "resolver/value/location.h"
 

@@ -2,8 +2,8 @@
 
 #include "resolver/base/text.h"
 #include "resolver/value/availability.h"
-#include "resolver/value/expression.h"
 #include "resolver/value/special.h"
+#include "resolver/value/steps.h"
 
 struct filling {
 	const struct vantage *vantage;

@@ -1,6 +1,6 @@
 /* A location expression, as if a variable of vfs_read() had it. */
 #include "resolver/value/location.h"
-#include "resolver/selection.h"
+#include "resolver/browse/selection.h"
 #include "resolver/value/fields.h"
 #include "tests/fuzz/fuzz.h"
 

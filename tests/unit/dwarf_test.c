@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "resolver/dwarf/lines.h"
-#include "resolver/index/scan.h"
+#include "resolver/debuginfo/dwarf/line_table.h"
+#include "resolver/debuginfo/dwarf/scan.h"
 
 static const char *path = "/proc/self/exe";
 

@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
-#include "fs/format/padding.h"
+#include "fs/event/padding.h"
 #include "fs/tree/cache.h"
-#include "fs/tree/names.h"
+#include "fs/tree/entry_names.h"
 
 enum {
 	CASES = 2000

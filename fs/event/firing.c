@@ -1,0 +1,39 @@
+#include "fs/event/firing.h"
+
+static int compare_by_address(const void *left, const void *right)
+{
+	const struct probe *a = *(struct probe *const *)left;
+	const struct probe *b = *(struct probe *const *)right;
+
+	return COMPARE(a->site->address, b->site->address) ?: COMPARE(a, b);
+}
+
+static int compare_latest_first(const void *left, const void *right)
+{
+	const struct site *a = ((const struct probe *)left)->site;
+	const struct site *b = ((const struct probe *)right)->site;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(b->rank, a->rank) ?: COMPARE(b, a);
+}
+
+probe_vec in_order_of_definition(const struct answer *answer, const probe_vec *probes)
+{
+	size_t count = probes->count;
+
+	/* A uprobe joins its address when it is enabled, and a group is enabled from its end. */
+	if (count < 2 || answer->target->image->kind == IMAGE_PROGRAM)
+		return *probes;
+	struct probe *result = arena_copy(answer->arena, probes->items, count, sizeof(*result));
+	AUTO_FREE struct probe **places = xcalloc(count, sizeof(*places));
+	AUTO_FREE struct probe *ordered = xcalloc(count, sizeof(*ordered));
+
+	for (size_t i = 0; i < count; i++) {
+		places[i] = &result[i];
+		ordered[i] = result[i];
+	}
+	sort_items(places, count, sizeof(*places), compare_by_address);
+	sort_items(ordered, count, sizeof(*ordered), compare_latest_first);
+	for (size_t i = 0; i < count; i++)
+		*places[i] = ordered[i];
+	return (probe_vec){result, count, count};
+}

@@ -1,9 +1,0 @@
-/*
- * Of the probes at one address, the kernel fires the last defined first. So those trade places,
- * until their events come in the order in which their lines run.
- */
-#pragma once
-
-#include "fs/format/events.h"
-
-probe_vec in_order_of_definition(const struct answer *answer, const probe_vec *probes);

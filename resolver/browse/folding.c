@@ -1,0 +1,152 @@
+#include "resolver/browse/folding.h"
+
+#include "resolver/base/text.h"
+#include "resolver/debuginfo/globals.h"
+
+/* In bytes, with a frame and a profiling call. */
+enum {
+	LARGEST_WRAPPER = 80
+};
+
+struct wrapper {
+	uint64_t target;
+	const struct symbol *symbol;
+};
+
+struct wrappers {
+	VEC(struct wrapper) all; /* by target */
+};
+
+/* The one function that a host calls or jumps to, if it takes no branch; else 0. */
+static uint64_t only_target(struct resolver *resolver, uint32_t host)
+{
+	AUTO_BODY struct body body = body_open(resolver, host);
+	uint64_t padding_end = body_padding_end(&body);
+	uint64_t target = 0;
+
+	vec_each(node, &body_flow(&body)->nodes) {
+		if (!node->is_reached || node->address < padding_end)
+			continue;
+		if (flow_branches(node))
+			return 0;
+		const struct symbol *callee =
+			node->instruction.has_target
+				? symbol_at(&resolver->image->symbols, node->instruction.target)
+				: NULL;
+
+		if (!callee || strstr(callee->name, "mcount") ||
+		    strstr(callee->name, "return_thunk"))
+			continue;
+		if (target)
+			return 0;
+		target = callee->address;
+	}
+	return target;
+}
+
+static int compare_wrappers(const void *left, const void *right)
+{
+	return COMPARE(((const struct wrapper *)left)->target,
+		       ((const struct wrapper *)right)->target);
+}
+
+/* GCC writes no debug info for a wrapper's code. */
+static void *find_wrappers(void *context)
+{
+	struct resolver *resolver = context;
+	const struct functions *functions = &resolver->functions;
+	struct wrappers *wrappers = xcalloc(1, sizeof(*wrappers));
+
+	for (uint32_t host = 0; host < functions->instances.count; host++) {
+		if (instance_at(functions, host)->unit != NO_INDEX)
+			continue;
+		const struct symbol *symbol = host_symbol(functions, host);
+		uint64_t target = symbol->size && symbol->size <= LARGEST_WRAPPER
+					  ? only_target(resolver, host)
+					  : 0;
+
+		if (target)
+			vec_push(NULL, &wrappers->all, {target, symbol});
+	}
+	vec_sort(&wrappers->all, compare_wrappers);
+	return wrappers;
+}
+
+void wrappers_destroy(struct wrappers *wrappers)
+{
+	if (wrappers)
+		free(wrappers->all.items);
+	free(wrappers);
+}
+
+static struct die codeless_function(struct body *body, const char *name)
+{
+	bool is_ambiguous;
+
+	return global_named(resolver_globals(body->resolver), GLOBAL_CODELESS, name, body->unit,
+			    &is_ambiguous);
+}
+
+static size_t count_parameters(struct die function)
+{
+	size_t count = 0;
+
+	die_each_child(child, die_origin(function))
+		count += die_tag(child) == DW_TAG_formal_parameter;
+	return count;
+}
+
+/* A name that the source gives on purpose, with the attribute `alias`, has no function of its own.
+ */
+static void add_aliases(struct body *body, string_vec *names)
+{
+	const struct resolver *resolver = body->resolver;
+	const struct symbols *symbols = &resolver->image->symbols;
+	uint32_t own = body_host(body)->function;
+
+	for (size_t i = symbols_code_from(symbols, body->symbol->address);
+	     i < symbols->code.count && code_symbol(symbols, i)->address == body->symbol->address;
+	     i++) {
+		const struct symbol *alias = code_symbol(symbols, i);
+		const char *name =
+			arena_strndup(&body->arena, alias->name, strcspn(alias->name, "."));
+		uint32_t function = resolver_function_named(resolver, name);
+
+		if (symbol_is_routine(alias) && function != own &&
+		    (function != NO_INDEX || codeless_function(body, name).abbrev))
+			vec_push(&body->arena, names, name);
+	}
+}
+
+/* One that was folded into some other function may hold an inlined copy of that instead. */
+static void add_wrappers(struct body *body, string_vec *names)
+{
+	const struct wrappers *wrappers =
+		lazy_get(&body->resolver->wrappers, find_wrappers, body->resolver);
+	uint64_t address = body->symbol->address;
+	struct die own = body_host(body)->die;
+
+	for (size_t i = partition_point(wrappers->all.items, wrappers->all.count, wrapper,
+					wrapper->target < address);
+	     i < wrappers->all.count && wrappers->all.items[i].target == address; i++) {
+		const char *name = wrappers->all.items[i].symbol->name;
+		struct die function = codeless_function(body, name);
+
+		if (function.abbrev && function.unit == own.unit &&
+		    count_parameters(function) == count_parameters(own))
+			vec_push(&body->arena, names, name);
+	}
+}
+
+const string_vec *folded_into(struct body *body)
+{
+	if (body->folded)
+		return body->folded;
+	body->folded = arena_new(&body->arena, string_vec);
+	if (body_host(body)->die.abbrev && !unit_is_assembly(body->unit)) {
+		add_aliases(body, body->folded);
+		add_wrappers(body, body->folded);
+		vec_sort_unique(body->folded, compare_strings);
+	}
+	return body->folded;
+}

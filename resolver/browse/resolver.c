@@ -1,0 +1,236 @@
+/* Makes a resolver, and answers what its indexes hold. */
+#include "resolver/base/text.h"
+#include "resolver/browse/folding.h"
+#include "resolver/browse/parts.h"
+#include "resolver/debuginfo/files.h"
+#include "resolver/debuginfo/globals.h"
+
+static void load_symbols(void *context)
+{
+	image_load_symbols(((struct resolver *)context)->image);
+}
+
+static void read_rules(void *context)
+{
+	struct resolver *resolver = context;
+
+	resolver->rules =
+		rules_create(resolver->image, resolver->kernel ? resolver->kernel->rules : NULL,
+			     &resolver->options.rules);
+}
+
+static int compare_marker_names(const void *left, const void *right)
+{
+	const struct marker_name *a = left;
+	const struct marker_name *b = right;
+	int order = strcmp(a->provider, b->provider);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void read_markers(struct resolver *resolver)
+{
+	if (resolver->image->kind != IMAGE_PROGRAM)
+		return;
+	resolver->markers = markers_read(resolver->image, &resolver->arena);
+	vec_each(marker, &resolver->markers)
+		vec_push(&resolver->arena, &resolver->marker_names,
+			 {marker->provider, marker->name});
+	vec_sort_unique(&resolver->marker_names, compare_marker_names);
+}
+
+PRINTF(2, 3) static void warn(struct resolver *resolver, const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	vec_push(&resolver->arena, &resolver->warnings,
+		 arena_printf(&resolver->arena, "%s: %s", resolver->image->code->mapping->path,
+			      arena_vprintf(&resolver->arena, format, values)));
+	va_end(values);
+}
+
+static void find_warnings(struct resolver *resolver)
+{
+	const struct dwarf *dwarf = resolver->dwarf;
+	const char *problem = NULL;
+	size_t unreadable = 0;
+
+	vec_each(unit, &dwarf->main.units) {
+		unreadable += unit->problem != NULL;
+		problem = problem ? problem : unit->problem;
+	}
+	if (resolver->image->shortfall)
+		warn(resolver,
+		     "has no DWARF, so there are only entry and return points, with no variables "
+		     "or lines%s",
+		     resolver->image->shortfall);
+	if (dwarf->is_damaged || resolver->functions.damaged_units)
+		warn(resolver, "some of its DWARF is damaged; the functions there have no "
+			       "variables or lines");
+	if (unreadable)
+		warn(resolver,
+		     "%zu split unit%s cannot be read, and those functions have no variables: %s",
+		     unreadable, plural(unreadable), problem);
+	if (!resolver->image->arch->has_kprobes)
+		warn(resolver, "Linux has no probes on %s, so the tree can only be browsed",
+		     resolver->image->arch->name);
+	else if (resolver->image->kind == IMAGE_KERNEL &&
+		 !resolver_abilities(resolver)->kprobe_events)
+		warn(resolver,
+		     "this kernel has no kprobe events; build it with CONFIG_KPROBE_EVENTS");
+}
+
+static bool check_index(const struct resolver *resolver, struct error *error)
+{
+	const char *path = resolver->image->code->mapping->path;
+
+	if (!image_check(resolver->image, error))
+		return false;
+	if (resolver->functions.instances.count >= MAX_SUBJECTS ||
+	    resolver->image->symbols.all.count >= MAX_SUBJECTS)
+		return fail(error, EFBIG, "%s: has more than %d symbols or copies of functions",
+			    path, MAX_SUBJECTS);
+	/* A module may be all data. */
+	if (!resolver->functions.instances.count && !resolver->markers.count &&
+	    resolver->image->kind != IMAGE_MODULE)
+		return fail(error, ENOEXEC, "%s: has no symbols and no DWARF%s", path,
+			    resolver->image->shortfall ? resolver->image->shortfall
+						       : " for any function");
+	return true;
+}
+
+struct resolver *resolver_create(struct image *image, const struct resolver *kernel,
+				 const struct resolver_options *options, struct error *error)
+{
+	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
+
+	resolver->image = image;
+	/* Its lazy indexes may be built for a module's request. */
+	resolver->kernel = (struct resolver *)kernel;
+	resolver->options = *options;
+	resolver->dwarf = dwarf_create(image);
+	resolver->frames = frames_create(image);
+	functions_build(&resolver->functions, resolver->dwarf,
+			(struct side_jobs){load_symbols, read_rules, resolver});
+	read_markers(resolver);
+	if (!check_index(resolver, error)) {
+		resolver_destroy(resolver);
+		return NULL;
+	}
+	find_warnings(resolver);
+	return resolver;
+}
+
+void resolver_destroy(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	files_destroy(lazy_peek(&resolver->files));
+	globals_destroy(lazy_peek(&resolver->globals));
+	wrappers_destroy(lazy_peek(&resolver->wrappers));
+	functions_release(&resolver->functions);
+	rules_destroy(resolver->rules);
+	frames_destroy(resolver->frames);
+	dwarf_destroy(resolver->dwarf);
+	image_close(resolver->image);
+	arena_release(&resolver->arena);
+	free(resolver);
+}
+
+static void *make_files(void *resolver)
+{
+	return files_build(&((struct resolver *)resolver)->functions);
+}
+
+const struct files *resolver_files(struct resolver *resolver)
+{
+	return lazy_get(&resolver->files, make_files, resolver);
+}
+
+static void *make_globals(void *resolver)
+{
+	return globals_build(((struct resolver *)resolver)->dwarf);
+}
+
+const struct globals *resolver_globals(struct resolver *resolver)
+{
+	return lazy_get(&resolver->globals, make_globals, resolver);
+}
+
+const struct image *resolver_image(const struct resolver *resolver)
+{
+	return resolver->image;
+}
+
+const struct abilities *resolver_abilities(const struct resolver *resolver)
+{
+	return rules_abilities(resolver->rules);
+}
+
+const string_vec *resolver_warnings(const struct resolver *resolver)
+{
+	return &resolver->warnings;
+}
+
+uint32_t resolver_function_count(const struct resolver *resolver)
+{
+	return (uint32_t)resolver->functions.names.strings.count;
+}
+
+const char *resolver_function_name(const struct resolver *resolver, uint32_t function)
+{
+	return resolver->functions.names.strings.items[function];
+}
+
+uint32_t resolver_function_named(const struct resolver *resolver, const char *name)
+{
+	return names_find(&resolver->functions.names, name);
+}
+
+uint32_t resolver_function_called(const struct resolver *resolver, const char *name)
+{
+	const struct symbols *symbols = &resolver->image->symbols;
+	uint32_t function = resolver_function_named(resolver, name);
+
+	for (const struct symbol *symbol = symbol_named(symbols, name);
+	     symbol && function == NO_INDEX; symbol = symbol_next_namesake(symbols, symbol))
+		function = resolver_function_of_symbol(resolver, symbol);
+	return function;
+}
+
+bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function)
+{
+	struct instance_list list = function_instances(&resolver->functions, function);
+
+	for (size_t i = 0; i < list.count; i++) {
+		if (instance_at(&resolver->functions, list.items[i])->parent == NO_INDEX)
+			return true;
+	}
+	return false;
+}
+
+uint32_t resolver_function_of_symbol(const struct resolver *resolver, const struct symbol *symbol)
+{
+	return resolver->functions.function_of_symbol[symbol - resolver->image->symbols.all.items];
+}
+
+uint32_t resolver_file_count(struct resolver *resolver)
+{
+	return (uint32_t)MIN(resolver_files(resolver)->all.count, MAX_SUBJECTS);
+}
+
+const char *resolver_file_path(struct resolver *resolver, uint32_t file)
+{
+	return resolver_files(resolver)->all.items[file].path;
+}
+
+uint32_t resolver_marker_count(const struct resolver *resolver)
+{
+	return (uint32_t)MIN(resolver->marker_names.count, MAX_SUBJECTS);
+}
+
+struct marker_name resolver_marker(const struct resolver *resolver, uint32_t marker)
+{
+	return resolver->marker_names.items[marker];
+}

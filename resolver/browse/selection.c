@@ -1,0 +1,190 @@
+#include "resolver/browse/selection.h"
+
+#include <fnmatch.h>
+
+#include "resolver/base/nearest.h"
+#include "resolver/base/text.h"
+
+/* How many of the files that share a suffix an error names. */
+enum {
+	FILES_TO_NAME = 4
+};
+
+const struct source_file *instance_file(struct resolver *resolver, uint32_t instance)
+{
+	struct die die = instance_die(&resolver->functions, instance);
+
+	if (die.abbrev)
+		return die_file(die, DW_AT_decl_file);
+	AUTO_BODY struct body body = body_open(resolver, instance);
+
+	return copy_locate(&body, body_host(&body))->file;
+}
+
+static bool file_matches(const struct source_file *file, const char *suffix)
+{
+	return file &&
+	       (path_ends_with(file->path, suffix) || path_ends_with(file->compiled_path, suffix));
+}
+
+static void add_function(struct resolver *resolver, const struct request *request,
+			 uint32_t function, u32_vec *instances, struct arena *arena)
+{
+	struct instance_list list = function_instances(&resolver->functions, function);
+	size_t first = instances->count;
+	bool has_exact = false;
+
+	for (size_t i = 0; i < list.count; i++) {
+		const struct source_file *file =
+			request->file ? instance_file(resolver, list.items[i]) : NULL;
+		bool is_exact = file && equal(file->path, request->file);
+
+		/* A whole path may be a suffix of another, and then it means itself. */
+		if (is_exact && !has_exact)
+			instances->count = first;
+		has_exact |= is_exact;
+		if (!request->file || (has_exact ? is_exact : file_matches(file, request->file)))
+			vec_push(arena, instances, list.items[i]);
+	}
+}
+
+/* A clone's symbol selects that clone alone; an alias, the whole function. */
+static bool add_symbol(struct resolver *resolver, const struct request *request, u32_vec *instances,
+		       struct arena *arena)
+{
+	const struct symbols *symbols = &resolver->image->symbols;
+	bool is_known = false;
+
+	for (const struct symbol *symbol = symbol_named(symbols, request->function); symbol;
+	     symbol = symbol_next_namesake(symbols, symbol)) {
+		uint32_t function = resolver_function_of_symbol(resolver, symbol);
+		uint32_t host = function == NO_INDEX
+					? NO_INDEX
+					: host_at(&resolver->functions, symbol->address);
+
+		if (host != NO_INDEX && strchr(symbol->name, '.')) {
+			if (!request->file ||
+			    file_matches(instance_file(resolver, host), request->file))
+				vec_push(arena, instances, host);
+		} else if (function != NO_INDEX) {
+			add_function(resolver, request, function, instances, arena);
+		}
+		is_known |= function != NO_INDEX;
+	}
+	vec_sort_unique(instances, compare_u32);
+	return is_known;
+}
+
+static bool add_matches(struct resolver *resolver, const struct request *request,
+			u32_vec *instances, struct arena *arena)
+{
+	const struct names *names = &resolver->functions.names;
+	string_vec matches = {0};
+
+	vec_each(name, &names->strings) {
+		if (!fnmatch(request->function, *name, 0))
+			vec_push(arena, &matches, *name);
+	}
+	vec_sort(&matches, compare_strings);
+	vec_each(name, &matches)
+		add_function(resolver, request, names_find(names, *name), instances, arena);
+	return matches.count;
+}
+
+static bool no_such_function(const struct resolver *resolver, const struct request *request,
+			     struct arena *arena, struct error *error)
+{
+	struct nearest nearest = {.typed = request->function};
+
+	if (request->function_is_glob)
+		return fail(error, ENOENT, "no function matches '%s'", request->function);
+	vec_each(name, &resolver->functions.names.strings)
+		nearest_consider(&nearest, *name);
+	return fail(error, ENOENT, "no function '%s' in this image%s", request->function,
+		    nearest_question(&nearest, arena));
+}
+
+bool select_instances(struct resolver *resolver, const struct request *request, u32_vec *instances,
+		      struct arena *arena, struct error *error)
+{
+	uint32_t function = resolver_function_named(resolver, request->function);
+
+	if (function != NO_INDEX)
+		add_function(resolver, request, function, instances, arena);
+	else if (!(request->function_is_glob ? add_matches : add_symbol)(resolver, request,
+									 instances, arena))
+		return no_such_function(resolver, request, arena, error);
+	if (!instances->count)
+		return fail(error, ENOENT, "no function '%s' in a file named '%s'",
+			    request->function, request->file ? request->file : "");
+	return true;
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool select_file(struct resolver *resolver, const char *suffix, const struct indexed_file **file,
+		 struct error *error)
+{
+	const struct files *files = resolver_files(resolver);
+	size_t exact = partition_point(files->all.items, files->all.count, item,
+				       strcmp(item->path, suffix) < 0);
+	struct nearest nearest = {.typed = base_name(suffix)};
+	AUTO_ARENA struct arena arena = {0};
+	AUTO_TEXT struct text named = {0};
+	size_t count = 0;
+
+	if (exact < files->all.count && equal(files->all.items[exact].path, suffix)) {
+		*file = &files->all.items[exact];
+		return true;
+	}
+	vec_each(item, &files->all) {
+		nearest_consider(&nearest, base_name(item->path));
+		if (!file_matches(item->items->file, suffix))
+			continue;
+		*file = item;
+		if (count++ < FILES_TO_NAME)
+			text_printf(&named, "%s%s", count > 1 ? ", " : "", item->path);
+	}
+	if (count > 1)
+		return fail(
+			error, ENOENT,
+			"%zu files are named '%s' (%s%s); give more of the path, with %%2F for '/'",
+			count, suffix, text_string(&named), count > FILES_TO_NAME ? ", ..." : "");
+	return count || fail(error, ENOENT, "no source file '%s' has code in this image%s", suffix,
+			     nearest_question(&nearest, &arena));
+}
+
+void visit_instances(struct resolver *resolver, const u32_vec *instances, copy_visitor *visit,
+		     void *context)
+{
+	for (size_t i = 0; i < instances->count;) {
+		AUTO_BODY struct body body = body_open(
+			resolver, instance_host(&resolver->functions, instances->items[i]));
+
+		for (; i < instances->count && instances->items[i] - body.host < body.copy_count;
+		     i++)
+			visit(context, &body, body_copy(&body, instances->items[i]));
+	}
+}
+
+void visit_file(struct resolver *resolver, const struct indexed_file *file, uint32_t first_line,
+		uint32_t last_line, copy_visitor *visit, void *context)
+{
+	vec_each(use, file) {
+		if (use->last_line < first_line || use->first_line > last_line)
+			continue;
+		AUTO_BODY struct body body = body_open(resolver, use->host);
+
+		for (uint32_t i = 0; i < body.copy_count; i++) {
+			struct copy *copy = body_located_copy(&body, i);
+
+			if (copy->file == use->file && copy->line <= last_line)
+				visit(context, &body, copy);
+		}
+	}
+}

@@ -1,0 +1,116 @@
+#include "resolver/debuginfo/files.h"
+
+#include "resolver/base/text.h"
+#include "resolver/debuginfo/dwarf/line_table.h"
+
+enum {
+	INSTANCES_PER_JOB = 2048
+};
+
+typedef VEC(struct file_use) use_vec;
+
+struct build {
+	struct functions *functions;
+	use_vec uses[MAX_WORKERS];
+};
+
+/* Widens the host's use of that file, which is among those from `first` on, or adds it. */
+static void note_line(use_vec *uses, size_t first, struct file_use use)
+{
+	if (!use.file || !use.first_line)
+		return;
+	for (size_t i = uses->count; i-- > first;) {
+		struct file_use *held = &uses->items[i];
+
+		if (held->file == use.file) {
+			held->first_line = MIN(held->first_line, use.first_line);
+			held->last_line = MAX(held->last_line, use.first_line);
+			return;
+		}
+	}
+	use.last_line = use.first_line;
+	vec_push(NULL, uses, use);
+}
+
+static void note_host(struct functions *functions, uint32_t host, use_vec *uses, row_vec *rows)
+{
+	const struct unit *unit = host_unit(functions, host);
+	size_t first = uses->count;
+
+	if (!unit)
+		return;
+	AUTO_ARENA struct arena arena = {0};
+	range_vec ranges = instance_ranges(functions, host, &arena);
+
+	rows->count = 0;
+	vec_each(range, &ranges)
+		unit_rows(unit, *range, rows, NULL);
+	vec_each(row, rows)
+		note_line(uses, first, (struct file_use){row->file, host, row->line, 0});
+
+	/* A function's first line, and a line that only calls an inlined one, may have no row. */
+	for (uint32_t i = host, end = host_end(functions, host); i < end; i++) {
+		struct die die = instance_die(functions, i);
+
+		note_line(uses, first,
+			  (struct file_use){die_file(die, DW_AT_decl_file), host,
+					    (uint32_t)die_inherited_number(die, DW_AT_decl_line, 0),
+					    0});
+		if (i != host)
+			note_line(uses, first,
+				  (struct file_use){die_file(die, DW_AT_call_file), host,
+						    (uint32_t)die_number(die, DW_AT_call_line, 0),
+						    0});
+	}
+}
+
+static void index_job(void *context, size_t job, size_t worker)
+{
+	struct build *build = context;
+	size_t end = MIN((job + 1) * INSTANCES_PER_JOB, build->functions->instances.count);
+	row_vec rows = {0};
+
+	for (uint32_t i = (uint32_t)(job * INSTANCES_PER_JOB); i < end; i++) {
+		if (instance_at(build->functions, i)->parent == NO_INDEX)
+			note_host(build->functions, i, &build->uses[worker], &rows);
+	}
+	free(rows.items);
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+	const struct file_use *a = left;
+	const struct file_use *b = right;
+	int order = a->file == b->file ? 0 : strcmp(a->file->path, b->file->path);
+
+	return order ? order : COMPARE(a->host, b->host);
+}
+
+struct files *files_build(struct functions *functions)
+{
+	struct files *files = xcalloc(1, sizeof(*files));
+	struct build build = {.functions = functions};
+
+	run_parallel(functions->instances.count / INSTANCES_PER_JOB + 1, index_job, &build);
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
+		vec_each(use, &build.uses[i])
+			vec_push(NULL, &files->uses, *use);
+		free(build.uses[i].items);
+	}
+	vec_sort(&files->uses, compare_uses);
+	vec_each(use, &files->uses) {
+		if (!files->all.count || !equal(vec_last(&files->all)->path, use->file->path))
+			vec_push(NULL, &files->all, {use->file->path, use, 0});
+		vec_last(&files->all)->count++;
+	}
+	return files;
+}
+
+void files_destroy(struct files *files)
+{
+	if (!files)
+		return;
+	free(files->all.items);
+	free(files->uses.items);
+	free(files);
+}

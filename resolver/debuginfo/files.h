@@ -1,0 +1,28 @@
+/* The source files that have code, and for each the hosts that hold some of it. */
+#pragma once
+
+#include "resolver/debuginfo/functions.h"
+#include "resolver/debuginfo/source_file.h"
+
+/* A host has code from these lines of a file, though not from all between. */
+struct file_use {
+	const struct source_file *file;
+	uint32_t host;
+	uint32_t first_line;
+	uint32_t last_line;
+};
+
+struct indexed_file {
+	const char *path;
+	const struct file_use *items;
+	size_t count;
+};
+
+struct files {
+	VEC(struct indexed_file) all; /* by path */
+	VEC(struct file_use) uses;
+};
+
+/* Reads every line table, on all cores. */
+struct files *files_build(struct functions *functions);
+void files_destroy(struct files *files);

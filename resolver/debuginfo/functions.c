@@ -1,0 +1,285 @@
+#include "resolver/debuginfo/functions.h"
+
+#include "resolver/base/text.h"
+#include "resolver/debuginfo/dwarf/scan.h"
+
+struct build {
+	struct functions *functions;
+	struct side_jobs side_jobs;
+	found_vec *finds; /* for each unit */
+	atomic_size_t damaged_units;
+};
+
+static uint32_t symbol_index(const struct symbols *symbols, const struct symbol *symbol)
+{
+	return (uint32_t)(symbol - symbols->all.items);
+}
+
+/* The length of a symbol's name without what the compiler added, such as ".isra.0". */
+static size_t source_name_length(const char *name)
+{
+	return 1 + strcspn(name + 1, ".");
+}
+
+static bool is_symbol_of(const struct symbol *symbol, const char *name)
+{
+	return starts_with(symbol->name, name) && source_name_length(symbol->name) == strlen(name);
+}
+
+/*
+ * The symbol of the function that is entered at an address. Code has none if the linker
+ * discarded it, or if it is a weak function that was overridden.
+ */
+static const struct symbol *entry_symbol(const struct symbols *symbols, uint64_t entry,
+					 const char *name)
+{
+	const struct symbol *best = symbol_at(symbols, entry);
+
+	if (!best || !symbol_is_routine(best) ||
+	    (best->size && entry - best->address >= best->size))
+		return NULL;
+	if (is_symbol_of(best, name))
+		return best;
+	for (size_t i = symbols_code_from(symbols, best->address);
+	     i < symbols->code.count && code_symbol(symbols, i)->address == best->address; i++) {
+		if (is_symbol_of(code_symbol(symbols, i), name))
+			return code_symbol(symbols, i);
+	}
+	return best;
+}
+
+static void bind_host(const struct symbols *symbols, const struct unit *unit, struct found *found)
+{
+	const struct symbol *symbol = entry_symbol(symbols, found->entry, found->name);
+
+	/* The ranges of a function that was split may list its cold part first. */
+	if (symbol && symbol_has_suffix(symbol, "cold")) {
+		AUTO_ARENA struct arena arena = {0};
+		range_vec ranges = die_ranges(die_at(unit, found->die), &arena);
+
+		vec_each(range, &ranges) {
+			const struct symbol *hot = entry_symbol(symbols, range->start, found->name);
+
+			if (hot && !symbol_has_suffix(hot, "cold"))
+				symbol = hot;
+		}
+	}
+	if (symbol)
+		found->symbol = symbol_index(symbols, symbol);
+}
+
+static void scan_job(void *context, size_t job, size_t worker)
+{
+	struct build *build = context;
+
+	(void)worker;
+	if (!job)
+		build->side_jobs.first(build->side_jobs.context);
+	else if (!scan_unit(dwarf_unit(build->functions->dwarf, (uint32_t)job - 1),
+			    &build->finds[job - 1]))
+		build->damaged_units++;
+}
+
+static void bind_job(void *context, size_t job, size_t worker)
+{
+	struct build *build = context;
+	const struct functions *functions = build->functions;
+
+	(void)worker;
+	if (!job) {
+		build->side_jobs.second(build->side_jobs.context);
+		return;
+	}
+	vec_each(found, &build->finds[job - 1]) {
+		if (found->parent == NO_INDEX)
+			bind_host(&functions->image->symbols,
+				  dwarf_unit(functions->dwarf, (uint32_t)job - 1), found);
+	}
+}
+
+static void add_finds(struct functions *functions, uint32_t unit, const found_vec *finds)
+{
+	uint32_t shift = 0; /* from an index among the finds to one among the instances */
+	bool is_alive = false;
+
+	for (uint32_t i = 0; i < finds->count; i++) {
+		const struct found *found = &finds->items[i];
+		bool is_host = found->parent == NO_INDEX;
+
+		if (is_host) {
+			is_alive = found->symbol != NO_INDEX;
+			shift = (uint32_t)functions->instances.count - i;
+		}
+		if (!is_alive)
+			continue;
+		uint32_t function = names_add_hashed(&functions->names, found->name, found->hash);
+
+		if (is_host)
+			functions->function_of_symbol[found->symbol] = function;
+		vec_push(NULL, &functions->instances,
+			 {unit, found->die, is_host ? NO_INDEX : found->parent + shift, function,
+			  found->symbol});
+	}
+}
+
+static const char *source_name(struct functions *functions, const struct symbol *symbol)
+{
+	size_t length = source_name_length(symbol->name);
+
+	return symbol->name[length] ? arena_strndup(&functions->arena, symbol->name, length)
+				    : symbol->name;
+}
+
+/* The function that the symbols from `first` to `end` in the code, all at one address, name. */
+static uint32_t function_of_aliases(struct functions *functions, size_t first, size_t end)
+{
+	const struct symbols *symbols = &functions->image->symbols;
+	const struct symbol *chosen = code_symbol(symbols, first);
+
+	for (size_t i = first; i < end; i++) {
+		if (functions->function_of_symbol[symbols->code.items[i]] != NO_INDEX)
+			return functions->function_of_symbol[symbols->code.items[i]];
+	}
+	if (symbol_has_suffix(chosen, "cold"))
+		return NO_INDEX;
+	/* A name that is a function already cannot be a link to another. */
+	for (size_t i = end; i-- > first;) {
+		const struct symbol *alias = code_symbol(symbols, i);
+
+		if (symbol_is_routine(alias) &&
+		    names_find(&functions->names, alias->name) != NO_INDEX)
+			chosen = alias;
+	}
+	uint32_t function = names_add(&functions->names, source_name(functions, chosen));
+
+	vec_push(NULL, &functions->instances,
+		 {NO_INDEX, 0, NO_INDEX, function, symbol_index(symbols, chosen)});
+	return function;
+}
+
+/* Adds the routines that have no DWARF, and ties aliases and cold parts to their functions. */
+static void add_symbols(struct functions *functions)
+{
+	const struct symbols *symbols = &functions->image->symbols;
+
+	for (size_t first = 0, end = 0; first < symbols->code.count; first = end) {
+		const struct symbol *best = code_symbol(symbols, first);
+
+		while (end < symbols->code.count &&
+		       code_symbol(symbols, end)->address == best->address)
+			end++;
+		if (!symbol_is_routine(best))
+			continue;
+		uint32_t function = function_of_aliases(functions, first, end);
+
+		if (function == NO_INDEX)
+			function = names_find(&functions->names, source_name(functions, best));
+		for (size_t i = first; i < end; i++) {
+			uint32_t *own = &functions->function_of_symbol[symbols->code.items[i]];
+
+			if (*own == NO_INDEX && symbol_is_routine(code_symbol(symbols, i)))
+				*own = function;
+		}
+	}
+}
+
+static void group_instances(struct functions *functions)
+{
+	size_t count = functions->names.strings.count;
+	uint32_t *starts = xcalloc(count + 2, sizeof(*starts));
+
+	/* Counted two ahead, so that filling the groups leaves each start in its place. */
+	vec_each(instance, &functions->instances)
+		starts[instance->function + 2]++;
+	for (size_t i = 2; i < count + 2; i++)
+		starts[i] += starts[i - 1];
+	functions->by_function = xcalloc(functions->instances.count, sizeof(uint32_t));
+	for (uint32_t i = 0; i < functions->instances.count; i++)
+		functions->by_function[starts[instance_at(functions, i)->function + 1]++] = i;
+	functions->group_starts = starts;
+}
+
+void functions_build(struct functions *functions, struct dwarf *dwarf, struct side_jobs side_jobs)
+{
+	size_t unit_count = dwarf->main.units.count;
+	AUTO_FREE found_vec *finds = xcalloc(unit_count, sizeof(*finds));
+	struct build build = {functions, side_jobs, finds, 0};
+	const struct symbols *symbols = &dwarf->image->symbols;
+
+	*functions = (struct functions){.image = dwarf->image, .dwarf = dwarf};
+	run_parallel(unit_count + 1, scan_job, &build);
+	run_parallel(unit_count + 1, bind_job, &build);
+	functions->damaged_units = build.damaged_units;
+
+	functions->function_of_symbol = xcalloc(symbols->all.count, sizeof(uint32_t));
+	memset(functions->function_of_symbol, 0xff, symbols->all.count * sizeof(uint32_t));
+	names_reserve(&functions->names, 2 * symbols->code.count);
+	for (uint32_t unit = 0; unit < unit_count; unit++) {
+		add_finds(functions, unit, &finds[unit]);
+		free(finds[unit].items);
+	}
+	add_symbols(functions);
+	group_instances(functions);
+}
+
+struct instance_list function_instances(const struct functions *functions, uint32_t function)
+{
+	const uint32_t *start = &functions->group_starts[function];
+
+	return (struct instance_list){functions->by_function + start[0], start[1] - start[0]};
+}
+
+uint32_t instance_host(const struct functions *functions, uint32_t instance)
+{
+	while (instance_at(functions, instance)->parent != NO_INDEX)
+		instance = instance_at(functions, instance)->parent;
+	return instance;
+}
+
+uint32_t host_end(const struct functions *functions, uint32_t host)
+{
+	uint32_t end = host + 1;
+
+	while (end < functions->instances.count && instance_at(functions, end)->parent != NO_INDEX)
+		end++;
+	return end;
+}
+
+const struct symbol *host_symbol(const struct functions *functions, uint32_t host)
+{
+	return &functions->image->symbols.all.items[instance_at(functions, host)->symbol];
+}
+
+struct die instance_die(const struct functions *functions, uint32_t instance)
+{
+	const struct instance *held = instance_at(functions, instance);
+
+	if (held->unit == NO_INDEX)
+		return (struct die){0};
+	return die_at(dwarf_unit(functions->dwarf, held->unit), held->die);
+}
+
+range_vec instance_ranges(const struct functions *functions, uint32_t instance, struct arena *arena)
+{
+	if (instance_at(functions, instance)->unit != NO_INDEX)
+		return die_ranges(instance_die(functions, instance), arena);
+
+	const struct symbol *symbol = host_symbol(functions, instance);
+	uint64_t end = symbol->size ? symbol->address + symbol->size
+				    : symbol_extent_end(&functions->image->symbols, symbol);
+	range_vec ranges = {0};
+
+	vec_push(arena, &ranges, {symbol->address, end});
+	return ranges;
+}
+
+void functions_release(struct functions *functions)
+{
+	address_maps_release(functions);
+	names_release(&functions->names);
+	free(functions->instances.items);
+	free(functions->by_function);
+	free(functions->group_starts);
+	free(functions->function_of_symbol);
+	arena_release(&functions->arena);
+}

@@ -1,0 +1,62 @@
+#include "resolver/locate/links.h"
+
+#include <zlib.h>
+
+static struct cursor link_cursor(const struct elf_file *file, const char *section)
+{
+	return cursor_at(elf_section_bytes(file, section), 0, file->big_endian);
+}
+
+const char *debug_link_name(const struct elf_file *file)
+{
+	struct cursor link = link_cursor(file, ".gnu_debuglink");
+	const char *name = cursor_string(&link);
+
+	return name && *name ? name : NULL;
+}
+
+bool debug_link_allows(const struct elf_file *file, const struct elf_file *debug)
+{
+	struct cursor link = link_cursor(file, ".gnu_debuglink");
+	const char *name = cursor_string(&link);
+
+	if (!name)
+		return true;
+	cursor_take(&link, -(strlen(name) + 1) % 4);
+	return cursor_uint(&link, 4) == crc32_z(0, debug->mapping->data, debug->mapping->size);
+}
+
+static struct shared_link read_supplement(const struct elf_file *file, bool *is_supplement,
+					  struct arena *arena)
+{
+	struct cursor link = link_cursor(file, ".debug_sup");
+
+	cursor_uint(&link, 2); /* the version */
+	*is_supplement = cursor_u8(&link);
+	const char *name = cursor_string(&link);
+	struct bytes id = cursor_take(&link, cursor_uleb(&link));
+
+	return id.size ? (struct shared_link){name, id_in_hex(id, arena)} : (struct shared_link){0};
+}
+
+struct shared_link shared_link_of(const struct elf_file *file, struct arena *arena)
+{
+	struct cursor link = link_cursor(file, ".gnu_debugaltlink");
+	const char *name = cursor_string(&link);
+	bool is_supplement;
+
+	if (name && cursor_left(&link))
+		return (struct shared_link){
+			name, id_in_hex(cursor_take(&link, cursor_left(&link)), arena)};
+	struct shared_link supplement = read_supplement(file, &is_supplement, arena);
+
+	return is_supplement ? (struct shared_link){0} : supplement;
+}
+
+const char *shared_file_id(const struct elf_file *file, struct arena *arena)
+{
+	bool is_supplement;
+	struct shared_link supplement = read_supplement(file, &is_supplement, arena);
+
+	return is_supplement ? supplement.id : file->build_id;
+}

@@ -1,0 +1,254 @@
+#include "resolver/locate/sources.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "resolver/base/hash.h"
+#include "resolver/base/log.h"
+#include "resolver/base/threads.h"
+#include "resolver/locate/download.h"
+#include "resolver/locate/folders.h"
+
+enum {
+	MAX_SOURCE_SIZE = 32 << 20,
+	/* After this many in a row the server is left alone, or `find` would take hours. */
+	MAX_TIMEOUTS = 3,
+};
+
+/* What was found for a file, the first time that it was asked for. */
+struct answer {
+	char *path; /* NULL if nothing was */
+	uint64_t hash;
+	char *excuse; /* why not */
+	atomic_bool was_seen_changed;
+};
+
+struct sources {
+	const char *folder;
+	atomic_uint timeouts;
+	pthread_mutex_t lock; /* for what follows; never held during a search */
+	struct names keys;
+	VEC(struct lazy *) answers;
+	struct arena arena;
+};
+
+struct search {
+	struct sources *sources;
+	const struct image *image;
+	const char *compiled_path;
+	const char *relative_path;
+	struct answer *answer;
+	struct arena arena;
+};
+
+struct sources *sources_create(const char *folder)
+{
+	struct sources *sources = xcalloc(1, sizeof(*sources));
+
+	if (folder)
+		sources->folder = path_absolute(folder, &sources->arena);
+	return sources;
+}
+
+void sources_destroy(struct sources *sources)
+{
+	if (!sources)
+		return;
+	vec_each(lazy, &sources->answers) {
+		struct answer *answer = lazy_peek(*lazy);
+
+		free(answer->path);
+		free(answer->excuse);
+		free(answer);
+	}
+	names_release(&sources->keys);
+	arena_release(&sources->arena);
+	free(sources);
+}
+
+static bool is_named_like_source(const char *path)
+{
+	static const char *const extensions[] = {
+		".c",	".h",	".S",	".s",	".asm", ".rs",	".cc",	".cpp", ".cxx", ".C", ".hh",
+		".hpp", ".hxx", ".tcc", ".ipp", ".inc", ".inl", ".def", ".go",	".zig", ".y", ".l",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+		if (ends_with(path, extensions[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_plausible(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_size > 0 &&
+	       status->st_size <= MAX_SOURCE_SIZE;
+}
+
+/* Only a regular file of bounded size that holds text. A device is not even opened. */
+static bool read_text(const char *path, struct text *text)
+{
+	struct stat status;
+	char block[16384];
+	ssize_t length;
+
+	if (lstat(path, &status) || !is_plausible(&status))
+		return false;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+
+	if (fd < 0)
+		return false;
+	while ((length = read(fd, block, sizeof(block))) > 0 && text->length <= MAX_SOURCE_SIZE &&
+	       !memchr(block, 0, (size_t)length))
+		text_add_bytes(text, block, (size_t)length);
+	close(fd);
+	return length == 0;
+}
+
+static bool settle_on(struct search *search, const char *path)
+{
+	AUTO_TEXT struct text text = {0};
+
+	if (!read_text(path, &text))
+		return false;
+	search->answer->path = xstrdup(path);
+	search->answer->hash = hash_bytes(0, text_string(&text), text.length);
+	return true;
+}
+
+/* It is the name at the end of any symlinks that must look like source. */
+static bool try_below(struct search *search, const char *folder, const char *path)
+{
+	AUTO_FREE char *real = realpath(arena_printf(&search->arena, "%s/%s", folder, path), NULL);
+
+	return real && is_named_like_source(real) && settle_on(search, real);
+}
+
+/*
+ * Drops leading parts of the compiled path until its folder is one in the tree. Going further
+ * would take lib/string.c for a missing arch/x86/lib/string.c.
+ */
+static bool try_tree(struct search *search, const char *tree)
+{
+	if (try_below(search, tree, search->relative_path))
+		return true;
+	for (const char *rest = search->compiled_path; rest; rest = strchr(rest, '/')) {
+		rest += strspn(rest, "/");
+		if (strstr(rest, "../"))
+			continue;
+		if (try_below(search, tree, rest))
+			return true;
+		if (is_folder(arena_printf(&search->arena, "%s/%s", tree,
+					   path_folder(rest, &search->arena))))
+			break;
+	}
+	return false;
+}
+
+static bool try_beside(struct search *search, const struct elf_file *file)
+{
+	const char *folder = path_folder(file->mapping->path, &search->arena);
+	const char *root = package_root(file->mapping->path, &search->arena);
+
+	/* A kernel that was built with O= has a link to its source. */
+	return try_below(search, folder, search->relative_path) ||
+	       try_below(search, arena_printf(&search->arena, "%s/source", folder),
+			 search->relative_path) ||
+	       (root && try_below(search, root, search->compiled_path));
+}
+
+static bool try_this_machine(struct search *search)
+{
+	const char *folder = search->sources->folder;
+
+	return (folder && try_tree(search, folder)) ||
+	       (*search->compiled_path == '/' && try_below(search, "", search->compiled_path)) ||
+	       try_beside(search, search->image->debug) || try_beside(search, search->image->code);
+}
+
+static bool try_server(struct search *search, struct error *error)
+{
+	struct sources *sources = search->sources;
+
+	if (sources->timeouts >= MAX_TIMEOUTS)
+		return fail(error, ETIMEDOUT, "debuginfod was too slow %d times in a row",
+			    MAX_TIMEOUTS);
+	AUTO_FREE char *path =
+		download(DOWNLOAD_SOURCE, search->image->build_id, search->compiled_path, error);
+
+	if (!path && error->code == ETIMEDOUT)
+		sources->timeouts++;
+	else
+		sources->timeouts = 0;
+	if (!path)
+		return false;
+	return settle_on(search, path) || fail(error, ENOENT, "what debuginfod sent is not text");
+}
+
+static void *find_answer(void *context)
+{
+	struct search *search = context;
+	const char *folder = search->sources->folder;
+	struct answer *answer = search->answer = xcalloc(1, sizeof(*answer));
+	struct error remote = {0};
+
+	if (!is_named_like_source(search->compiled_path)) {
+		answer->excuse = xstrdup("is not shown, since it is not named like a source file");
+		return answer;
+	}
+	if (try_this_machine(search))
+		return answer;
+	if (downloads_are_enabled() && search->image->build_id && *search->compiled_path == '/' &&
+	    try_server(search, &remote))
+		return answer;
+	answer->excuse = xprintf("was not found%s%s%s%s; give the source tree with -o source=DIR",
+				 folder ? " under " : "", folder ? folder : "",
+				 remote.code ? ", and " : "", remote.text);
+	return answer;
+}
+
+static struct lazy *answer_slot(struct sources *sources, const char *key)
+{
+	pthread_mutex_lock(&sources->lock);
+	uint32_t number = names_find(&sources->keys, key);
+
+	if (number == NO_INDEX) {
+		number = names_add(&sources->keys, arena_strdup(&sources->arena, key));
+		vec_push(&sources->arena, &sources->answers,
+			 arena_new(&sources->arena, struct lazy));
+	}
+	struct lazy *slot = sources->answers.items[number];
+
+	pthread_mutex_unlock(&sources->lock);
+	return slot;
+}
+
+bool sources_read(struct sources *sources, const struct image *image, const char *compiled_path,
+		  const char *relative_path, struct text *text, struct error *error)
+{
+	struct search search = {
+		.sources = sources,
+		.image = image,
+		.compiled_path = compiled_path,
+		.relative_path = relative_path,
+	};
+	AUTO_FREE char *key = xprintf("%s\n%s", image->debug->mapping->path, compiled_path);
+	struct answer *answer = lazy_get(answer_slot(sources, key), find_answer, &search);
+	AUTO_TEXT struct text content = {0};
+
+	arena_release(&search.arena);
+	if (!answer->path)
+		return fail(error, ENOENT, "%s %s", relative_path, answer->excuse);
+	if (!read_text(answer->path, &content) ||
+	    hash_bytes(0, text_string(&content), content.length) != answer->hash) {
+		error_set(error, EIO, "%s: has changed since it was first read; mount again",
+			  answer->path);
+		if (!atomic_exchange(&answer->was_seen_changed, true))
+			log_line("%s", error->text);
+		return false;
+	}
+	text_add_bytes(text, text_string(&content), content.length);
+	return true;
+}

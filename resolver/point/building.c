@@ -1,0 +1,169 @@
+#include "resolver/point/building.h"
+
+#include "resolver/base/text.h"
+#include "resolver/point/warnings.h"
+#include "resolver/site/placing.h"
+
+struct building building_start(struct resolver *resolver, const struct request *request,
+			       struct point *point)
+{
+	return (struct building){
+		.resolver = resolver,
+		.request = request,
+		.point = point,
+		.records = arena_alloc(&point->arena, request->arguments.count,
+				       sizeof(struct argument_record)),
+	};
+}
+
+void add_note(struct building *building, const char *format, ...)
+{
+	struct point *point = building->point;
+	va_list values;
+
+	va_start(values, format);
+	const char *note = arena_vprintf(&point->arena, format, values);
+
+	va_end(values);
+	if (!point->notes.count || !equal(*vec_last(&point->notes), note))
+		vec_push(&point->arena, &point->notes, note);
+}
+
+bool takes_copy(struct building *building, const struct copy *copy)
+{
+	if (!copy->whole->parent)
+		return true;
+	building->skipped_inlines += building->resolver->options.no_inlines && !copy->is_part;
+	return !building->resolver->options.no_inlines && !building->request->out_of_line_only;
+}
+
+static const char *path_of(const struct source_file *file)
+{
+	return file ? file->path : NULL;
+}
+
+static void add_positions(struct body *body, const struct spot *spot, struct site *site,
+			  struct arena *arena)
+{
+	struct copy *copy = copy_locate(body, spot->copy);
+	const struct row *row =
+		spot->at.view == LAST_VIEW ? body_row_at(body, spot->at.address) : NULL;
+	struct position own = {copy_name(body, copy), path_of(copy->file),
+			       spot->line ? spot->line : copy->line};
+
+	if (row && row->line)
+		own = (struct position){own.function, path_of(row->file), row->line};
+	vec_push(arena, &site->positions, own);
+	for (copy = copy_locate(body, copy->whole); copy->parent;
+	     copy = copy_locate(body, copy->parent->whole))
+		vec_push(
+			arena, &site->positions,
+			{copy_name(body, copy->parent), path_of(copy->call_file), copy->call_line});
+}
+
+static void finish_site(struct building *building, struct vantage *vantage,
+			const struct marker *marker, struct site *site)
+{
+	const struct request *request = building->request;
+	struct point *point = building->point;
+	AUTO_ARENA struct arena scratch = {0};
+
+	vantage->resolver = building->resolver;
+	vantage->probed = point->is_return ? 0 : site->address;
+	vantage->detail = request->detail;
+	vantage->arena = &point->arena;
+	vantage->scratch = &scratch;
+	if (request->detail != DETAIL_SITES || request->arguments.count)
+		fill_site(vantage, request, marker, building->records, site);
+	vantage->scratch = NULL;
+	vec_push(&point->arena, &point->sites, *site);
+}
+
+static void add_placed(struct building *building, struct vantage *vantage, struct site *site)
+{
+	struct arena *arena = &building->point->arena;
+
+	if (building->request->detail == DETAIL_FULL) {
+		add_positions(vantage->body, vantage->spot, site, arena);
+		add_warnings(vantage->body, vantage->spot, site, arena);
+	}
+	finish_site(building, vantage, NULL, site);
+}
+
+/* What was moved here from behind comes first, and what was moved here from ahead comes last. */
+static uint64_t rank_at_address(const struct spot *spot, uint64_t address, bool is_ahead)
+{
+	const uint64_t own = UINT64_C(1) << 31;
+	uint64_t distance =
+		MIN(MAX(address, spot->at.address) - MIN(address, spot->at.address), own - 1);
+
+	return (is_ahead ? own - distance : own + distance) << 32 | spot->at.view;
+}
+
+static void add_site(struct building *building, struct body *body, const struct spot *spot,
+		     bool takes_flaws)
+{
+	struct arena *arena = &building->point->arena;
+	struct vantage vantage = {.body = body, .spot = spot};
+	struct site site = {
+		.function = copy_name(body, spot->copy),
+		.is_inlined = spot->copy->whole->parent,
+		.relative_line = spot->kind == SPOT_LINE ? spot->line - spot->copy->line : 0,
+	};
+	struct site twin;
+
+	if (building->point->sites.count > MAX_SITES)
+		return;
+	vantage.move = place_spot(body, spot, &site, arena);
+	vantage.address = site.address;
+	site.rank = rank_at_address(spot, site.address, vantage.move.is_ahead || !spot->stand_in);
+	apply_flaw(spot, takes_flaws, &site, arena);
+	/* A stand-in is conditional only where its line is too. */
+	if (site.is_given && !spot->stand_in && is_predicated(body, &site, &twin, arena)) {
+		if (twin.address && spot->kind != SPOT_INSTRUCTION) {
+			twin.rank = rank_at_address(spot, twin.address, true);
+			add_placed(building, &vantage, &twin);
+		} else {
+			vec_push(arena, &site.warnings,
+				 "the instruction is conditional, and the kernel fires a probe "
+				 "on it only when its condition holds");
+		}
+	}
+	add_placed(building, &vantage, &site);
+}
+
+void add_spot(struct building *building, struct body *body, const struct spot *spot)
+{
+	add_site(building, body, spot, true);
+}
+
+void add_spots(struct building *building, struct body *body, const spot_vec *spots)
+{
+	enum point_kind kind = building->request->kind;
+	/* Who names one line may have it with a warning, if there is nothing better. */
+	bool takes_flaws =
+		(kind == POINT_LINE || kind == POINT_FILE_LINE) && !has_flawless_spot(spots);
+
+	vec_each(spot, spots)
+		add_site(building, body, spot, takes_flaws);
+}
+
+void add_marker(struct building *building, const struct marker *marker)
+{
+	struct resolver *resolver = building->resolver;
+	struct arena *arena = &building->point->arena;
+	struct site site = {.address = marker->address, .function = marker->name};
+	struct vantage vantage = {.address = marker->address};
+	const struct section *counters = elf_section_at(resolver->image->code, marker->semaphore);
+
+	place_address(resolver, PROBE_INSTRUCTION, &site, arena);
+	if (marker->semaphore && counters && counters->data)
+		site.reference_counter =
+			(uint64_t)(counters->data - resolver->image->code->mapping->data) +
+			marker->semaphore - counters->address;
+	else if (marker->semaphore)
+		vec_push(arena, &site.warnings,
+			 "its semaphore is not in the file, so the program may never reach the "
+			 "marker");
+	finish_site(building, &vantage, marker, &site);
+}

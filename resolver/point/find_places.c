@@ -1,0 +1,251 @@
+/* Points that are not source lines: entries, returns, instructions and markers. */
+#include <inttypes.h>
+
+#include "resolver/base/text.h"
+#include "resolver/point/finders.h"
+#include "resolver/point/parallel.h"
+
+/* How many hosts a note names. */
+enum {
+	HOSTS_TO_NAME = 64
+};
+
+static void add_entries(void *context, struct body *body, struct copy *copy)
+{
+	spot_vec spots = {0};
+
+	if (takes_copy(context, copy))
+		entry_spots(body, copy, &spots);
+	add_spots(context, body, &spots);
+}
+
+/* Identical functions may be folded into one, under whose name the code is then listed. */
+static void note_folding(struct building *building)
+{
+	const struct resolver *resolver = building->resolver;
+	const char *name = building->request->function;
+	const struct symbol *symbol = symbol_named(&resolver->image->symbols, name);
+	uint32_t own = resolver_function_named(resolver, name);
+	uint32_t other = symbol ? resolver_function_of_symbol(resolver, symbol) : NO_INDEX;
+
+	if (own != NO_INDEX && other != NO_INDEX && other != own)
+		add_note(building,
+			 "the symbol %s is another name of %s: calls to it are seen there", name,
+			 resolver_function_name(resolver, other));
+}
+
+bool find_entry(struct building *building, struct error *error)
+{
+	AUTO_ARENA struct arena arena = {0};
+	u32_vec instances = {0};
+
+	if (!select_instances(building->resolver, building->request, &instances, &arena, error))
+		return false;
+	if (building->request->out_of_line_only) {
+		size_t kept = 0;
+
+		vec_each(instance, &instances) {
+			if (instance_at(&building->resolver->functions, *instance)->parent ==
+			    NO_INDEX)
+				instances.items[kept++] = *instance;
+		}
+		instances.count = kept;
+	}
+	build_in_parallel(building, &instances, add_entries);
+	note_folding(building);
+	if (!building->point->sites.count && !building->skipped_inlines)
+		add_note(building,
+			 "only a part that the compiler split off %s is left, and that is no "
+			 "entry; probe its lines",
+			 building->request->function);
+	return true;
+}
+
+struct returns {
+	struct building *building;
+	struct arena *arena;
+	size_t inlined;
+	string_vec hosts;
+};
+
+static void add_return(void *context, struct body *body, struct copy *copy)
+{
+	struct returns *returns = context;
+	struct spot spot = {.kind = SPOT_RETURN, .at = {body->symbol->address, 0}, .copy = copy};
+
+	if (copy->is_part)
+		return;
+	if (!copy->parent) {
+		add_spot(returns->building, body, &spot);
+		if (die_inherited_number(copy->die, DW_AT_noreturn, false))
+			add_note(returns->building, "%s never returns, so this never fires",
+				 copy_name(body, copy));
+		return;
+	}
+	returns->inlined++;
+	vec_push(returns->arena, &returns->hosts, copy_name(body, body_host(body)));
+}
+
+bool find_return(struct building *building, struct error *error)
+{
+	AUTO_ARENA struct arena arena = {0};
+	AUTO_TEXT struct text hosts = {0};
+	struct returns returns = {.building = building, .arena = &arena};
+	u32_vec instances = {0};
+
+	if (!select_instances(building->resolver, building->request, &instances, &arena, error))
+		return false;
+	building->point->is_return = true;
+	visit_instances(building->resolver, &instances, add_return, &returns);
+	note_folding(building);
+	vec_sort_unique(&returns.hosts, compare_strings);
+	for (size_t i = 0; i < MIN(returns.hosts.count, HOSTS_TO_NAME); i++)
+		text_printf(&hosts, "%s%s", i ? ", " : "", returns.hosts.items[i]);
+	if (returns.hosts.count > HOSTS_TO_NAME)
+		text_printf(&hosts, " and %zu more", returns.hosts.count - HOSTS_TO_NAME);
+	if (returns.inlined)
+		add_note(building, "a return probe misses %zu inlined cop%s of %s, in: %s",
+			 returns.inlined, returns.inlined == 1 ? "y" : "ies",
+			 building->request->function, text_string(&hosts));
+	else if (!building->point->sites.count)
+		add_note(building,
+			 "only a part that the compiler split off %s is left, and its return is "
+			 "not the function's",
+			 building->request->function);
+	return true;
+}
+
+/* An inlined copy may start there too, but FUNC+0 means the function. */
+static bool is_at_or_before_entry(struct body *body, uint64_t address)
+{
+	const struct image *image = body->resolver->image;
+	struct code code = image_code(image, body->symbol);
+	struct instruction instruction;
+	size_t offset = 0;
+
+	if (address > body_host(body)->entry.address)
+		return false;
+	while (code.address + offset < address && offset < code.size && image->arch->decode &&
+	       image->arch->decode(&code, offset, &instruction))
+		offset += instruction.length;
+	return code.address + offset == address;
+}
+
+static bool add_instruction(struct building *building, uint64_t address, struct error *error)
+{
+	struct resolver *resolver = building->resolver;
+	uint32_t host = host_at(&resolver->functions, address);
+
+	if (host == NO_INDEX)
+		return fail(error, ENOENT, "address %#" PRIx64 " is in no function of this image",
+			    address);
+	AUTO_BODY struct body body = body_open(resolver, host);
+	const struct flow_graph *flow = body_flow(&body);
+	size_t after = partition_point(flow->nodes.items, flow->nodes.count, node,
+				       node->address <= address);
+	const struct symbol *symbol = symbol_at(&resolver->image->symbols, address);
+	struct spot spot = {.kind = SPOT_INSTRUCTION,
+			    .at = {address, LAST_VIEW},
+			    .copy = body_copy_at(&body, address)};
+
+	if (is_at_or_before_entry(&body, address)) {
+		spot.at.view = 0;
+		spot.copy = copy_locate(&body, body_host(&body));
+		spot.line = spot.copy->line;
+		add_spot(building, &body, &spot);
+		return true;
+	}
+	if (!after || !symbol)
+		return fail(error, ENOENT,
+			    "address %#" PRIx64 " is not the start of an instruction", address);
+	if (flow->nodes.items[after - 1].address != address) {
+		return fail(error, ENOENT,
+			    "%s+%" PRIu64 " is inside the instruction that starts at +%" PRIu64,
+			    symbol->name, address - symbol->address,
+			    flow->nodes.items[after - 1].address - symbol->address);
+	}
+	if (!flow->nodes.items[after - 1].is_reached) {
+		return fail(error, ENOENT, "no path leads to %s+%" PRIu64 ": it is data or padding",
+			    symbol->name, address - symbol->address);
+	}
+	const struct row *row = body_row_at(&body, address);
+
+	if (row && row->file == copy_locate(&body, spot.copy)->file && row->line >= spot.copy->line)
+		spot.line = row->line;
+	add_spot(building, &body, &spot);
+	return true;
+}
+
+static bool add_symbol_offset(struct building *building, const struct symbol *symbol,
+			      struct error *error)
+{
+	const struct symbols *symbols = &building->resolver->image->symbols;
+	uint64_t offset = building->request->offset;
+
+	/* A label such as _stext has no end of its own. */
+	if (symbol_is_routine(symbol) &&
+	    offset >= MAX(symbol->size, symbol_extent_end(symbols, symbol) - symbol->address))
+		return fail(error, ENOENT, "%s has only %" PRIu64 " bytes", symbol->name,
+			    symbol->size);
+	return add_instruction(building, symbol->address + offset, error);
+}
+
+bool find_offset(struct building *building, struct error *error)
+{
+	struct resolver *resolver = building->resolver;
+	const struct symbols *symbols = &resolver->image->symbols;
+	const struct request *request = building->request;
+	const struct symbol *symbol =
+		request->file ? NULL : symbol_named(symbols, request->function);
+	AUTO_ARENA struct arena arena = {0};
+	u32_vec instances = {0};
+	bool is_found = false;
+
+	for (; symbol; symbol = symbol_next_namesake(symbols, symbol)) {
+		if (symbol->is_code) {
+			is_found = true;
+			add_symbol_offset(building, symbol, error);
+		}
+	}
+	if (!is_found) {
+		if (!select_instances(resolver, request, &instances, &arena, error))
+			return false;
+		error_set(error, ENOENT,
+			  "%s is only inlined, so no offset counts from it; probe a line",
+			  request->function);
+	}
+	vec_each(instance, &instances) {
+		if (instance_at(&resolver->functions, *instance)->parent == NO_INDEX &&
+		    !symbol_has_suffix(host_symbol(&resolver->functions, *instance), "part"))
+			add_symbol_offset(building, host_symbol(&resolver->functions, *instance),
+					  error);
+	}
+	return building->point->sites.count;
+}
+
+bool find_address(struct building *building, struct error *error)
+{
+	if (building->resolver->image->kind == IMAGE_MODULE)
+		return fail(error, ENOENT, "a module has no fixed addresses; give SYMBOL+OFFSET");
+	return add_instruction(building, building->request->offset, error);
+}
+
+bool find_marker(struct building *building, struct error *error)
+{
+	const struct request *request = building->request;
+
+	vec_each(marker, &building->resolver->markers) {
+		if (!equal(marker->name, request->function) ||
+		    (request->provider && !equal(marker->provider, request->provider)))
+			continue;
+		if (marker->semaphore &&
+		    !resolver_abilities(building->resolver)->reference_counters)
+			return fail(error, ENOENT,
+				    "the marker fires only while its semaphore is raised, which "
+				    "kernels do from Linux 4.20 on");
+		add_marker(building, marker);
+	}
+	return building->point->sites.count ||
+	       fail(error, ENOENT, "no marker %s:%s in this program",
+		    request->provider ? request->provider : "*", request->function);
+}

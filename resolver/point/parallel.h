@@ -1,0 +1,8 @@
+/* Spreads the work of a point with many copies over all cores. */
+#pragma once
+
+#include "resolver/browse/selection.h"
+#include "resolver/point/building.h"
+
+/* As visit_instances(), for a visitor whose context is a `struct building`, and with its result. */
+void build_in_parallel(struct building *building, const u32_vec *instances, copy_visitor *visit);

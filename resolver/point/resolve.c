@@ -1,0 +1,52 @@
+/* Resolves a request: picks the finder for its kind, then checks and orders what that found. */
+#include "resolver/base/text.h"
+#include "resolver/point/finders.h"
+#include "resolver/point/room.h"
+
+static finder *const FINDERS[] = {
+	[POINT_ENTRY] = find_entry,	    [POINT_RETURN] = find_return,
+	[POINT_LINE] = find_line,	    [POINT_LINES] = find_lines,
+	[POINT_OFFSET] = find_offset,	    [POINT_PATTERN] = find_pattern,
+	[POINT_FILE_LINE] = find_file_line, [POINT_ADDRESS] = find_address,
+	[POINT_MARKER] = find_marker,
+};
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct site *a = left;
+	const struct site *b = right;
+
+	if (a->function != b->function)
+		return strcmp(a->function, b->function);
+	if (a->relative_line != b->relative_line)
+		return COMPARE(a->relative_line, b->relative_line);
+	/* The function itself comes first, so that it gets the event's plain name. */
+	if (a->is_inlined != b->is_inlined)
+		return COMPARE(a->is_inlined, b->is_inlined);
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: COMPARE(a->view, b->view);
+}
+
+bool resolve(struct resolver *resolver, const struct request *request, struct point *point,
+	     struct error *error)
+{
+	struct building building = building_start(resolver, request, point);
+
+	if (!FINDERS[request->kind](&building, error))
+		return false;
+	if (point->sites.count > MAX_SITES)
+		return fail(error, ENOENT,
+			    "this would be more than %d sites; ask for fewer functions", MAX_SITES);
+	for (size_t i = 0; i < request->arguments.count; i++) {
+		const struct argument_record *record = &building.records[i];
+
+		if (record->mistake && !record->made_sense &&
+		    !request->arguments.items[i].is_optional)
+			return fail(error, ENOENT, "%s", record->mistake);
+	}
+	if (building.skipped_inlines)
+		add_note(&building, "no_inlines is set, which leaves out the inlined copies");
+	vec_sort(&point->sites, compare_sites);
+	fit_into_room(&building);
+	return true;
+}
