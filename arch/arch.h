@@ -113,6 +113,14 @@ struct register_name {
 	const char *name; /* what the kernel takes after '%' */
 };
 
+/* How a static marker's note writes operands. All of it may be left zero. */
+struct assembler_syntax {
+	/* Turns a register's name into the kernel's, in place. False if a probe cannot read it. */
+	bool (*rename_register)(char *name, bool had_prefix);
+	char constant_prefix; /* if a bare number is something else */
+	bool bare_word_is_symbol;
+};
+
 struct arch {
 	const char *name;
 	uint16_t machine;
@@ -138,6 +146,8 @@ struct arch {
 	/* Bytes above the entry's stack pointer where a function may store its own parameters. */
 	uint16_t parameter_home_size;
 	bool stack_grows_up;
+	/* A function may take its parameters on the stack, whatever `argument_registers` says. */
+	bool may_pass_on_stack;
 	/* On a big-endian target, a struct smaller than a register is in its low bits. */
 	bool small_struct_is_low;
 	/* `$retval` is not always the result register. */
@@ -172,6 +182,8 @@ struct arch {
 	uint8_t slot_misplacement;
 	/* With that: how far above the stack pointer an instruction takes an address; else -1. */
 	int64_t (*stack_address_taken)(const struct code *code, size_t offset);
+
+	struct assembler_syntax assembler;
 
 	bool has_kprobes;
 	/*

@@ -276,6 +276,14 @@ static const struct forbidden_text forbidden[] = {
 
 static const struct alternative_layout alternatives[] = {{12, 10, 11}, {0}};
 
+static bool rename_register(char *name, bool had_prefix)
+{
+	(void)had_prefix;
+	if (*name == 'w')
+		*name = 'x';
+	return true;
+}
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.machine = EM_AARCH64,
@@ -291,6 +299,7 @@ const struct arch arch_arm64 = {
 	.jump_table = arm64_jump_table,
 	.entry_padding = entry_padding,
 	.return_address_is_signed = return_address_is_signed,
+	.assembler.rename_register = rename_register,
 	.has_kprobes = true,
 	.refusal = refusal,
 	.kernel = {.find_quirks = find_quirks,

@@ -1,4 +1,5 @@
 #include <elf.h>
+#include <string.h>
 
 #include "arch/decoding.h"
 #include "arch/ports.h"
@@ -338,15 +339,23 @@ static bool is_o32(uint32_t elf_flags)
 	return !(elf_flags & EF_MIPS_ABI2);
 }
 
+static bool rename_register(char *name, bool had_prefix)
+{
+	(void)had_prefix;
+	if (!strcmp(name, "fp"))
+		memcpy(name, "30", sizeof("30"));
+	return true;
+}
+
 /* `$retval` takes a non-zero a3 for a failed system call, and negates the register. */
-#define MIPS_COMMON                                                                           \
-	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA, \
-	.argument_registers = argument_registers, .result_registers = {2, 3},                 \
-	.retval_is_unreliable = true, .has_delay_slots = true, .decode = decode,              \
-	.has_kprobes = true, .refusal = refusal,                                              \
-	.kernel = {.steps_with_raised_count = true,                                           \
-		   .hazard = hazard,                                                          \
-		   .program_counter = "c0_epc"},                                              \
+#define MIPS_COMMON                                                                            \
+	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,  \
+	.argument_registers = argument_registers, .result_registers = {2, 3},                  \
+	.retval_is_unreliable = true, .has_delay_slots = true, .decode = decode,               \
+	.assembler.rename_register = rename_register, .has_kprobes = true, .refusal = refusal, \
+	.kernel = {.steps_with_raised_count = true,                                            \
+		   .hazard = hazard,                                                           \
+		   .program_counter = "c0_epc"},                                               \
 	.relocations = relocations
 
 const struct arch arch_mips = {

@@ -392,17 +392,18 @@ static const struct forbidden_text forbidden[] = {
 };
 
 /* `$retval` takes a set overflow bit for a failed system call, and negates the register. */
-#define POWERPC_COMMON                                                                             \
-	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,      \
-	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true,     \
-	.decode = decode, .entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal, \
-	.kernel = {.steps_with_raised_count = true,                                                \
-		   .forbidden = forbidden,                                                         \
-		   .program_counter = "nip",                                                       \
-		   .hazard = hazard,                                                               \
-		   .unlisted_trap_code = unlisted_trap_code,                                       \
-		   .probes_through_ftrace = true,                                                  \
-		   .ftrace_prefix = 4,                                                             \
+#define POWERPC_COMMON                                                                         \
+	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,  \
+	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true, \
+	.decode = decode, .entry_padding = entry_padding, .assembler.constant_prefix = 'i',    \
+	.has_kprobes = true, .refusal = refusal,                                               \
+	.kernel = {.steps_with_raised_count = true,                                            \
+		   .forbidden = forbidden,                                                     \
+		   .program_counter = "nip",                                                   \
+		   .hazard = hazard,                                                           \
+		   .unlisted_trap_code = unlisted_trap_code,                                   \
+		   .probes_through_ftrace = true,                                              \
+		   .ftrace_prefix = 4,                                                         \
 		   .ftrace_call = ftrace_call}
 
 const struct arch arch_powerpc = {

@@ -124,6 +124,17 @@ static const char *hazard(const struct code *code, size_t offset, uint32_t quirk
 	return NULL;
 }
 
+/* The trap turns the register window. */
+static bool rename_register(char *name, bool had_prefix)
+{
+	(void)had_prefix;
+	if (*name == 'i')
+		return false;
+	if (*name == 'o')
+		*name = 'i';
+	return true;
+}
+
 const struct arch arch_sparc64 = {
 	.name = "sparc64",
 	.machine = EM_SPARCV9,
@@ -136,6 +147,7 @@ const struct arch arch_sparc64 = {
 	.parameter_home_size = STACK_BIAS + (16 + 6) * 8,
 	.has_delay_slots = true,
 	.decode = decode,
+	.assembler.rename_register = rename_register,
 	.has_kprobes = true,
 	.kernel = {.steps_with_raised_count = true, .hazard = hazard, .program_counter = "pc"},
 	.relocations = relocations,

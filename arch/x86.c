@@ -1,5 +1,8 @@
 #include "arch/x86.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "arch/decoding.h"
 #include "arch/x86_zydis.h"
 
@@ -112,4 +115,20 @@ size_t x86_entry_padding(const struct code *code, size_t offset)
 			break;
 	}
 	return at - offset;
+}
+
+/* "%eax", "%r8d" and "%sil" are parts of what the kernel calls ax, r8 and si. */
+bool x86_rename_register(char *name, bool had_prefix)
+{
+	size_t length = strlen(name);
+
+	if (length > 2 && isdigit((unsigned char)name[1]))
+		name[1 + strspn(name + 1, "0123456789")] = '\0';
+	else if (length == 3 && name[2] == 'l')
+		name[2] = '\0';
+	else if (length == 3)
+		memmove(name, name + 1, length);
+	else if (length == 2 && name[1] == 'l')
+		name[1] = 'x';
+	return had_prefix;
 }

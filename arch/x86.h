@@ -27,6 +27,13 @@ const char *x86_hazard(const struct code *code, size_t offset, uint32_t quirks);
 const char *x86_refusal(const struct code *code, size_t offset, uint32_t quirks);
 const char *x86_uprobe_refusal(const struct code *code, size_t offset);
 
+bool x86_rename_register(char *name, bool had_prefix);
+
+#define X86_ASSEMBLER                          \
+	{                                      \
+		x86_rename_register, '$', true \
+	}
+
 extern const struct forbidden_text x86_forbidden_text[];
 extern const struct alternative_layout x86_alternatives[];
 

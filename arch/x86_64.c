@@ -35,6 +35,7 @@ const struct arch arch_x86_64 = {
 	.store = x86_store,
 	.jump_table = x86_jump_table,
 	.entry_padding = x86_entry_padding,
+	.assembler = X86_ASSEMBLER,
 	.has_kprobes = true,
 	.refusal = x86_refusal,
 	.kernel = X86_KERNEL_TRAITS,

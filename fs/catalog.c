@@ -1,10 +1,12 @@
 #include "fs/catalog.h"
 
 #include "fs/event/slots.h"
-#include "fs/tree/node.h"
+#include "fs/event/spelling.h"
 #include "resolver/base/hash.h"
+#include "resolver/base/job.h"
+#include "resolver/base/lazy.h"
 #include "resolver/base/log.h"
-#include "resolver/base/threads.h"
+#include "resolver/locate/gather.h"
 
 enum {
 	MAX_IDLE_MODULES = 8
@@ -23,8 +25,10 @@ struct modules {
 	uint64_t stamp;
 };
 
-struct images {
+struct catalog {
 	const struct settings *settings;
+	uint32_t limit;
+	atomic_uint_fast64_t openings;
 	struct resolver_options options;
 	struct slot mounted;
 	string_vec module_folders;
@@ -60,17 +64,17 @@ static uint64_t image_stamp(const struct image *image, uint64_t seed)
 }
 
 /* Takes over the image, which is NULL if it could not be opened. */
-static bool fill_slot(struct images *images, struct slot *slot, struct image *image,
+static bool fill_slot(struct catalog *catalog, struct slot *slot, struct image *image,
 		      struct error *error)
 {
-	const struct resolver *kernel = images->mounted.open.target.resolver;
+	const struct resolver *kernel = catalog->mounted.open.target.resolver;
 	struct resolver *resolver =
-		image ? resolver_create(image, kernel, &images->options, error) : NULL;
+		image ? resolver_create(image, kernel, &catalog->options, error) : NULL;
 
 	if (!resolver)
 		return false;
-	uint64_t stamp = image_stamp(image, kernel ? images->mounted.open.stamp
-						   : settings_stamp(images->settings));
+	uint64_t stamp = image_stamp(image, kernel ? catalog->mounted.open.stamp
+						   : settings_stamp(catalog->settings));
 
 	if (slot->open.stamp && slot->open.stamp != stamp) {
 		error_set(error, EIO, "%s: has changed since it was first opened; mount again",
@@ -79,14 +83,14 @@ static bool fill_slot(struct images *images, struct slot *slot, struct image *im
 		return false;
 	}
 	slot->open.stamp = stamp;
+	slot->open.opening = ++catalog->openings;
 	slot->open.target = (struct target){
 		.resolver = resolver,
 		.kernel = kernel,
 		.image = image,
 		.abilities = resolver_abilities(resolver),
-		.group = images->settings->group,
-		.maxactive = images->settings->maxactive,
-		.unchecked = images->settings->unchecked,
+		.group = catalog->settings->group,
+		.maxactive = catalog->settings->maxactive,
 	};
 	return true;
 }
@@ -99,43 +103,46 @@ static bool check_settings(const struct settings *settings, const struct target 
 			    "kernel= is for a program or a module alone; %s is a kernel, and shows "
 			    "what it takes",
 			    target->image->path);
-	if (settings->maxactive && why_no_maxactive(target))
-		return fail(error, EINVAL, "maxactive=%u: %s", settings->maxactive,
-			    why_no_maxactive(target));
+	if (settings->maxactive && !slots_check(target, error))
+		return fail(error, EINVAL, "maxactive=%u: %s", settings->maxactive, error->text);
 	return true;
 }
 
-struct images *images_open(const char *name, const struct settings *settings, struct error *error)
+struct catalog *catalog_open(const char *name, const struct settings *settings, uint32_t limit,
+			     struct error *error)
 {
-	struct images *images = xcalloc(1, sizeof(*images));
+	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
 	struct image_options image_options = {.debuginfo = settings->debuginfo};
 
-	images->settings = settings;
-	images->options = (struct resolver_options){
+	catalog->settings = settings;
+	catalog->limit = limit;
+	catalog->options = (struct resolver_options){
 		.rules = {settings->anchor_text, settings->machine, settings->target_path,
 			  settings->kernel_version},
 		.sources = sources_create(settings->source),
+		.dialect = &tracefs_dialect,
 		.no_inlines = settings->no_inlines,
 		.unchecked = settings->unchecked,
 	};
-	const struct target *target = &images->mounted.open.target;
+	const struct target *target = &catalog->mounted.open.target;
 
-	if (!fill_slot(images, &images->mounted, image_open(name, &image_options, error), error) ||
+	if (!fill_slot(catalog, &catalog->mounted, image_open(name, &image_options, error),
+		       error) ||
 	    !check_settings(settings, target, error)) {
-		images_close(images);
+		catalog_close(catalog);
 		return NULL;
 	}
-	images->module_folders = module_folders(target->image, settings->modules, &images->arena);
+	catalog->module_folders = module_folders(target->image, settings->modules, &catalog->arena);
 	vec_each(warning, resolver_warnings(target->resolver))
 		log_line("%s", *warning);
-	return images;
+	return catalog;
 }
 
-void images_close(struct images *images)
+void catalog_close(struct catalog *catalog)
 {
-	struct modules *modules = lazy_peek(&images->modules);
+	struct modules *modules = lazy_peek(&catalog->modules);
 
-	images_close_idle(images);
+	catalog_close_idle(catalog);
 	if (modules) {
 		for (size_t i = 0; i < modules->list->files.count; i++)
 			free((char *)modules->slots[i].open.problem);
@@ -143,22 +150,28 @@ void images_close(struct images *images)
 		free(modules->slots);
 		free(modules);
 	}
-	resolver_destroy(images->mounted.open.target.resolver);
-	sources_destroy(images->options.sources);
-	arena_release(&images->arena);
-	free(images);
+	resolver_destroy(catalog->mounted.open.target.resolver);
+	sources_destroy(catalog->options.sources);
+	arena_release(&catalog->arena);
+	free(catalog);
 }
 
 static void *find_modules(void *context)
 {
-	struct images *images = context;
-	struct modules *modules = xcalloc(1, sizeof(*modules));
-	struct module_list *list = modules->list = module_list_create(&images->module_folders);
+	struct catalog *catalog = context;
+	struct module_list *list = module_list_create(&catalog->module_folders);
 
-	if (list->files.count >= MAX_IMAGES) {
-		log_line("only the first %d of %zu modules are shown; choose with -o modules=DIR",
-			 MAX_IMAGES - 1, list->files.count);
-		list->files.count = MAX_IMAGES - 1;
+	if (job_has_failed()) {
+		module_list_destroy(list);
+		return NULL;
+	}
+	struct modules *modules = xcalloc(1, sizeof(*modules));
+
+	modules->list = list;
+	if (list->files.count >= catalog->limit) {
+		log_line("only the first %u of %zu modules are shown; choose with -o modules=DIR",
+			 catalog->limit - 1, list->files.count);
+		list->files.count = catalog->limit - 1;
 	}
 	modules->slots = xcalloc(list->files.count + 1, sizeof(*modules->slots));
 	vec_each(file, &list->files)
@@ -166,19 +179,22 @@ static void *find_modules(void *context)
 	return modules;
 }
 
-static struct modules *modules_of(struct images *images)
+static struct modules *modules_of(struct catalog *catalog)
 {
-	return lazy_get(&images->modules, find_modules, images);
+	static struct module_list no_list;
+	static struct modules none = {.list = &no_list};
+
+	return lazy_get(&catalog->modules, find_modules, catalog) ?: &none;
 }
 
-const struct module_list *images_modules(struct images *images)
+const struct module_list *catalog_modules(struct catalog *catalog)
 {
-	return modules_of(images)->list;
+	return modules_of(catalog)->list;
 }
 
-uint64_t images_modules_stamp(struct images *images)
+uint64_t catalog_modules_stamp(struct catalog *catalog)
 {
-	return modules_of(images)->stamp;
+	return modules_of(catalog)->stamp;
 }
 
 static bool report_change(struct slot *slot, struct error *error)
@@ -196,116 +212,115 @@ static bool is_intact(struct slot *slot, struct error *error)
 	return !image || image_check(image, error) || report_change(slot, error);
 }
 
-static bool may_pass(int code)
-{
-	return code == EIO || code == EMFILE || code == ENFILE || code == ENOMEM || code == EINTR;
-}
-
 /* A module that cannot be used stays so, or its directory would change under its readers. */
-static bool open_module(struct images *images, struct slot *slot, const struct module_file *file,
+static bool open_module(struct catalog *catalog, struct slot *slot, const struct module_file *file,
 			struct error *error)
 {
-	const struct image *kernel = images->mounted.open.target.image;
+	const struct image *kernel = catalog->mounted.open.target.image;
 
 	if (slot->open.target.resolver || slot->open.problem ||
-	    fill_slot(images, slot, module_open(file, kernel, error), error))
+	    fill_slot(catalog, slot, module_open(file, kernel, error), error))
 		return true;
-	if (slot->open.stamp || may_pass(error->code))
+	if (!job_check(error))
+		return false;
+	if (slot->open.stamp || error->code == EIO)
 		return report_change(slot, error);
 	log_line("%s", error->text);
 	slot->open.problem = xstrdup(error->text);
 	return true;
 }
 
-static void remove_idle(struct images *images, size_t index)
+static void remove_idle(struct catalog *catalog, size_t index)
 {
-	for (images->idle_count--; index < images->idle_count; index++)
-		images->idle[index] = images->idle[index + 1];
+	for (catalog->idle_count--; index < catalog->idle_count; index++)
+		catalog->idle[index] = catalog->idle[index + 1];
 }
 
 /* With the lock. The caller destroys the resolver without it. */
-static struct resolver *take_oldest_idle(struct images *images)
+static struct resolver *take_oldest_idle(struct catalog *catalog)
 {
-	if (!images->idle_count)
+	if (!catalog->idle_count)
 		return NULL;
-	struct resolver *resolver = images->idle[0]->open.target.resolver;
+	struct resolver *resolver = catalog->idle[0]->open.target.resolver;
 
-	images->idle[0]->open.target = (struct target){0};
-	remove_idle(images, 0);
+	catalog->idle[0]->open.target = (struct target){0};
+	remove_idle(catalog, 0);
 	return resolver;
 }
 
-void images_close_idle(struct images *images)
+void catalog_close_idle(struct catalog *catalog)
 {
 	for (;;) {
-		pthread_mutex_lock(&images->lock);
-		struct resolver *oldest = take_oldest_idle(images);
+		pthread_mutex_lock(&catalog->lock);
+		struct resolver *oldest = take_oldest_idle(catalog);
 
-		pthread_mutex_unlock(&images->lock);
+		pthread_mutex_unlock(&catalog->lock);
 		if (!oldest)
 			return;
 		resolver_destroy(oldest);
 	}
 }
 
-static void add_holder(struct images *images, struct slot *slot)
+static void add_holder(struct catalog *catalog, struct slot *slot)
 {
-	pthread_mutex_lock(&images->lock);
+	pthread_mutex_lock(&catalog->lock);
 	slot->holders++;
-	for (size_t i = 0; i < images->idle_count; i++) {
-		if (images->idle[i] == slot)
-			remove_idle(images, i);
+	for (size_t i = 0; i < catalog->idle_count; i++) {
+		if (catalog->idle[i] == slot)
+			remove_idle(catalog, i);
 	}
-	pthread_mutex_unlock(&images->lock);
+	pthread_mutex_unlock(&catalog->lock);
 }
 
-static void remove_holder(struct images *images, struct slot *slot)
+static void remove_holder(struct catalog *catalog, struct slot *slot)
 {
 	struct resolver *oldest = NULL;
 
-	pthread_mutex_lock(&images->lock);
+	pthread_mutex_lock(&catalog->lock);
 	if (!--slot->holders && slot->open.target.resolver)
-		images->idle[images->idle_count++] = slot;
-	if (images->idle_count > MAX_IDLE_MODULES)
-		oldest = take_oldest_idle(images);
-	pthread_mutex_unlock(&images->lock);
+		catalog->idle[catalog->idle_count++] = slot;
+	if (catalog->idle_count > MAX_IDLE_MODULES)
+		oldest = take_oldest_idle(catalog);
+	pthread_mutex_unlock(&catalog->lock);
 	resolver_destroy(oldest);
 }
 
-const struct open_image *images_hold(struct images *images, uint32_t number, struct error *error)
+const struct open_image *catalog_hold(struct catalog *catalog, uint32_t number, struct error *error)
 {
-	if (!is_intact(&images->mounted, error))
+	if (!is_intact(&catalog->mounted, error))
 		return NULL;
 	if (!number)
-		return &images->mounted.open;
-	struct modules *modules = modules_of(images);
+		return &catalog->mounted.open;
+	struct modules *modules = modules_of(catalog);
 
+	if (!job_check(error))
+		return NULL;
 	if (number > modules->list->files.count) {
 		error_set(error, ESTALE, "no such module");
 		return NULL;
 	}
 	struct slot *slot = &modules->slots[number - 1];
 
-	add_holder(images, slot);
+	add_holder(catalog, slot);
 	pthread_mutex_lock(&slot->opening);
-	bool is_open = open_module(images, slot, &modules->list->files.items[number - 1], error);
+	bool is_open = open_module(catalog, slot, &modules->list->files.items[number - 1], error);
 
 	pthread_mutex_unlock(&slot->opening);
 	if (is_open && is_intact(slot, error))
 		return &slot->open;
-	remove_holder(images, slot);
+	remove_holder(catalog, slot);
 	return NULL;
 }
 
-bool images_let_go(struct images *images, uint32_t number, struct error *error)
+bool catalog_let_go(struct catalog *catalog, uint32_t number, struct error *error)
 {
-	bool is_sound = is_intact(&images->mounted, error);
+	bool is_sound = is_intact(&catalog->mounted, error);
 
 	if (number) {
-		struct slot *slot = &modules_of(images)->slots[number - 1];
+		struct slot *slot = &modules_of(catalog)->slots[number - 1];
 
 		is_sound = is_sound && is_intact(slot, error);
-		remove_holder(images, slot);
+		remove_holder(catalog, slot);
 	}
 	return is_sound;
 }

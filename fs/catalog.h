@@ -1,7 +1,10 @@
-/* The image that was mounted, and its modules, which are open only while they are in use. */
+/*
+ * The catalog of images, by number: 0 is the one that was mounted, and its modules follow. A module
+ * is open only while it is in use, and for a while after.
+ */
 #pragma once
 
-#include "fs/format/format.h"
+#include "fs/event/answer.h"
 #include "fs/settings.h"
 #include "resolver/locate/modules.h"
 
@@ -9,21 +12,25 @@ struct open_image {
 	struct target target; /* without a resolver if it is a module that cannot be used */
 	const char *problem;  /* why not */
 	uint64_t stamp;	      /* changes with the image, the settings and probefs's version */
+	uint64_t opening;     /* differs for each resolver that the catalog has ever had */
 };
 
-struct images;
+struct catalog;
 
-/* The settings must outlive it. */
-struct images *images_open(const char *name, const struct settings *settings, struct error *error);
-void images_close(struct images *images);
+/* The settings must outlive it. Numbers stay below `limit`. */
+struct catalog *catalog_open(const char *name, const struct settings *settings, uint32_t limit,
+			     struct error *error);
+void catalog_close(struct catalog *catalog);
 
-/* The first call searches for them. Module N of the list is image N + 1. */
-const struct module_list *images_modules(struct images *images);
+/* The first call searches for them; in a job that fails, there are none. Module N of the list is
+ * image N + 1. */
+const struct module_list *catalog_modules(struct catalog *catalog);
 /* Changes when a module comes, goes or is rebuilt. */
-uint64_t images_modules_stamp(struct images *images);
+uint64_t catalog_modules_stamp(struct catalog *catalog);
 
 /* Fails with ESTALE if there is no such image, and with EIO if its files have changed. */
-const struct open_image *images_hold(struct images *images, uint32_t number, struct error *error);
+const struct open_image *catalog_hold(struct catalog *catalog, uint32_t number,
+				      struct error *error);
 /* Fails with EIO if its files changed meanwhile: then nothing that was read can be trusted. */
-bool images_let_go(struct images *images, uint32_t number, struct error *error);
-void images_close_idle(struct images *images);
+bool catalog_let_go(struct catalog *catalog, uint32_t number, struct error *error);
+void catalog_close_idle(struct catalog *catalog);

@@ -2,13 +2,14 @@
 
 #include <stdio.h>
 
+#include "resolver/base/job.h"
 #include "resolver/base/log.h"
 
 /* A link of the tree leads to a sibling, never to another link. */
 static bool follow_link(struct tree *tree, node_id directory, struct attributes *found,
 			struct error *error)
 {
-	if (node_type(found->id) != TYPE_LINK)
+	if (node_type(found->id) != NODE_IS_LINK)
 		return true;
 	const struct content *target = tree_open(tree, found->id, error);
 
@@ -62,7 +63,7 @@ static void print_names(const struct content *listing)
 static bool print_node(struct tree *tree, node_id id, const char *path, enum action action,
 		       struct error *error)
 {
-	bool is_directory = node_type(id) == TYPE_DIRECTORY;
+	bool is_directory = node_type(id) == NODE_IS_DIRECTORY;
 
 	if (is_directory && action == ACTION_CAT)
 		return fail(error, EISDIR, "is a directory; list it with --ls");
@@ -95,8 +96,14 @@ static bool print_path(struct tree *tree, const char *path, enum action action)
 	AUTO_TEXT struct text why = {0};
 	struct error error;
 	node_id id;
+	struct job job = {0};
 
-	if (walk_path(tree, path, &id, &why, &error) && print_node(tree, id, path, action, &error))
+	job_switch(&job);
+	bool is_printed = walk_path(tree, path, &id, &why, &error) &&
+			  print_node(tree, id, path, action, &error);
+
+	job_switch(NULL);
+	if (is_printed)
 		return true;
 	if (why.length)
 		fputs(why.bytes, stderr);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "arch/arch.h"
+#include "fs/mount/fuse.h"
 #include "fs/parse/query.h"
 #include "resolver/base/text.h"
 
@@ -60,9 +61,8 @@ static bool check_folder(const char *option, const char *path, struct error *err
 
 static bool check_settings(const struct settings *settings, struct error *error)
 {
-	if (group_name_fault(settings->group))
-		return fail(error, EINVAL, "group=%s: a group's name %s", settings->group,
-			    group_name_fault(settings->group));
+	if (!group_name_check(settings->group, error))
+		return fail(error, EINVAL, "group=%s: %s", settings->group, error->text);
 	if (settings->target_path && *settings->target_path != '/')
 		return fail(error, EINVAL, "target_path=%s: give a path that starts with /",
 			    settings->target_path);
@@ -107,65 +107,79 @@ static bool take_maxactive(struct settings *settings, const char *number, struct
 	return true;
 }
 
-/* `spelled` is the option as libfuse would want it, should it not be ours. */
-static bool take_option(struct options *options, const char *option, const char *spelled,
-			struct error *error)
-{
-	struct settings *settings = &options->settings;
-	const struct {
-		const char *name;
-		const char **text;
-		bool *flag;
-		bool (*take)(struct settings *settings, const char *value, struct error *error);
-	} known[] = {
-		{"source", .text = &settings->source},
-		{"modules", .text = &settings->modules},
-		{"debuginfo", .text = &settings->debuginfo},
-		{"group", .text = &settings->group},
-		{"target_path", .text = &settings->target_path},
-		{"anchor", .take = take_anchor},
-		{"machine", .take = take_machine},
-		{"kernel", .take = take_kernel},
-		{"maxactive", .take = take_maxactive},
-		{"no_inlines", .flag = &settings->no_inlines},
-		{"unchecked", .flag = &settings->unchecked},
-	};
-	const char *sign = strchrnul(option, '=');
-	const char *name = arena_strndup(&options->arena, option, (size_t)(sign - option));
+/* An option is a flag or a text at an offset in the settings, or has a function to take it. */
+static const struct setting {
+	const char *name;
+	size_t offset;
+	bool is_flag;
+	bool (*take)(struct settings *settings, const char *value, struct error *error);
+} known[] = {
+	{"source", .offset = offsetof(struct settings, source)},
+	{"modules", .offset = offsetof(struct settings, modules)},
+	{"debuginfo", .offset = offsetof(struct settings, debuginfo)},
+	{"group", .offset = offsetof(struct settings, group)},
+	{"target_path", .offset = offsetof(struct settings, target_path)},
+	{"anchor", .take = take_anchor},
+	{"machine", .take = take_machine},
+	{"kernel", .take = take_kernel},
+	{"maxactive", .take = take_maxactive},
+	{"no_inlines", offsetof(struct settings, no_inlines), .is_flag = true},
+	{"unchecked", offsetof(struct settings, unchecked), .is_flag = true},
+};
 
-	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		if (!equal(name, known[i].name))
-			continue;
-		if (known[i].flag ? *sign : !*sign || !sign[1])
-			return fail(error, EINVAL, "option %s %s value" SEE_HELP, name,
-				    known[i].flag ? "takes no" : "needs a");
-		if (known[i].text)
-			*known[i].text = sign + 1;
-		if (known[i].flag)
-			*known[i].flag = true;
-		return !known[i].take || known[i].take(settings, sign + 1, error);
-	}
-	if (*option)
-		vec_push(&options->arena, &options->fuse_arguments,
-			 arena_printf(&options->arena, "-o%s", spelled));
+static bool take_setting(struct options *options, const struct setting *setting, const char *option,
+			 struct error *error)
+{
+	const char *sign = strchr(option, '=');
+	void *member = (char *)&options->settings + setting->offset;
+
+	if (setting->is_flag ? sign != NULL : !sign || !sign[1])
+		return fail(error, EINVAL, "option %s %s value" SEE_HELP, setting->name,
+			    setting->is_flag ? "takes no" : "needs a");
+	if (setting->take)
+		return setting->take(&options->settings, sign + 1, error);
+	if (setting->is_flag)
+		*(bool *)member = true;
+	else
+		*(const char **)member = arena_strdup(&options->arena, sign + 1);
 	return true;
 }
 
-/* As in all FUSE programs, a backslash keeps a comma from ending an option. */
-static bool take_options(struct options *options, const char *list, struct error *error)
-{
-	while (*list) {
-		char *option = arena_alloc(&options->arena, strlen(list) + 1, 1);
-		const char *start = list;
+struct parsing {
+	struct options *options;
+	struct error *error;
+};
 
-		for (char *to = option; *list && *list != ','; *to++ = *list++)
-			list += *list == '\\' && list[1];
-		if (!take_option(options, option,
-				 arena_strndup(&options->arena, start, (size_t)(list - start)),
-				 error))
-			return false;
-		list += *list == ',';
+/* For libfuse: 0 takes the option, 1 leaves it for the mount, and -1 fails. */
+static int on_option(void *context, const char *option, int key, struct fuse_args *rest)
+{
+	const struct parsing *parsing = context;
+
+	(void)rest;
+	if (key < 0)
+		return *option != '\0';
+	return take_setting(parsing->options, &known[key], option, parsing->error) ? 0 : -1;
+}
+
+static bool take_options(struct options *options, char *list, struct error *error)
+{
+	struct fuse_opt templates[2 * COUNT_OF(known) + 1] = {FUSE_OPT_END};
+	char name[] = "probefs";
+	char flag[] = "-o";
+	char *words[] = {name, flag, list, NULL};
+	struct fuse_args arguments = FUSE_ARGS_INIT(3, words);
+
+	for (size_t i = 0; i < COUNT_OF(known); i++) {
+		templates[2 * i] = (struct fuse_opt)FUSE_OPT_KEY(known[i].name, (int)i);
+		templates[2 * i + 1] = (struct fuse_opt)FUSE_OPT_KEY(
+			arena_printf(&options->arena, "%s=", known[i].name), (int)i);
 	}
+	if (fuse_opt_parse(&arguments, &(struct parsing){options, error}, templates, on_option))
+		return false;
+	for (int i = 1; i < arguments.argc; i++)
+		vec_push(&options->arena, &options->fuse_arguments,
+			 arena_strdup(&options->arena, arguments.argv[i]));
+	fuse_opt_free_args(&arguments);
 	return true;
 }
 

@@ -1,20 +1,109 @@
-/* A resolved request: a plain value that each format is a function of. */
+/* A resolved request: a plain value that each format is a function of. Nothing in it is spelled. */
 #pragma once
 
-#include "resolver/base/vec.h"
-#include "resolver/kernel/rules.h"
+#include "resolver/base/error.h"
+#include "resolver/request.h"
+
+enum probe_kind {
+	PROBE_INSTRUCTION,
+	PROBE_RETURN,
+};
+
+/* SYMBOL+OFFSET, MODULE:SYMBOL+OFFSET or PATH:OFFSET. */
+struct place {
+	const char *base;
+	uint64_t offset;
+	bool is_file_offset;
+};
+
+enum verdict_kind {
+	VERDICT_ACCEPTED,
+	/* __init code that is otherwise fine: accepted only during boot. */
+	VERDICT_BOOT_ONLY,
+	/* Refused for this very instruction; a neighbour may do. */
+	VERDICT_BAD_INSTRUCTION,
+	VERDICT_REFUSED,
+};
+
+/* What the target would do with a probe at a site. */
+struct verdict {
+	enum verdict_kind kind;
+	const char *rule;   /* a fixed word for scripts, such as "notrace"; NULL if accepted */
+	const char *reason; /* the rule in plain words, and what the user could do about it */
+};
+
+/* Why a site is kept out of definitions. Of several reasons, the last in this list is told. */
+enum omission_code {
+	OMISSION_NONE,
+	OMISSION_AFTER_BOOT, /* the one code that boot-time formats pass over */
+	OMISSION_UNSPELLABLE,
+	OMISSION_NO_VALUE, /* one that the request insists on */
+	OMISSION_MISLEADING,
+	OMISSION_VERDICT,
+	OMISSION_NO_PLACE,
+	OMISSION_NOT_ITS_LINE,
+};
+
+struct omission {
+	enum omission_code code;
+	const char *sentence;
+};
+
+enum remark_code {
+	REMARK_PLAIN,
+	REMARK_MAY_MISLEAD, /* an event may come although its line has not run */
+	REMARK_TOO_EARLY,   /* the code runs before boot-time probes are set */
+};
+
+/* What the user should know of something that is given. */
+struct remark {
+	enum remark_code code;
+	const char *sentence;
+	const char *subject; /* or NULL, for the site or the point that has it */
+};
+
+typedef VEC(struct remark) remark_vec;
+
+enum fetch_base {
+	FETCH_SIGNED,	  /* the constant `number` */
+	FETCH_MASK,	  /* the same, as the bits of a word whose top one is set */
+	FETCH_REGISTER,	  /* name */
+	FETCH_AT_SYMBOL,  /* what is at `name` plus `number` */
+	FETCH_AT_ADDRESS, /* what is at `number` */
+	FETCH_RESULT,
+	FETCH_ARGUMENT, /* number, from 1 */
+	FETCH_STACK,
+	FETCH_STACK_SLOT, /* number */
+	FETCH_TASK_NAME,
+};
+
+struct load {
+	int64_t offset;
+	bool is_user;
+};
+
+/* How a probe gets at a value: from a base, through loads. */
+struct fetch {
+	enum fetch_base base;
+	uint8_t depth;
+	const char *name;
+	int64_t number;
+	const struct load *loads; /* in the order that they are made */
+};
 
 /* One value of a site, or one that cannot be had there. */
 struct field {
-	const char *name;	/* in the event: valid, and unique in its site */
-	const char *expression; /* as C would have it: "file->f_flags" */
-	const char *c_type;	/* NULL if it has none, or was not asked for */
-	const char *fetch;	/* "+8(%di)", or NULL */
-	const char *type;	/* "u32"; FETCH:TYPE is within the kernel's limit */
-	const char *note;	/* without a fetch, the reason; else a remark or NULL */
-	bool is_doubtful;	/* the remark belongs in `why` */
-	bool has_own_name;	/* a variable's or the user's, and not one that was made up */
+	const char *name;	   /* in the event: valid, and unique in its site */
+	const char *expression;	   /* as C would have it: "file->f_flags" */
+	const char *c_type;	   /* NULL if it has none, or was not asked for */
+	const struct fetch *fetch; /* or NULL */
+	const char *note;	   /* without a fetch, the reason; else a remark or NULL */
+	struct cast cast;	   /* with nothing left open */
+	bool is_doubtful;	   /* the remark belongs in `why` */
+	bool has_own_name;	   /* a variable's or the user's, and not one that was made up */
 };
+
+typedef VEC(struct field) field_vec;
 
 struct position {
 	const char *function; /* or NULL */
@@ -22,21 +111,14 @@ struct position {
 	uint32_t line;
 };
 
-typedef VEC(struct field) field_vec;
-
 struct site {
 	uint64_t address; /* as linked */
 	uint32_t view;
 	uint64_t rank;	    /* of the sites at one address, those with a lower one run first */
 	struct place place; /* `base` is NULL if it cannot be named; then it is not given */
 	struct verdict verdict;
-	/*
-	 * Whether it goes into definitions. If not, `verdict` or `left_out` says why. With
-	 * VERDICT_BOOT_ONLY it is true, and the site suits boot-time formats alone.
-	 */
-	bool is_given;
-	const char *left_out;	 /* a reason other than the verdict, or NULL */
-	struct place moved_from; /* `base` is NULL unless it was moved off a refused instruction */
+	struct omission omission; /* this alone says whether the site is given */
+	struct place moved_from;  /* `base` is NULL unless it was moved off a refused instruction */
 	const char *moved_because;
 	bool is_inlined;
 	const char *function;	    /* whose entry, return or line it is */
@@ -44,13 +126,44 @@ struct site {
 	uint64_t reference_counter; /* a marker's semaphore, as a file offset; or 0 */
 	/* The site itself, then the calls that it was inlined through, from the inside out. */
 	VEC(struct position) positions;
-	string_vec warnings;
+	remark_vec warnings;
 	field_vec fields;
 };
 
+static inline void site_omit(struct site *site, enum omission_code code, const char *sentence)
+{
+	if (code > site->omission.code)
+		site->omission = (struct omission){code, sentence};
+}
+
+static inline bool site_is_given(const struct site *site)
+{
+	return site->omission.code == OMISSION_NONE;
+}
+
+static inline bool site_is_given_at_boot(const struct site *site)
+{
+	return site->omission.code <= OMISSION_AFTER_BOOT;
+}
+
 struct point {
 	struct arena arena; /* holds all of it, but for strings that belong to the resolver */
-	bool is_return;
+	enum probe_kind kind;
 	VEC(struct site) sites; /* by function, line and address */
-	string_vec notes;	/* on the point as a whole: what is left out or doubtful */
+	remark_vec notes;	/* on the point as a whole: what is left out or doubtful */
+};
+
+/*
+ * How points will be written down. What does not fit there cannot be given, and that decides
+ * which sites are, so the resolver asks while it works.
+ */
+struct dialect {
+	bool (*check_place)(const struct place *place, struct error *error);
+	bool (*check_fetch)(const struct fetch *fetch, struct cast cast, struct error *error);
+	/* The nearest name that a field may have. */
+	const char *(*field_name)(const char *wanted, struct arena *arena);
+	/* For advice. */
+	const char *line_prefix;   /* makes a point of a line's number */
+	const char *slash;	   /* stands for '/' in a file's name */
+	const char *register_list; /* where the user finds the registers' names */
 };

@@ -3,6 +3,11 @@
 
 #include "resolver/base/vec.h"
 
+/* Lines from this one on have no points. */
+enum {
+	MAX_LINES = 1 << 18
+};
+
 enum point_kind {
 	POINT_ENTRY,	 /* function, [file] */
 	POINT_RETURN,	 /* function, [file] */
@@ -58,6 +63,10 @@ enum cast_kind {
 	CAST_BITFIELD,
 };
 
+enum {
+	MAX_ARRAY_LENGTH = 64
+};
+
 /* What follows the colon. The parser has checked it against the limits of the syntax. */
 struct cast {
 	enum cast_kind kind;
@@ -79,11 +88,9 @@ struct argument {
 	bool is_user;	  /* @user */
 };
 
-/* Each costs more than the one before. */
 enum detail {
-	DETAIL_SITES,  /* places, verdicts and `is_given`: enough for a listing */
-	DETAIL_VALUES, /* and the fields: enough for a definition */
-	DETAIL_FULL,   /* and C types, notes and source positions */
+	DETAIL_VALUES, /* places, verdicts and fields: enough for a definition */
+	DETAIL_FULL,   /* and C types, notes and source positions, at several times the cost */
 };
 
 struct request {

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "resolver/browse/text_lines.h"
+#include "resolver/kernel/rules.h"
 #include "resolver/locate/sources.h"
 #include "resolver/point.h"
 #include "resolver/request.h"
@@ -12,14 +14,11 @@
 enum {
 	MAX_SUBJECTS = 1 << 22
 };
-/* Lines from this one on have no points. */
-enum {
-	MAX_LINES = 1 << 18
-};
 
 struct resolver_options {
 	struct rules_options rules;
 	struct sources *sources;
+	const struct dialect *dialect;
 	bool no_inlines;
 	bool unchecked;
 };
@@ -40,8 +39,8 @@ const string_vec *resolver_warnings(const struct resolver *resolver);
  * Fills a zeroed point, whose arena the caller releases in any case. Fails with ENOENT if the
  * request names nothing, or makes no sense; the text is then what `why` should say.
  */
-bool resolve(struct resolver *resolver, const struct request *request, struct point *point,
-	     struct error *error);
+bool resolver_resolve(struct resolver *resolver, const struct request *request, struct point *point,
+		      struct error *error);
 
 /* Functions, by source name, in no useful order. A name is any text but the empty one. */
 uint32_t resolver_function_count(const struct resolver *resolver);
@@ -50,8 +49,6 @@ uint32_t resolver_function_named(const struct resolver *resolver, const char *na
 /* The same, or else the function that a clone or an alias of that name stands for. */
 uint32_t resolver_function_called(const struct resolver *resolver, const char *name);
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function);
-/* The function that a clone's or an alias's symbol stands for, or NO_INDEX. */
-uint32_t resolver_function_of_symbol(const struct resolver *resolver, const struct symbol *symbol);
 
 /* One of several functions that share a name. */
 struct definition {
@@ -91,6 +88,21 @@ bool resolver_listings(struct resolver *resolver, const struct request *request,
 
 /* Whether those listings hold the line that a request asks for. */
 bool resolver_has_line(struct resolver *resolver, const struct request *request);
+
+enum source_fit {
+	SOURCE_FITS,
+	SOURCE_DOUBTFUL, /* the file differs, but these lines seem to be in their places */
+	SOURCE_WRONG,
+};
+
+struct source_verdict {
+	enum source_fit fit;
+	const char *reason; /* a sentence that begins with the file's path; NULL if it fits */
+};
+
+/* A listing's text, and whether the image was built from it. Fails as sources_read() does. */
+bool resolver_source(struct resolver *resolver, const struct listing *listing, text_line_vec *lines,
+		     struct source_verdict *verdict, struct arena *arena, struct error *error);
 
 struct call {
 	uint32_t relative_line;

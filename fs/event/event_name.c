@@ -32,8 +32,7 @@ static uint64_t hash_argument(uint64_t hash, const struct argument *argument)
 	return hash;
 }
 
-/* Of what is asked for, however it was spelled. */
-static uint64_t hash_request(const struct request *request)
+uint64_t hash_request(const struct request *request)
 {
 	const uint8_t traits[] = {(uint8_t)request->kind, request->function_is_glob,
 				  request->has_arguments};
@@ -159,6 +158,7 @@ const char *event_stem(const struct answer *answer, const struct site *site, siz
 {
 	const struct request *request = &answer->query->request;
 	const struct target *target = answer->target;
+	struct error error;
 
 	if (answer->query->event)
 		return chosen_stem(answer, site, limit);
@@ -167,8 +167,8 @@ const char *event_stem(const struct answer *answer, const struct site *site, siz
 
 	if (target->image->module_name)
 		stem = arena_printf(answer->arena, "%s__%s", target->image->module_name, stem);
-	if (is_plain(answer) && !event_name_fault(stem) && strlen(stem) + ORDINAL_ROOM <= limit &&
-	    !has_function(target->kernel, stem))
+	if (is_plain(answer) && event_name_check(stem, &error) &&
+	    strlen(stem) + ORDINAL_ROOM <= limit && !has_function(target->kernel, stem))
 		return stem;
 	return hashed_name(stem, hash_request(request), limit - ORDINAL_ROOM, answer->arena);
 }

@@ -4,12 +4,14 @@
  */
 #pragma once
 
-#include "fs/format/format.h"
+#include "fs/event/answer.h"
 
 /* Of the first event of a site's kind. It leaves room within `limit` for event_name()'s suffix. */
 const char *event_stem(const struct answer *answer, const struct site *site, size_t limit);
 /* Of a stem's first, second or further event, counted from 1. */
 const char *event_name(const char *stem, uint32_t ordinal, size_t limit, struct arena *arena);
+/* Of what is asked for, however it was spelled. */
+uint64_t hash_request(const struct request *request);
 const char *event_group(const struct answer *answer);
 
 enum {

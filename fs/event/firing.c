@@ -1,5 +1,7 @@
 #include "fs/event/firing.h"
 
+#include "fs/event/event_kind.h"
+
 static int compare_by_address(const void *left, const void *right)
 {
 	const struct probe *a = *(struct probe *const *)left;
@@ -16,14 +18,14 @@ static int compare_latest_first(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(b->rank, a->rank) ?: COMPARE(b, a);
 }
 
-probe_vec in_order_of_definition(const struct answer *answer, const probe_vec *probes)
+probe_vec in_order_of_definition(const probe_vec *probes)
 {
 	size_t count = probes->count;
 
-	/* A uprobe joins its address when it is enabled, and a group is enabled from its end. */
-	if (count < 2 || answer->target->image->kind == IMAGE_PROGRAM)
+	if (count < 2 || !event_kind_of(probes->items->answer)->fires_last_defined_first)
 		return *probes;
-	struct probe *result = arena_copy(answer->arena, probes->items, count, sizeof(*result));
+	struct probe *result =
+		arena_copy(probes->items->answer->arena, probes->items, count, sizeof(*result));
 	AUTO_FREE struct probe **places = xcalloc(count, sizeof(*places));
 	AUTO_FREE struct probe *ordered = xcalloc(count, sizeof(*ordered));
 

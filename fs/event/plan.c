@@ -2,17 +2,19 @@
 
 #include <inttypes.h>
 
+#include "fs/event/event_kind.h"
 #include "fs/event/event_name.h"
+#include "fs/event/padding.h"
+#include "fs/event/spelling.h"
 
 enum {
 	MAX_RECORD_SIZE = 3072, /* of the fields of an event, not counting the text of strings */
-	STRING_FIELD_SIZE = 4,
 };
 
 /* The events so far, while sites are being sorted into them. */
 struct planner {
-	const struct answer *answer;
-	const struct dialect *dialect;
+	struct arena *arena;
+	const struct budget *budget;
 	struct names stems;
 	u32_vec events_of_stem;
 	struct names lines; /* each probe as the kernel compares it with others */
@@ -21,44 +23,46 @@ struct planner {
 	string_vec events;
 };
 
-static size_t element_size(const char *type, size_t word_size)
+const struct budget tracefs_budget = {MAX_EVENT_NAME, MAX_ARGUMENTS, MAX_DEFINITION_LENGTH,
+				      .is_for_lines = true};
+
+/* What stands before the event's name. */
+static const char *heading_of(const struct answer *answer)
 {
-	if (strchr(type, '/'))
-		return strtoul(strchr(type, '/') + 1, NULL, 10) / 8;
-	if (*type && is_digit(type[1]))
-		return strtoul(type + 1, NULL, 10) / 8;
-	if (starts_with(type, "char"))
-		return 1;
-	return starts_with(type, "symbol") ? word_size : STRING_FIELD_SIZE;
+	uint32_t slots = asked_slots(answer);
+
+	/* With a precision of 0, a 0 has no digits. */
+	return arena_printf(answer->arena, "%c%.0u:%s/", event_kind_of(answer)->letter, slots,
+			    event_group(answer));
 }
 
-static size_t field_size(const struct field *field, size_t word_size)
+const char *probe_line(const struct probe *probe)
 {
-	if (!field->type)
-		return word_size;
-
-	const char *bracket = strchr(field->type, '[');
-
-	return element_size(field->type, word_size) *
-	       (bracket ? strtoul(bracket + 1, NULL, 10) : 1);
+	return arena_printf(probe->answer->arena, "%s%s %s%s", heading_of(probe->answer),
+			    probe->event, probe->place, probe->fields);
 }
 
-static void add_field(struct text *text, const struct field *field)
+static bool is_given(const struct site *site, bool at_boot)
 {
-	text_add(text, " ");
-	text_add(text, field->name);
-	text_add(text, "=");
-	text_add(text, field->fetch);
-	if (field->type) {
-		text_add(text, ":");
-		text_add(text, field->type);
+	return at_boot ? site_is_given_at_boot(site) : site_is_given(site);
+}
+
+size_t count_given_sites(struct answers answers, bool at_boot)
+{
+	size_t count = 0;
+
+	vec_each(answer, &answers) {
+		vec_each(site, &answer->point->sites)
+			count += is_given(site, at_boot);
 	}
+	return count;
 }
 
-static void fit_fields(const struct answer *answer, const struct dialect *dialect,
+static void fit_fields(const struct answer *answer, const struct budget *budget,
 		       struct probe *probe)
 {
-	size_t taken = strlen(probe->event) + ORDINAL_ROOM + strlen(probe->place);
+	size_t taken = (budget->is_for_lines ? strlen(heading_of(answer)) + strlen(" ") : 0) +
+		       strlen(probe->event) + ORDINAL_ROOM + strlen(probe->place);
 	const field_vec *fields = &probe->site->fields;
 	AUTO_TEXT struct text text = {0};
 	size_t length = 0;
@@ -69,10 +73,13 @@ static void fit_fields(const struct answer *answer, const struct dialect *dialec
 
 		if (!field->fetch)
 			continue;
-		add_field(&text, field);
-		size += field_size(field, answer->target->image->word_size);
-		if (probe->field_count == dialect->field_limit || size > MAX_RECORD_SIZE ||
-		    taken + text.length > dialect->length_limit)
+		text_add(&text, " ");
+		text_add(&text, field->name);
+		text_add(&text, "=");
+		field_spell(field, &text);
+		size += cast_size(field->cast, answer->target->image->word_size);
+		if (probe->field_count == budget->field_limit || size > MAX_RECORD_SIZE ||
+		    taken + text.length > budget->length_limit)
 			break;
 		length = text.length;
 		probe->field_count++;
@@ -81,18 +88,19 @@ static void fit_fields(const struct answer *answer, const struct dialect *dialec
 }
 
 struct probe lone_probe(const struct answer *answer, const struct site *site,
-			const struct dialect *dialect)
+			const struct budget *budget)
 {
 	struct probe probe = {
+		.answer = answer,
 		.site = site,
-		.event = event_stem(answer, site, dialect->name_limit),
-		.place = spell_place(&site->place, answer->arena),
+		.event = event_stem(answer, site, budget->name_limit),
+		.place = place_spelling(&site->place, answer->arena),
 	};
 
 	if (site->reference_counter)
 		probe.place = arena_printf(answer->arena, "%s(0x%" PRIx64 ")", probe.place,
 					   site->reference_counter);
-	fit_fields(answer, dialect, &probe);
+	fit_fields(answer, budget, &probe);
 	return probe;
 }
 
@@ -112,29 +120,28 @@ static uint32_t tally(struct names *names, u32_vec *counts, const char *string, 
  */
 static const char *event_key(struct planner *planner, const struct probe *probe)
 {
-	struct arena *arena = planner->answer->arena;
+	struct arena *arena = planner->arena;
 	AUTO_TEXT struct text key = {0};
 
-	if (!planner->answer->target->abilities->shared_events)
+	if (!probe->answer->target->abilities->shared_events)
 		return arena_printf(arena, "%zu", planner->events.count);
 
-	const char *line =
-		arena_printf(arena, "%s %s%s", probe->event, probe->place, probe->fields);
-
-	text_printf(&key, "%s %" PRIu32, probe->event,
-		    tally(&planner->lines, &planner->repeats_of_line, line, arena));
+	text_printf(&key, "%s%s %" PRIu32, heading_of(probe->answer), probe->event,
+		    tally(&planner->lines, &planner->repeats_of_line, probe_line(probe), arena));
 	for (size_t i = 0; i < probe->first_cut; i++) {
 		const struct field *field = &probe->site->fields.items[i];
 
-		if (field->fetch)
-			text_printf(&key, " %s:%s", field->name, field->type ?: "");
+		if (!field->fetch)
+			continue;
+		text_printf(&key, " %s:", field->name);
+		cast_spell(field->cast, &key);
 	}
 	return arena_strdup(arena, key.bytes);
 }
 
 static void join_event(struct planner *planner, struct probe *probe)
 {
-	struct arena *arena = planner->answer->arena;
+	struct arena *arena = planner->arena;
 
 	probe->event_number = names_add(&planner->keys, event_key(planner, probe));
 	if (probe->event_number == planner->events.count) {
@@ -142,19 +149,23 @@ static void join_event(struct planner *planner, struct probe *probe)
 			tally(&planner->stems, &planner->events_of_stem, probe->event, arena);
 
 		vec_push(arena, &planner->events,
-			 event_name(probe->event, ordinal, planner->dialect->name_limit, arena));
+			 event_name(probe->event, ordinal, planner->budget->name_limit, arena));
 	}
 	probe->event = planner->events.items[probe->event_number];
 }
 
-probe_vec plan_probes(const struct answer *answer, const struct dialect *dialect)
+probe_vec plan_probes(struct answers answers, const struct budget *budget)
 {
-	struct planner planner = {.answer = answer, .dialect = dialect};
+	struct planner planner = {.arena = answers.items->arena, .budget = budget};
 	probe_vec probes = {0};
 
-	vec_each(site, &answer->point->sites) {
-		if (site_is_given(answer, site, dialect->is_for_boot))
-			vec_push(answer->arena, &probes, lone_probe(answer, site, dialect));
+	for (size_t i = 0; i < answers.count; i++) {
+		const struct answer *answer = &answers.items[i];
+
+		vec_each(site, &answer->point->sites) {
+			if (is_given(site, budget->is_for_boot))
+				vec_push(planner.arena, &probes, lone_probe(answer, site, budget));
+		}
 	}
 	if (probes.count == 1)
 		return probes;

@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include "fs/format/format.h"
+#include "fs/event/answer.h"
 
-/* Why a number of slots cannot be asked of this target; NULL if it can. */
-const char *why_no_maxactive(const struct target *target);
-/* What the query or the mount asks for. 0 for the kernel's default, and for all but returns. */
-uint32_t asked_slots(const struct answer *answer);
-/* The line of a return point's `why`. */
-const char *missed_returns_warning(const struct answer *answer);
+/* Fails if a number of slots cannot be asked of this target. */
+bool slots_check(const struct target *target, struct error *error);
+/* The line of a return point's `why`. `asked` is 0 for the kernel's default. */
+const char *slots_warning(const struct target *target, uint32_t asked, struct arena *arena);

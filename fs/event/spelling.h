@@ -1,15 +1,22 @@
-/* One site as every format sees it: whether it is given out, and how its parts are spelled. */
+/*
+ * The words of a definition, as tracefs has them: places, fetches, types and the names of fields.
+ * Nothing else knows their syntax or their limits, and nothing parses them again.
+ */
 #pragma once
 
-#include "fs/format/format.h"
+#include "resolver/base/text.h"
+#include "resolver/point.h"
 
-bool site_is_given(const struct answer *answer, const struct site *site, bool at_boot);
-size_t count_given_sites(const struct answer *answer, bool at_boot);
-/* Why no definition has the site, or NULL if one does, if only at boot. */
-const char *site_obstacle(const struct site *site);
+/* For the resolver. */
+extern const struct dialect tracefs_dialect;
 
-const char *spell_place(const struct place *place, struct arena *arena);
+void fetch_spell(const struct fetch *fetch, struct text *text);
+void cast_spell(struct cast cast, struct text *text);
+/* FETCH:TYPE of a field that has a fetch. */
+void field_spell(const struct field *field, struct text *text);
+/* In an event's record, not counting the text of strings. */
+size_t cast_size(struct cast cast, size_t word_size);
+
+const char *place_spelling(const struct place *place, struct arena *arena);
 /* Its place; or its address, if it has none. */
 const char *site_label(const struct site *site, struct arena *arena);
-/* FETCH:TYPE of a field that has a fetch. */
-const char *spell_fetch(const struct field *field, struct arena *arena);

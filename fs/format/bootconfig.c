@@ -1,32 +1,30 @@
 /* Boot-time tracing: a block for each event, so that the files of several points can be joined. */
-#include "fs/event/slots.h"
-#include "fs/format/boot.h"
+#include <errno.h>
+
+#include "fs/event/boot_plan.h"
+#include "fs/event/event_kind.h"
+#include "fs/format/format.h"
 
 #define NO_BOOT_TRACING                                                                      \
 	"this kernel ignores bootconfig's probes, as it lacks CONFIG_BOOTTIME_TRACING: use " \
 	"cmdline"
 
-/* Some stable kernels have them too, but their images do not show it. */
-#define MORE_NODES_SINCE KERNEL_VERSION(6, 3)
-
 enum {
-	NAME_LIMIT = 53,
-	/* For an event's name and one value: the kernel builds its command in a small buffer. */
-	LENGTH_LIMIT = 243,
-	/* Of the whole bootconfig, less some room for the settings that go with the probes. */
-	SIZE_LIMIT = 32767 - 512,
-	NODE_LIMIT = 8192 - 32,
-	OLD_NODE_LIMIT = 1024 - 32,
+	/* For the settings that go with the probes. */
+	SPARE_BYTES = 508,
+	SPARE_NODES = 32,
 	NODES_PER_EVENT = 3, /* its name, `probes` and `enable` */
 };
 
-static const char *inability(const struct answer *answer)
+static bool check_kernel(const struct answer *answer, struct error *error)
 {
 	const struct abilities *abilities = answer->target->abilities;
 
-	if (answer->point->is_return && abilities->boot_tracing && !abilities->return_suffix)
-		return "this kernel's bootconfig cannot define a return probe: use cmdline";
-	return NULL;
+	if (*event_kind_of(answer)->boot_suffix && abilities->boot_tracing &&
+	    !abilities->return_suffix)
+		return fail(error, ENOENT,
+			    "this kernel's bootconfig cannot define a return probe: use cmdline");
+	return true;
 }
 
 static int compare_by_event(const void *left, const void *right)
@@ -40,16 +38,15 @@ static int compare_by_event(const void *left, const void *right)
 	return COMPARE(a->site, b->site);
 }
 
-static bool write_blocks(const struct answer *answer, const probe_vec *probes, struct text *text)
+static bool write_blocks(const probe_vec *probes, struct text *text)
 {
-	const struct abilities *abilities = answer->target->abilities;
-	const char *suffix = answer->point->is_return ? "%return" : "";
+	const struct answer *answer = probes->items->answer;
 	struct probe *sorted =
 		arena_copy(answer->arena, probes->items, probes->count, sizeof(*sorted));
 	size_t nodes = probes->count;
 
 	sort_items(sorted, probes->count, sizeof(*sorted), compare_by_event);
-	if (!abilities->boot_tracing)
+	if (!answer->target->abilities->boot_tracing)
 		text_add(text, "# " NO_BOOT_TRACING "\n");
 	for (size_t i = 0; i < probes->count; i++) {
 		const struct probe *probe = &sorted[i];
@@ -57,9 +54,10 @@ static bool write_blocks(const struct answer *answer, const probe_vec *probes, s
 		bool is_last =
 			i + 1 == probes->count || probe[1].event_number != probe->event_number;
 		const char *value =
-			arena_printf(answer->arena, "%s%s%s", probe->place, suffix, probe->fields);
+			arena_printf(answer->arena, "%s%s%s", probe->place,
+				     event_kind_of(probe->answer)->boot_suffix, probe->fields);
 
-		if (strlen(probe->event) + strlen(value) > LENGTH_LIMIT)
+		if (strlen(probe->event) + strlen(value) > BOOTCONFIG_PROBE_LIMIT)
 			return false;
 		if (is_first) {
 			text_printf(text, "ftrace.event.kprobes.%s {\n\tprobes = ", probe->event);
@@ -67,26 +65,27 @@ static bool write_blocks(const struct answer *answer, const probe_vec *probes, s
 		}
 		text_printf(text, "\"%s\"%s", value, is_last ? "\n\tenable\n}\n" : ",\n\t\t");
 	}
-	return text->length <= SIZE_LIMIT &&
-	       nodes <= (abilities->version >= MORE_NODES_SINCE ? NODE_LIMIT : OLD_NODE_LIMIT);
+	return text->length + SPARE_BYTES <= BOOTCONFIG_SIZE_LIMIT &&
+	       nodes + SPARE_NODES <= boot_limits_of(answer->target).bootconfig_nodes;
 }
 
 static const struct boot_format bootconfig = {
 	.name = "bootconfig",
-	.dialect = {NAME_LIMIT, MAX_ARGUMENTS, LENGTH_LIMIT - (sizeof("%return") - 1), true},
+	.budget = {BOOTCONFIG_NAME_LIMIT, MAX_ARGUMENTS,
+		   BOOTCONFIG_PROBE_LIMIT - (sizeof("%return") - 1), .is_for_boot = true},
 	.limit = "bootconfig's 243 characters a probe and 32 KB in all",
-	.inability = inability,
+	.check_kernel = check_kernel,
 	.write = write_blocks,
 };
 
-static const char *obstacle(const struct answer *answer)
+static bool check(const struct answer *answer, struct error *error)
 {
-	return boot_obstacle(&bootconfig, answer);
+	return boot_check(&bootconfig, answers_of_one(answer), error);
 }
 
 static void render(const struct answer *answer, struct text *text)
 {
-	boot_render(&bootconfig, answer, text);
+	boot_render(&bootconfig, answers_of_one(answer), text);
 }
 
 static void explain(const struct answer *answer, string_vec *lines)
@@ -105,7 +104,7 @@ const struct format bootconfig_format = {
 	.name = "bootconfig",
 	.audience = FOR_KERNELS,
 	.detail = DETAIL_VALUES,
-	.obstacle = obstacle,
+	.check = check,
 	.render = render,
 	.explain = explain,
 };

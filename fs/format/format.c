@@ -5,6 +5,8 @@ static const struct format *const formats[] = {
 	&vars_format,	&json_format,	&why_format,
 };
 
+_Static_assert(COUNT_OF(formats) <= MAX_FORMATS, "each format has a leaf of its own");
+
 const struct format *format_at(size_t index)
 {
 	return index < COUNT_OF(formats) ? formats[index] : NULL;

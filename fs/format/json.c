@@ -2,9 +2,11 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "fs/event/event_kind.h"
 #include "fs/event/event_name.h"
 #include "fs/event/plan.h"
-#include "fs/event/slots.h"
+#include "fs/event/spelling.h"
+#include "fs/format/format.h"
 
 enum {
 	SCHEMA_VERSION = 1
@@ -125,11 +127,18 @@ static void describe_request(json_t *object, const struct request *request)
 
 static void describe_field(json_t *object, const struct field *field)
 {
+	AUTO_TEXT struct text fetch = {0};
+	AUTO_TEXT struct text type = {0};
+
+	if (field->fetch) {
+		fetch_spell(field->fetch, &fetch);
+		cast_spell(field->cast, &type);
+	}
 	set_string(object, "name", field->name);
 	set_string(object, "expression", field->expression);
 	set_string(object, "c_type", field->c_type);
-	set_string(object, "fetch", field->fetch);
-	set_string(object, "type", field->fetch ? field->type : NULL);
+	set_string(object, "fetch", fetch.bytes);
+	set_string(object, "type", type.bytes);
 	set_string(object, "note", field->note);
 	set_boolean(object, "doubtful", field->is_doubtful);
 }
@@ -150,7 +159,7 @@ static void describe_verdict(json_t *object, const struct verdict *verdict)
 
 static const char *place_or_null(const struct place *place, struct arena *arena)
 {
-	return place->base ? spell_place(place, arena) : NULL;
+	return place->base ? place_spelling(place, arena) : NULL;
 }
 
 /* `probe` is NULL for a site that tracefs does not get. */
@@ -168,18 +177,22 @@ static void describe_site(json_t *object, const struct answer *answer, const str
 	set_string(object, "place", place_or_null(&site->place, answer->arena));
 	set_boolean(object, "inlined", site->is_inlined);
 	describe_verdict(add_object(object, "verdict"), &site->verdict);
-	set_boolean(object, "given", !site_obstacle(site));
-	set_string(object, "left_out", site_obstacle(site));
+	set_boolean(object, "given", site_is_given_at_boot(site));
+	set_string(object, "left_out",
+		   site_is_given_at_boot(site) ? NULL : site->omission.sentence);
 	set_string(object, "moved_from", place_or_null(&site->moved_from, answer->arena));
 	set_string(object, "moved_because", site->moved_because);
 	set_address(object, "reference_counter", site->reference_counter, site->reference_counter);
 	set_string(object, "event", probe ? probe->event : NULL);
-	set_string(object, "definition", probe ? tracefs_line(answer, probe) : NULL);
-	set_strings(object, "warnings", &site->warnings);
+	set_string(object, "definition", probe ? probe_line(probe) : NULL);
+	json_t *warnings = add_array(object, "warnings");
 
 	json_t *positions = add_array(object, "positions");
 	json_t *variables = add_array(object, "variables");
 
+	vec_each(warning, &site->warnings)
+		json_array_append_new(warnings,
+				      string_value(remark_spelling(warning, answer->arena)));
 	vec_each(position, &site->positions)
 		describe_position(append_object(positions), position);
 	vec_each(field, &site->fields)
@@ -188,8 +201,7 @@ static void describe_site(json_t *object, const struct answer *answer, const str
 
 static void describe_sites(json_t *array, const struct answer *answer)
 {
-	struct dialect dialect = tracefs_dialect(answer);
-	probe_vec probes = plan_probes(answer, &dialect);
+	probe_vec probes = plan_probes(answers_of_one(answer), &tracefs_budget);
 	size_t next = 0;
 
 	vec_each(site, &answer->point->sites) {
@@ -204,6 +216,17 @@ static int add_output(const char *bytes, size_t length, void *text)
 {
 	text_add_bytes(text, bytes, length);
 	return 0;
+}
+
+static void *allocate(size_t size)
+{
+	return xrealloc(NULL, size, 1);
+}
+
+/* With malloc(), the library would leave out what it has no memory for. */
+__attribute__((constructor)) static void use_our_memory(void)
+{
+	json_set_alloc_funcs(allocate, free);
 }
 
 static void render(const struct answer *answer, struct text *text)

@@ -1,54 +1,26 @@
 /* Lines for kprobe_events, and for uprobe_events, whose syntax is the same. */
-#include "fs/event/event_name.h"
+#include <errno.h>
+
+#include "fs/event/event_kind.h"
 #include "fs/event/firing.h"
 #include "fs/event/padding.h"
-#include "fs/event/slots.h"
-
-/* What stands before the colon. */
-static const char *probe_kind(const struct answer *answer)
-{
-	if (!answer->point->is_return)
-		return "p";
-	return asked_slots(answer) ? arena_printf(answer->arena, "r%u", asked_slots(answer)) : "r";
-}
-
-struct dialect tracefs_dialect(const struct answer *answer)
-{
-	return (struct dialect){
-		.name_limit = MAX_EVENT_NAME,
-		.field_limit = MAX_ARGUMENTS,
-		.length_limit = MAX_DEFINITION_LENGTH - strlen(probe_kind(answer)) - strlen(":/ ") -
-				strlen(event_group(answer)),
-	};
-}
-
-const char *tracefs_line(const struct answer *answer, const struct probe *probe)
-{
-	return arena_printf(answer->arena, "%s:%s/%s %s%s", probe_kind(answer), event_group(answer),
-			    probe->event, probe->place, probe->fields);
-}
-
-static probe_vec plan(const struct answer *answer)
-{
-	struct dialect dialect = tracefs_dialect(answer);
-
-	return plan_probes(answer, &dialect);
-}
+#include "fs/format/format.h"
 
 void add_tracefs_lines(const struct answer *answer, struct text *text)
 {
-	probe_vec planned = plan(answer);
-	probe_vec probes = in_order_of_definition(answer, &planned);
+	probe_vec planned = plan_probes(answers_of_one(answer), &tracefs_budget);
+	probe_vec probes = in_order_of_definition(&planned);
 
 	vec_each(probe, &probes) {
-		text_add(text, tracefs_line(answer, probe));
+		text_add(text, probe_line(probe));
 		text_add(text, "\n");
 	}
 }
 
-static const char *obstacle(const struct answer *answer)
+static bool check(const struct answer *answer, struct error *error)
 {
-	return count_given_sites(answer, false) ? NULL : "no site here can be probed";
+	return count_given_sites(answers_of_one(answer), false) ||
+	       fail(error, ENOENT, "no site here can be probed");
 }
 
 static void render(const struct answer *answer, struct text *text)
@@ -61,12 +33,12 @@ static void render(const struct answer *answer, struct text *text)
 
 static void explain(const struct answer *answer, string_vec *lines)
 {
-	probe_vec probes = plan(answer);
+	probe_vec probes = plan_probes(answers_of_one(answer), &tracefs_budget);
 
 	explain_cuts(answer, &probes, tracefs_format(answer->target)->name,
 		     "the kernel's limits of 128 fields, 3072 bytes and 4094 characters", lines);
-	if (answer->point->is_return && probes.count)
-		vec_push(answer->arena, lines, missed_returns_warning(answer));
+	if (event_kind_of(answer)->losses && probes.count)
+		vec_push(answer->arena, lines, event_kind_of(answer)->losses(answer));
 }
 
 static void explain_for_program(const struct answer *answer, string_vec *lines)
@@ -80,7 +52,7 @@ const struct format kprobe_format = {
 	.name = "kprobe",
 	.audience = FOR_KERNELS,
 	.detail = DETAIL_VALUES,
-	.obstacle = obstacle,
+	.check = check,
 	.render = render,
 	.explain = explain,
 };
@@ -89,7 +61,7 @@ const struct format uprobe_format = {
 	.name = "uprobe",
 	.audience = FOR_PROGRAMS,
 	.detail = DETAIL_VALUES,
-	.obstacle = obstacle,
+	.check = check,
 	.render = render,
 	.explain = explain_for_program,
 };

@@ -1,5 +1,6 @@
 /* A row for each variable and site: name, C type, fetch, site and note, with tabs between. */
 #include "fs/event/spelling.h"
+#include "fs/format/format.h"
 
 static void add_cell(struct text *text, const char *cell)
 {
@@ -25,9 +26,9 @@ static void add_note(struct text *text, const struct site *site, const struct fi
 	const char *remarks[] = {
 		field->note,
 		site->moved_from.base ? arena_printf(arena, "the site was moved from %s",
-						     spell_place(&site->moved_from, arena))
+						     place_spelling(&site->moved_from, arena))
 				      : NULL,
-		site_obstacle(site) ? "the site is left out: see why" : NULL,
+		!site_is_given_at_boot(site) ? "the site is left out: see why" : NULL,
 	};
 	const char *separator = "";
 
@@ -46,9 +47,13 @@ static void render(const struct answer *answer, struct text *text)
 		const char *label = site_label(site, answer->arena);
 
 		vec_each(field, &site->fields) {
+			AUTO_TEXT struct text fetch = {0};
+
+			if (field->fetch)
+				field_spell(field, &fetch);
 			add_cell(text, row_name(&answer->query->request, field));
 			add_cell(text, field->c_type);
-			add_cell(text, field->fetch ? spell_fetch(field, answer->arena) : NULL);
+			add_cell(text, fetch.bytes);
 			add_cell(text, label);
 			add_note(text, site, field, answer->arena);
 			text_add(text, "\n");

@@ -1,8 +1,25 @@
-/* A line for each thing that is left out, cut or doubtful, with the reason. */
+/*
+ * A line for each thing that is left out, cut or doubtful: "SUBJECT: CODE: sentence". The codes
+ * are fixed, since scripts and `apply` go by them. docs/tree.md lists them.
+ */
 #include "fs/event/plan.h"
+#include "fs/event/spelling.h"
+#include "fs/format/format.h"
+
+static const char *const remark_codes[] = {
+	[REMARK_PLAIN] = "",
+	[REMARK_MAY_MISLEAD] = "may mislead: ",
+	[REMARK_TOO_EARLY] = "too early: ",
+};
+
+const char *remark_spelling(const struct remark *remark, struct arena *arena)
+{
+	return arena_printf(arena, "%s%s%s%s", remark->subject ?: "", remark->subject ? ": " : "",
+			    remark_codes[remark->code], remark->sentence);
+}
 
 /* The same remark on a field at any number of sites. */
-struct remark {
+struct field_remark {
 	const struct field *field;
 	const struct site *first_site;
 	size_t site_count;
@@ -20,34 +37,29 @@ static void add_line(const struct answer *answer, string_vec *lines, const char 
 
 static const char *withheld_line(const struct answer *answer, const struct site *site)
 {
-	struct dialect dialect = tracefs_dialect(answer);
 
 	if (!site->place.base)
 		return "";
 
-	struct probe probe = lone_probe(answer, site, &dialect);
+	struct probe probe = lone_probe(answer, site, &tracefs_budget);
 
-	return arena_printf(answer->arena, "; withheld: %s", tracefs_line(answer, &probe));
+	return arena_printf(answer->arena, "; withheld: %s", probe_line(&probe));
 }
 
 static void explain_site(const struct answer *answer, const struct site *site, string_vec *lines)
 {
 	const char *label = site_label(site, answer->arena);
-	const char *reason = site->verdict.reason ?: "the kernel refuses it";
-
-	if (site_obstacle(site))
-		add_line(answer, lines, "%s: left out: %s%s", label, site_obstacle(site),
-			 withheld_line(answer, site));
-	else if (!site_is_given(answer, site, false))
-		add_line(answer, lines, "%s: left out of kprobe: %s%s", label, reason,
-			 withheld_line(answer, site));
+	if (!site_is_given(site))
+		add_line(answer, lines, "%s: %s: %s%s", label,
+			 site_is_given_at_boot(site) ? "left out of kprobe" : "left out",
+			 site->omission.sentence, withheld_line(answer, site));
 	else if (site->verdict.kind != VERDICT_ACCEPTED)
-		add_line(answer, lines, "%s: given out unchecked: %s", label, reason);
+		add_line(answer, lines, "%s: given out unchecked: %s", label, site->verdict.reason);
 	vec_each(warning, &site->warnings)
-		add_line(answer, lines, "%s: %s", label, *warning);
+		add_line(answer, lines, "%s: %s", label, remark_spelling(warning, answer->arena));
 }
 
-static void explain_remark(const struct answer *answer, const struct remark *remark,
+static void explain_remark(const struct answer *answer, const struct field_remark *remark,
 			   size_t given_count, string_vec *lines)
 {
 	const struct field *field = remark->field;
@@ -65,12 +77,12 @@ static void explain_remark(const struct answer *answer, const struct remark *rem
 
 static void explain_fields(const struct answer *answer, string_vec *lines)
 {
-	VEC(struct remark) remarks = {0};
+	VEC(struct field_remark) remarks = {0};
 	struct names keys = {0};
 	size_t given_count = 0;
 
 	vec_each(site, &answer->point->sites) {
-		if (site_obstacle(site))
+		if (!site_is_given_at_boot(site))
 			continue;
 		given_count++;
 		vec_each(field, &site->fields) {
@@ -82,7 +94,8 @@ static void explain_fields(const struct answer *answer, string_vec *lines)
 									field->note ?: ""));
 
 			if (number >= remarks.count)
-				vec_push(answer->arena, &remarks, (struct remark){field, site, 1});
+				vec_push(answer->arena, &remarks,
+					 (struct field_remark){field, site, 1});
 			else
 				remarks.items[number].site_count++;
 		}
@@ -98,7 +111,7 @@ string_vec why_lines(const struct answer *answer)
 	string_vec lines = {0};
 
 	vec_each(note, &answer->point->notes)
-		vec_push(answer->arena, &lines, *note);
+		vec_push(answer->arena, &lines, remark_spelling(note, answer->arena));
 	if (!answer->point->sites.count) {
 		if (!lines.count)
 			add_line(answer, &lines, "there is no code here to put a probe on");

@@ -6,8 +6,8 @@
 
 #include "fs/mount/daemon.h"
 #include "fs/mount/operations.h"
+#include "resolver/base/job.h"
 #include "resolver/base/log.h"
-#include "resolver/locate/download.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 
@@ -110,7 +110,7 @@ static void on_signal(int number)
 	struct fuse_session *session = running;
 
 	(void)number;
-	downloads_cancel();
+	jobs_stop();
 	if (session)
 		fuse_session_exit(session);
 }
@@ -128,9 +128,30 @@ static void catch_signals(struct fuse_session *session)
 	signal(SIGPIPE, SIG_IGN);
 }
 
-static void rest(void *tree)
+static bool on_tick(void *server)
 {
-	tree_rest(tree);
+	return interrupts_answer(&((struct server *)server)->interrupts);
+}
+
+static void on_second(void *server)
+{
+	(void)server;
+	memory_give_back();
+}
+
+static void on_quiet(void *server)
+{
+	tree_rest(((struct server *)server)->tree);
+	memory_give_back();
+}
+
+/* Whichever thread comes first does it. */
+static void unmount(void)
+{
+	struct fuse_session *session = atomic_exchange(&running, NULL);
+
+	if (session)
+		fuse_session_unmount(session);
 }
 
 static bool serve(struct session *session, struct error *error)
@@ -159,21 +180,23 @@ static bool mount_tree(struct session *session, const char *given_path, int read
 	struct server *server = &session->server;
 	bool went_well = false;
 
-	server->watcher = watcher_start(rest, server->tree);
-	if (!server->watcher)
+	memory_bound_heaps();
+	server->ticker = ticker_start((struct ticker_calls){on_tick, on_second, on_quiet, server});
+	if (!server->ticker)
 		return fail(error, EAGAIN, "cannot start a thread");
 	catch_signals(session->fuse);
 	if (fuse_session_mount(session->fuse, path ? path : given_path)) {
 		/* If libfuse has said nothing, fusermount3 has. */
 		error_set(error, EIO, "%s", complaint_line());
 	} else {
+		memory_on_exhaustion(unmount);
 		if (ready >= 0)
 			daemon_detach(ready);
 		went_well = serve(session, error);
-		fuse_session_unmount(session->fuse);
+		unmount();
 	}
 	running = NULL;
-	watcher_stop(server->watcher);
+	ticker_stop(server->ticker);
 	return went_well;
 }
 

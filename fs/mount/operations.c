@@ -13,9 +13,9 @@ enum {
 };
 
 static const mode_t modes[] = {
-	[TYPE_DIRECTORY] = S_IFDIR | 0555,
-	[TYPE_FILE] = S_IFREG | 0444,
-	[TYPE_LINK] = S_IFLNK | 0777,
+	[NODE_IS_DIRECTORY] = S_IFDIR | 0555,
+	[NODE_IS_FILE] = S_IFREG | 0444,
+	[NODE_IS_LINK] = S_IFLNK | 0777,
 };
 
 static struct stat status_of(const struct server *server, const struct attributes *attributes)
@@ -48,6 +48,12 @@ static void reply_error(fuse_req_t request, const struct error *error)
 	fuse_reply_err(request, is_usual ? error->code : EIO);
 }
 
+static void begin_work(struct server *server, struct watched *watched, fuse_req_t request)
+{
+	interrupts_watch(&server->interrupts, watched, request);
+	ticker_touch(server->ticker);
+}
+
 static void on_init(void *server, struct fuse_conn_info *connection)
 {
 	(void)server;
@@ -59,7 +65,7 @@ static void on_init(void *server, struct fuse_conn_info *connection)
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-	const struct server *server = fuse_req_userdata(request);
+	struct server *server = fuse_req_userdata(request);
 	struct fuse_entry_param entry = {.attr_timeout = CACHE_SECONDS,
 					 .entry_timeout = CACHE_SECONDS};
 	bool is_for_handle = equal(name, ".") || equal(name, "..");
@@ -67,10 +73,10 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 	struct watched watched;
 	struct error error;
 
-	watch_begin(server->watcher, &watched, request);
+	begin_work(server, &watched, request);
 	bool is_found = tree_lookup(server->tree, parent, name, &attributes, &error);
 
-	if (!watch_end(server->watcher, &watched))
+	if (!interrupts_unwatch(&server->interrupts, &watched))
 		return;
 	if (is_found) {
 		entry.ino = attributes.id;
@@ -86,16 +92,16 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	const struct server *server = fuse_req_userdata(request);
+	struct server *server = fuse_req_userdata(request);
 	struct attributes attributes;
 	struct watched watched;
 	struct error error;
 
 	(void)file;
-	watch_begin(server->watcher, &watched, request);
+	begin_work(server, &watched, request);
 	bool is_found = tree_stat(server->tree, id, &attributes, &error);
 
-	if (!watch_end(server->watcher, &watched))
+	if (!interrupts_unwatch(&server->interrupts, &watched))
 		return;
 	if (is_found) {
 		struct stat status = status_of(server, &attributes);
@@ -109,7 +115,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 /* NULL if the request has had its reply. */
 static const struct content *open_node(fuse_req_t request, node_id id, enum node_type type)
 {
-	const struct server *server = fuse_req_userdata(request);
+	struct server *server = fuse_req_userdata(request);
 	struct watched watched;
 	struct error error;
 
@@ -117,9 +123,9 @@ static const struct content *open_node(fuse_req_t request, node_id id, enum node
 		fuse_reply_err(request, ESTALE);
 		return NULL;
 	}
-	watch_begin(server->watcher, &watched, request);
+	begin_work(server, &watched, request);
 	const struct content *content = tree_open(server->tree, id, &error);
-	bool is_wanted = watch_end(server->watcher, &watched);
+	bool is_wanted = interrupts_unwatch(&server->interrupts, &watched);
 
 	if (is_wanted && !content)
 		reply_error(request, &error);
@@ -130,8 +136,8 @@ static const struct content *open_node(fuse_req_t request, node_id id, enum node
 
 static void on_readlink(fuse_req_t request, fuse_ino_t id)
 {
-	const struct server *server = fuse_req_userdata(request);
-	const struct content *content = open_node(request, id, TYPE_LINK);
+	struct server *server = fuse_req_userdata(request);
+	const struct content *content = open_node(request, id, NODE_IS_LINK);
 
 	if (!content)
 		return;
@@ -147,13 +153,13 @@ static const struct content *content_of(const struct fuse_file_info *file)
 /* An open file keeps its text, whatever the cache forgets. */
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	const struct server *server = fuse_req_userdata(request);
+	struct server *server = fuse_req_userdata(request);
 
 	if ((file->flags & O_ACCMODE) != O_RDONLY) {
 		fuse_reply_err(request, EROFS);
 		return;
 	}
-	const struct content *content = open_node(request, id, TYPE_FILE);
+	const struct content *content = open_node(request, id, NODE_IS_FILE);
 
 	file->fh = (uintptr_t)content;
 	file->keep_cache = true;
@@ -173,7 +179,7 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
 
 static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	const struct server *server = fuse_req_userdata(request);
+	struct server *server = fuse_req_userdata(request);
 
 	(void)id;
 	tree_close(server->tree, content_of(file));
@@ -193,8 +199,8 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
 		       struct fuse_file_info *file)
 {
-	const struct server *server = fuse_req_userdata(request);
-	const struct content *listing = open_node(request, id, TYPE_DIRECTORY);
+	struct server *server = fuse_req_userdata(request);
+	const struct content *listing = open_node(request, id, NODE_IS_DIRECTORY);
 	AUTO_FREE char *buffer = xrealloc(NULL, size + 1, 1);
 	size_t used = 0;
 

@@ -1,13 +1,15 @@
 /* FUSE's requests, answered from the tree. */
 #pragma once
 
-#include "fs/mount/watcher.h"
+#include "fs/mount/interrupts.h"
+#include "fs/mount/ticker.h"
 #include "fs/tree/tree.h"
 
 /* The session's user data. */
 struct server {
 	struct tree *tree;
-	struct watcher *watcher;
+	struct interrupts interrupts;
+	struct ticker *ticker;
 	uid_t owner;
 	gid_t group;
 };

@@ -1,11 +1,12 @@
 /* all/kprobe: the entry of every out-of-line function, by name, to be saved and searched. */
 #include "fs/event/padding.h"
 #include "fs/pages/pages.h"
-#include "resolver/base/threads.h"
+#include "resolver/base/job.h"
+#include "resolver/base/pool.h"
 
 enum {
 	CACHE_FORMAT = 1,
-	FUNCTIONS_PER_JOB = 256,
+	FUNCTIONS_PER_SHARE = 256,
 };
 
 struct function_lines {
@@ -18,13 +19,13 @@ struct work {
 	VEC(struct function_lines) functions;
 };
 
-static void render_job(void *context, size_t job, size_t worker)
+static void render_share(void *context, size_t share, size_t worker)
 {
 	const struct work *work = context;
-	size_t end = MIN((job + 1) * FUNCTIONS_PER_JOB, work->functions.count);
+	size_t end = MIN((share + 1) * FUNCTIONS_PER_SHARE, work->functions.count);
 
 	(void)worker;
-	for (size_t i = job * FUNCTIONS_PER_JOB; i < end; i++) {
+	for (size_t i = share * FUNCTIONS_PER_SHARE; i < end && !job_has_failed(); i++) {
 		struct function_lines *function = &work->functions.items[i];
 		struct query query = {.request = {.kind = POINT_ENTRY,
 						  .function = function->name,
@@ -35,7 +36,7 @@ static void render_job(void *context, size_t job, size_t worker)
 		struct text lines = {0};
 		struct error error;
 
-		if (resolve(work->target->resolver, &query.request, &point, &error))
+		if (resolver_resolve(work->target->resolver, &query.request, &point, &error))
 			add_tracefs_lines(&answer, &lines);
 		function->lines = lines.bytes;
 		arena_release(&point.arena);
@@ -63,14 +64,14 @@ void add_event_cache(const struct target *target, struct text *text)
 {
 	struct work work = {.target = target};
 
-	/* The index's order keeps each job within a few units. */
+	/* The index's order keeps each share within a few units. */
 	for (uint32_t i = 0; i < resolver_function_count(target->resolver); i++) {
 		if (resolver_function_is_out_of_line(target->resolver, i))
 			vec_push(NULL, &work.functions,
 				 {resolver_function_name(target->resolver, i), NULL});
 	}
-	run_parallel((work.functions.count + FUNCTIONS_PER_JOB - 1) / FUNCTIONS_PER_JOB, render_job,
-		     &work);
+	run_parallel((work.functions.count + FUNCTIONS_PER_SHARE - 1) / FUNCTIONS_PER_SHARE,
+		     render_share, &work);
 	vec_sort(&work.functions, compare_by_name);
 	add_heading(target->image, text);
 	vec_each(function, &work.functions) {

@@ -13,5 +13,7 @@ bool add_source(const struct target *target, const struct request *request, stru
 		struct text *text, struct error *error);
 bool add_calls(const struct target *target, const struct request *request, struct text *text,
 	       struct error *error);
+/* `limits`: what the kernel has room for at boot. */
+void add_limits(const struct target *target, struct text *text);
 /* all/kprobe, made on all cores. */
 void add_event_cache(const struct target *target, struct text *text);

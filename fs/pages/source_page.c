@@ -1,6 +1,5 @@
 /* `source`: numbered lines, with a mark on those that have a point. */
 #include "fs/pages/pages.h"
-#include "resolver/browse/checked_source.h"
 
 /* How far past a function's last line with code its closing brace is looked for. */
 enum {
@@ -81,7 +80,7 @@ static bool add_listing(const struct target *target, const struct listing *listi
 	add_comment(text, listing->function ? arena_printf(&arena, "%s at %s:%u", listing->function,
 							   listing->path, listing->first_line)
 					    : listing->path);
-	if (!source_of_listing(target->resolver, listing, &lines, &verdict, &arena, error)) {
+	if (!resolver_source(target->resolver, listing, &lines, &verdict, &arena, error)) {
 		if (error->code != ENOENT)
 			return false;
 		add_comment(text, error->text);

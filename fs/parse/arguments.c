@@ -1,15 +1,6 @@
 /* One argument, [+][NAME=]VALUE[:TYPE][@user], and the lists of them in file names. */
 #include "fs/parse/scanner.h"
 
-enum {
-	MAX_ARRAY_LENGTH = 64
-};
-
-static const char *const reserved_field_names[] = {
-	"common_type", "common_flags", "common_preempt_count", "common_pid",
-	"common_tgid", "__probe_ip",   "__probe_ret_ip",       "__probe_func",
-};
-
 static const struct {
 	const char *name;
 	enum cast_kind kind;
@@ -104,21 +95,22 @@ static bool scan_optional_mark(struct scanner *scanner)
 	return scan_literal(scanner, "+");
 }
 
-static const char *field_name_fault(const char *name, const struct request *request)
+static bool check_field_name(struct scanner *scanner, const char *name,
+			     const struct request *request)
 {
 	if (!is_identifier(name))
-		return "cannot start with a digit";
+		return scan_fail(scanner, "a field's name cannot start with a digit");
 	if (strlen(name) > MAX_FIELD_NAME)
-		return "may have at most 32 characters";
-	for (size_t i = 0; i < COUNT_OF(reserved_field_names); i++) {
-		if (equal(name, reserved_field_names[i]))
-			return "cannot be one that the kernel keeps for itself";
-	}
+		return scan_fail(scanner, "a field's name may have at most %d characters",
+				 MAX_FIELD_NAME);
+	if (field_name_is_reserved(name))
+		return scan_fail(scanner,
+				 "a field's name cannot be one that the kernel keeps for itself");
 	vec_each(earlier, &request->arguments) {
 		if (earlier->name && equal(earlier->name, name))
-			return "cannot be given twice";
+			return scan_fail(scanner, "a field's name cannot be given twice");
 	}
-	return NULL;
+	return true;
 }
 
 static bool scan_field_name(struct scanner *scanner, const struct request *request,
@@ -130,26 +122,26 @@ static bool scan_field_name(struct scanner *scanner, const struct request *reque
 	if (!name || !scan_literal(&ahead, "="))
 		return true;
 
-	const char *fault = field_name_fault(name, request);
-
-	if (fault)
-		return scan_fail(scanner, "a field's name %s", fault);
+	if (!check_field_name(scanner, name, request))
+		return false;
 	argument->name = name;
 	*scanner = ahead;
 	return true;
 }
 
-static const char *argument_fault(const struct argument *argument)
+static bool check_argument(struct scanner *scanner, const char *start,
+			   const struct argument *argument)
 {
 	bool is_set = argument->kind == ARGUMENT_PARAMS || argument->kind == ARGUMENT_VARS;
 	enum cast_kind cast = argument->cast.kind;
 
 	if (is_set && (argument->name || argument->steps.count || cast || argument->is_user))
-		return "a set of variables takes no name, member or type";
+		return scan_fail_at(scanner, start,
+				    "a set of variables takes no name, member or type");
 	if (argument->kind == ARGUMENT_COMM && (argument->steps.count || argument->cast.count ||
 						(cast != CAST_NONE && cast != CAST_STRING)))
-		return "the name of the task can only be a string";
-	return NULL;
+		return scan_fail_at(scanner, start, "the name of the task can only be a string");
+	return true;
 }
 
 static bool is_none(struct scanner scanner)
@@ -185,8 +177,8 @@ static bool scan_argument(struct scanner *scanner, struct request *request)
 	argument.is_user = argument.is_user || scan_keyword(scanner, "@user");
 	if (!scan_expect_end(scanner))
 		return false;
-	if (argument_fault(&argument))
-		return scan_fail_at(scanner, start, "%s", argument_fault(&argument));
+	if (!check_argument(scanner, start, &argument))
+		return false;
 	vec_push(scanner->arena, &request->arguments, argument);
 	return true;
 }

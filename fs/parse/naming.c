@@ -1,38 +1,62 @@
-/* The names that users give to groups and events. */
+/* The names that users give to groups, events and fields. */
+#include <errno.h>
+
 #include "fs/parse/scanner.h"
 
-const char *group_name_fault(const char *name)
+/* `what` is "a group" or "an event". */
+static bool check_name(const char *what, const char *name, struct error *error)
 {
 	if (!is_identifier(name))
-		return "needs letters, digits and '_' only, and no digit first";
-	return strlen(name) > MAX_EVENT_NAME ? "may have at most 63 characters" : NULL;
+		return fail(error, ENOENT,
+			    "%s's name needs letters, digits and '_' only, and no digit first",
+			    what);
+	return strlen(name) <= MAX_EVENT_NAME ||
+	       fail(error, ENOENT, "%s's name may have at most %d characters", what,
+		    MAX_EVENT_NAME);
 }
 
-const char *event_name_fault(const char *name)
+bool group_name_check(const char *name, struct error *error)
+{
+	return check_name("a group", name, error);
+}
+
+bool event_name_check(const char *name, struct error *error)
 {
 	if (equal(name, "enable") || equal(name, "filter"))
-		return "cannot be that of a file in the group's folder";
-	return group_name_fault(name);
+		return fail(error, ENOENT,
+			    "an event's name cannot be that of a file in the group's folder");
+	return check_name("an event", name, error);
 }
 
 bool scan_event_name(struct scanner *scanner, struct query *query)
 {
 	const char *colon = memchr(scanner->at, ':', (size_t)(scanner->end - scanner->at));
-	const char *fault;
 
 	if (colon) {
 		query->group =
 			arena_strndup(scanner->arena, scanner->at, (size_t)(colon - scanner->at));
-		fault = group_name_fault(query->group);
-		if (fault)
-			return scan_fail(scanner, "a group's name %s", fault);
+		if (!group_name_check(query->group, scanner->error))
+			return scan_fail(scanner, "%s", scanner->error->text);
 		scanner->at = colon + 1;
 	}
 	query->event =
 		arena_strndup(scanner->arena, scanner->at, (size_t)(scanner->end - scanner->at));
-	fault = event_name_fault(query->event);
-	if (fault)
-		return scan_fail(scanner, "an event's name %s", fault);
+	if (!event_name_check(query->event, scanner->error))
+		return scan_fail(scanner, "%s", scanner->error->text);
 	scanner->at = scanner->end;
 	return true;
+}
+
+bool field_name_is_reserved(const char *name)
+{
+	static const char *const reserved[] = {
+		"common_type", "common_flags", "common_preempt_count", "common_pid",
+		"common_tgid", "__probe_ip",   "__probe_ret_ip",       "__probe_func",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(reserved); i++) {
+		if (equal(name, reserved[i]))
+			return true;
+	}
+	return false;
 }

@@ -48,6 +48,7 @@ bool parse_line_range(const char *spec, const struct vocabulary *vocabulary,
 		      struct request *request, struct line_range *range, struct arena *arena,
 		      struct error *error);
 
-/* Why the kernel cannot have a group, or an event, of that name; NULL if it can. */
-const char *group_name_fault(const char *name);
-const char *event_name_fault(const char *name);
+/* These fail if the kernel cannot have a group, or an event, of that name. */
+bool group_name_check(const char *name, struct error *error);
+bool event_name_check(const char *name, struct error *error);
+bool field_name_is_reserved(const char *name);

@@ -1,33 +1,34 @@
-/* What has been made for nodes, kept within a budget. The least recently used goes first. */
+/* Values by key, kept within a budget. The least recently used goes first. */
 #pragma once
 
-#include "fs/tree/node.h"
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "resolver/base/error.h"
-#include "resolver/base/text.h"
-#include "resolver/base/vec.h"
 
-struct entry {
-	node_id id;
-	size_t name; /* where it starts in the directory's text */
+struct cache_type {
+	size_t value_size;
+	size_t budget;
+	/* One that is larger than the budget is kept until the next is made, and not only while
+	 * held. */
+	bool keeps_oversized;
+	/* The bytes that a value, which has just been made, holds on the heap. */
+	size_t (*weigh)(void *value);
+	void (*release)(void *value);
 };
 
-struct content {
-	struct text text; /* a file's bytes, a link's target, or a directory's names */
-	VEC(struct entry) entries;
-	uint64_t stamp; /* changes when the text does */
-};
-
-typedef bool content_maker(void *context, struct content *content, struct error *error);
+/* Fills a zeroed value, which is released if it fails. */
+typedef bool cache_maker(void *context, void *value, struct error *error);
 
 struct cache;
 
-struct cache *cache_create(size_t budget);
+struct cache *cache_create(const struct cache_type *type);
 void cache_destroy(struct cache *cache);
 
 /*
- * What is kept for a node; else what `make` gives, for which other callers then wait. NULL if
- * that fails, or is NULL. The content stays until it is let go.
+ * What is kept for a key; else what `make` gives, for which other callers then wait, unless their
+ * job fails. Without `make`, it fails with ESTALE. The value stays until it is let go.
  */
-const struct content *cache_hold(struct cache *cache, node_id id, content_maker *make,
-				 void *context, struct error *error);
-void cache_let_go(struct cache *cache, const struct content *content);
+const void *cache_hold(struct cache *cache, uint64_t key, cache_maker *make, void *context,
+		       struct error *error);
+void cache_let_go(struct cache *cache, const void *value);

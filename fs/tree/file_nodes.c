@@ -110,7 +110,7 @@ static bool is_also_folder(struct visit *visit, const char *path)
 
 static bool next_child(struct visit *visit, struct children *walk)
 {
-	if (walk->next >= walk->end)
+	if (walk->next >= walk->end || walk->folder.line == MAX_FOLDER_DEPTH)
 		return false;
 	const char *path = resolver_file_path(visit->resolver, walk->next);
 	const char *part = path + prefix_length(path, walk->folder.line);

@@ -29,9 +29,3 @@ const struct kind *kind_of(enum node_kind kind)
 {
 	return kinds[kind];
 }
-
-void add_entry(struct content *listing, const char *name, struct node child)
-{
-	vec_push(NULL, &listing->entries, {node_pack(child), listing->text.length});
-	text_add_bytes(&listing->text, name, strlen(name) + 1);
-}

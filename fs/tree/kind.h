@@ -2,11 +2,14 @@
 #pragma once
 
 #include "fs/catalog.h"
+#include "fs/format/format.h"
 #include "fs/tree/cache.h"
+#include "fs/tree/content.h"
 
 /* One operation on the nodes of one image. */
 struct visit {
-	struct images *images;
+	struct catalog *catalog;
+	struct cache *points;
 	const struct open_image *image;
 	const struct target *target;
 	struct resolver *resolver;
@@ -21,6 +24,7 @@ struct file_type {
 	bool (*exists)(const struct visit *visit, struct node directory);
 	bool (*render)(struct visit *visit, struct node directory, struct text *text);
 	bool is_executable;
+	bool is_unlisted; /* it is there only for who knows its name */
 };
 
 /* Any member may be left out. */
@@ -61,7 +65,6 @@ extern const struct kind queries_kind, query_kind, source_query_kind;
 extern const struct kind markers_kind, provider_kind, marker_kind;
 
 const struct kind *kind_of(enum node_kind kind);
-void add_entry(struct content *listing, const char *name, struct node child);
 
 static inline struct node with_kind(struct node node, enum node_kind kind)
 {

@@ -66,8 +66,7 @@ static bool find(struct visit *visit, struct node *node, const char *name)
 			is_found = true;
 		}
 	}
-	text_release(&listing.text);
-	free(listing.entries.items);
+	content_release(&listing);
 	return is_found;
 }
 

@@ -9,13 +9,13 @@ static bool is_kernel(const struct visit *visit, struct node root)
 
 static const char *module_entry_name(struct visit *visit, uint32_t image)
 {
-	return listed_name(images_modules(visit->images)->files.items[image - 1].name, image,
+	return listed_name(catalog_modules(visit->catalog)->files.items[image - 1].name, image,
 			   &visit->arena);
 }
 
 static bool is_module(struct visit *visit, uint32_t image)
 {
-	return image && image <= images_modules(visit->images)->files.count;
+	return image && image <= catalog_modules(visit->catalog)->files.count;
 }
 
 static bool find_module(struct visit *visit, struct node *node, const char *name)
@@ -23,7 +23,7 @@ static bool find_module(struct visit *visit, struct node *node, const char *name
 	uint32_t image = number_in_name(name);
 
 	if (!is_module(visit, image) || !equal(name, module_entry_name(visit, image)))
-		image = module_list_find(images_modules(visit->images), name) + 1;
+		image = module_list_find(catalog_modules(visit->catalog), name) + 1;
 	if (!is_module(visit, image))
 		return false;
 	if (equal(name, module_entry_name(visit, image)))

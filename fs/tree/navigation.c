@@ -4,7 +4,7 @@
 
 static const struct format *leaf_format(struct node node)
 {
-	bool is_format = node.leaf && node.leaf <= FORMAT_LEAVES && kind_of(node.kind)->request;
+	bool is_format = node.leaf && node.leaf <= MAX_FORMATS && kind_of(node.kind)->request;
 
 	return is_format ? format_at(node.leaf - 1) : NULL;
 }
@@ -12,7 +12,7 @@ static const struct format *leaf_format(struct node node)
 /* A point's own files follow its formats. */
 static uint32_t first_file_leaf(const struct kind *kind)
 {
-	return 1 + (kind->request ? FORMAT_LEAVES : 0);
+	return 1 + (kind->request ? MAX_FORMATS : 0);
 }
 
 static const struct file_type *leaf_file(struct node node)
@@ -126,7 +126,7 @@ static void list_directory(struct visit *visit, struct node directory, struct co
 	if (kind->request)
 		list_formats(visit, directory, listing);
 	for (struct node file = directory; ++file.leaf <= MAX_LEAVES;) {
-		if (has_file(visit, file))
+		if (has_file(visit, file) && !leaf_file(file)->is_unlisted)
 			add_entry(listing, leaf_file(file)->name, file);
 	}
 	for (enum node_kind other = 0; other < NODE_KIND_COUNT; other++) {

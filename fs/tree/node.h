@@ -1,11 +1,13 @@
 /*
  * Nodes and their ids. An NFS client keeps an id for as long as it likes, so the id of a listed
- * node is its own description, and needs no table. From the top bit down, and plus one:
+ * node is its own description, and needs no table. Lines take many bits and few kinds have them,
+ * so an id has one of several forms. From the top bit down, and plus one:
  *
- *   kind 5 | leaf 4 | image 14 | is_definition 1 | subject 22 | line 18
+ *   a line's point   form 2 | image 18 | subject 22 | leaf 4 | line 18
+ *   any other node   form 2 | image 18 | subject 22 | leaf 5 | is_definition 1 | depth 10 | kind 6
  *
- * The root is all zeros, which makes it FUSE's 1. An unlisted file has the kind NODE_UNLISTED and
- * 59 bits of a hash of its parent and name.
+ * The root is all zeros, which makes it FUSE's 1. An unlisted file has the kind NODE_UNLISTED, and
+ * a hash of its parent and name in all other bits but the form's.
  */
 #pragma once
 
@@ -15,9 +17,13 @@
 typedef uint64_t node_id;
 
 enum {
+	/* Goes into each handle's generation, so that an id of another layout is stale. */
+	NODE_LAYOUT_VERSION = 2,
 	ROOT_ID = 1,
-	MAX_IMAGES = 1 << 14,
-	MAX_LEAVES = (1 << 4) - 1,
+	MAX_IMAGES = (1 << 18) - 1, /* kernels and modules together */
+	MAX_LEAVES = (1 << 5) - 1,
+	MAX_LINE_LEAVES = (1 << 4) - 1,
+	MAX_FOLDER_DEPTH = (1 << 10) - 1,
 };
 
 /* Directories and symlinks. A file is a leaf of its directory's kind. */
@@ -45,26 +51,26 @@ enum node_kind {
 	NODE_PROVIDER,	     /* sdt/PROVIDER; subject: its first marker */
 	NODE_MARKER,	     /* sdt/PROVIDER/NAME; subject: marker */
 	NODE_KIND_COUNT,
-	NODE_UNLISTED = 31,
+	NODE_UNLISTED = 63,
 };
 
 struct node {
 	enum node_kind kind;
 	uint32_t leaf;	/* 0 for the directory itself, else one of its files */
-	uint32_t image; /* 0 for the one that was mounted, else one of its modules */
+	uint32_t image; /* its number in the catalog */
 	bool is_definition;
 	uint32_t subject;
-	uint32_t line;
+	uint32_t line; /* or a folder's depth */
 };
 
 enum node_type {
-	TYPE_DIRECTORY,
-	TYPE_FILE,
-	TYPE_LINK,
+	NODE_IS_DIRECTORY,
+	NODE_IS_FILE,
+	NODE_IS_LINK,
 };
 
 node_id node_pack(struct node node);
-/* Any number gives a node, which need not exist. */
+/* Any number gives a node, which need not exist, nor pack into that number again. */
 struct node node_unpack(node_id id);
 node_id unlisted_id(node_id parent, const char *name);
 enum node_type node_type(node_id id);

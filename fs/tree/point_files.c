@@ -2,6 +2,7 @@
 
 #include "fs/event/slots.h"
 #include "fs/tree/entry_names.h"
+#include "fs/tree/point_cache.h"
 
 uint32_t format_named(const char *name, size_t length)
 {
@@ -22,82 +23,66 @@ bool render_mistake(struct visit *visit, const struct format *format, struct tex
 	return true;
 }
 
-/* A listed point keeps its files even if it cannot be resolved: it then has a note and no sites. */
-static bool resolve_listed(struct visit *visit, const struct request *request, struct point *point)
-{
-	if (resolve(visit->resolver, request, point, visit->error))
-		return true;
-	point->sites.count = 0;
-	vec_push(&point->arena, &point->notes, arena_strdup(&point->arena, visit->error->text));
-	return visit->error->code == ENOENT;
-}
-
-static const char *obstacle(const struct format *format, const struct answer *answer)
+static bool check_format(const struct format *format, const struct answer *answer,
+			 struct error *error)
 {
 	if (!format_suits(format, answer->target))
-		return arena_printf(answer->arena, "this image has %s, and no %s",
-				    tracefs_format(answer->target)->name, format->name);
-	return format->obstacle ? format->obstacle(answer) : NULL;
+		return fail(error, ENOENT, "this image has %s, and no %s",
+			    tracefs_format(answer->target)->name, format->name);
+	return !format->check || format->check(answer, error);
 }
 
+/* Lets the point go. */
 static bool render_point(struct visit *visit, const struct format *format,
 			 const struct query *query, const struct point *point, struct text *text)
 {
 	struct answer answer = {visit->target, query, point, &visit->arena};
-	const char *reason = obstacle(format, &answer);
+	bool has_file = check_format(format, &answer, visit->error);
 
-	if (reason)
-		return fail(visit->error, ENOENT, "%s", reason);
-	format->render(&answer, text);
-	return true;
+	if (has_file)
+		format->render(&answer, text);
+	cache_let_go(visit->points, point);
+	return has_file;
 }
 
 bool render_query(struct visit *visit, const struct format *format, struct query *query,
 		  struct text *text)
 {
-	struct point point = {0};
-
-	if (query->maxactive && why_no_maxactive(visit->target)) {
-		error_set(visit->error, ENOENT, "%s", why_no_maxactive(visit->target));
+	if (query->maxactive && !slots_check(visit->target, visit->error))
 		return render_mistake(visit, format, text);
-	}
 	query->request.detail = format->detail;
 	query->request.list_members = format->lists_members && query->request.has_arguments;
-	bool is_rendered = resolve(visit->resolver, &query->request, &point, visit->error)
-				   ? render_point(visit, format, query, &point, text)
-				   : render_mistake(visit, format, text);
+	const struct point *point = point_hold(visit, &query->request, false);
 
-	arena_release(&point.arena);
-	return is_rendered;
+	return point ? render_point(visit, format, query, point, text)
+		     : render_mistake(visit, format, text);
 }
 
 bool render_format(struct visit *visit, struct node point, const struct format *format,
 		   struct text *text)
 {
 	struct query query = {.request = kind_of(point.kind)->request(visit, point)};
-	struct point resolved = {0};
-
 	query.request.detail = format->detail;
-	bool is_rendered = resolve_listed(visit, &query.request, &resolved) &&
-			   render_point(visit, format, &query, &resolved, text);
+	const struct point *resolved = point_hold(visit, &query.request, true);
 
-	arena_release(&resolved.arena);
-	return is_rendered;
+	return resolved && render_point(visit, format, &query, resolved, text);
 }
 
 void list_formats(struct visit *visit, struct node point, struct content *listing)
 {
 	struct query query = {.request = kind_of(point.kind)->request(visit, point)};
-	struct point resolved = {0};
-	struct answer answer = {visit->target, &query, &resolved, &visit->arena};
+	const struct point *resolved = point_hold(visit, &query.request, true);
+	struct answer answer = {visit->target, &query, resolved, &visit->arena};
 
-	resolve_listed(visit, &query.request, &resolved);
+	/* The job has failed, and the listing with it. */
+	if (!resolved)
+		return;
 	for (uint32_t i = 0; format_at(i); i++) {
 		point.leaf = 1 + i;
-		if (!obstacle(format_at(i), &answer))
+		if (check_format(format_at(i), &answer, visit->error))
 			add_entry(listing, format_at(i)->name, point);
 	}
-	arena_release(&resolved.arena);
+	cache_let_go(visit->points, resolved);
 }
 
 bool render_argument_list(struct visit *visit, struct node point, const char *name,

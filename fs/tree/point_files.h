@@ -3,10 +3,6 @@
 
 #include "fs/tree/kind.h"
 
-enum {
-	FORMAT_LEAVES = 10 /* a directory's first leaves are formats, and its own files follow */
-};
-
 /* The format that the first `length` characters name, whether or not it suits; or NO_INDEX. */
 uint32_t format_named(const char *name, size_t length);
 

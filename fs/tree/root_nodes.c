@@ -71,6 +71,18 @@ static bool render_registers(struct visit *visit, struct node root, struct text 
 	return true;
 }
 
+static bool is_mounted_kernel(const struct visit *visit, struct node root)
+{
+	return !root.image && visit->target->image->kind != IMAGE_PROGRAM;
+}
+
+static bool render_limits(struct visit *visit, struct node root, struct text *text)
+{
+	(void)root;
+	add_limits(visit->target, text);
+	return true;
+}
+
 static bool render_why(struct visit *visit, struct node root, struct text *text)
 {
 	if (!is_open(visit, root))
@@ -99,19 +111,20 @@ static bool render_all(struct visit *visit, struct node all, struct text *text)
 }
 
 static const struct file_type root_files[] = {
-	{"README", is_mounted_image, render_readme, false},
-	{"arch", is_mounted_image, render_arch, false},
-	{"release", is_mounted_image, render_release, false},
-	{"build-id", is_open, render_build_id, false},
-	{"regs", is_mounted_image, render_registers, false},
-	{"apply", is_mounted_image, render_apply, true},
-	{"why", has_something_to_say, render_why, false},
+	{"README", is_mounted_image, .render = render_readme},
+	{"arch", is_mounted_image, .render = render_arch},
+	{"release", is_mounted_image, .render = render_release},
+	{"build-id", is_open, .render = render_build_id},
+	{"regs", is_mounted_image, .render = render_registers},
+	{"apply", is_mounted_image, render_apply, .is_executable = true},
+	{"limits", is_mounted_kernel, render_limits, .is_unlisted = true},
+	{"why", has_something_to_say, .render = render_why},
 	{0},
 };
 
 static const struct file_type all_files[] = {
-	{"kprobe", has_kprobes, render_all, false},
-	{"uprobe", has_uprobes, render_all, false},
+	{"kprobe", has_kprobes, .render = render_all},
+	{"uprobe", has_uprobes, .render = render_all},
 	{0},
 };
 

@@ -1,11 +1,12 @@
 /*
  * The tree, as the FUSE and the --cat front ends both see it. Any number of threads may use it.
- * An id that names nothing fails with ESTALE, and a name with ENOENT.
+ * An id that names nothing fails with ESTALE, and a name with ENOENT. Each call is made within a
+ * job, and fails with it.
  */
 #pragma once
 
 #include "fs/settings.h"
-#include "fs/tree/cache.h"
+#include "fs/tree/content.h"
 
 struct attributes {
 	node_id id;

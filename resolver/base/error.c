@@ -1,17 +1,18 @@
 #include "resolver/base/error.h"
 
-#include <stdio.h>
+#include "resolver/base/str.h"
 
-#include "resolver/base/text.h"
+#include <stdio.h>
 
 void error_set(struct error *error, int code, const char *format, ...)
 {
-	struct error fresh = {.code = code};
+	char text[sizeof(error->text)];
 	va_list values;
 
 	va_start(values, format);
-	vsnprintf(fresh.text, sizeof(fresh.text), format, values);
+	vsnprintf(text, sizeof(text), format, values);
 	va_end(values);
-	blot_controls(fresh.text);
-	*error = fresh;
+	blot_controls(text);
+	error->code = code;
+	memcpy(error->text, text, strlen(text) + 1);
 }

@@ -1,4 +1,7 @@
-/* A failure: an errno for programs and a sentence for the user. */
+/*
+ * The one way to fail: a function returns false, or NULL, and has filled in a `struct error`. That
+ * is its last parameter, or is in the context that it works on.
+ */
 #pragma once
 
 #include <errno.h>

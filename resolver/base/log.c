@@ -1,9 +1,10 @@
 #include "resolver/base/log.h"
 
+#include "resolver/base/str.h"
+
+#include <stdarg.h>
 #include <stdio.h>
 #include <syslog.h>
-
-#include "resolver/base/text.h"
 
 static bool use_syslog;
 

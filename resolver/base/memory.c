@@ -1,5 +1,7 @@
 #include "resolver/base/memory.h"
 
+#include <malloc.h>
+#include <pthread.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,10 +26,38 @@ struct arena_block {
 	alignas(max_align_t) char bytes[];
 };
 
+static void (*_Atomic on_exhaustion)(void);
+
+void memory_on_exhaustion(void (*last_act)(void))
+{
+	on_exhaustion = last_act;
+}
+
 static _Noreturn void out_of_memory(void)
 {
+	static pthread_mutex_t only_one = PTHREAD_MUTEX_INITIALIZER;
+	void (*last_act)(void) = on_exhaustion;
+
+	pthread_mutex_lock(&only_one);
 	log_line("out of memory");
+	if (last_act)
+		last_act();
 	_exit(EXIT_FAILURE);
+}
+
+void memory_bound_heaps(void)
+{
+	enum {
+		KEPT_HEAP_TOP = 2 << 20
+	};
+
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_TOP);
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_TOP);
+}
+
+void memory_give_back(void)
+{
+	malloc_trim(0);
 }
 
 static void *checked(void *memory)
@@ -75,6 +105,7 @@ static char *add_block(struct arena *arena, size_t size)
 
 	block->previous = arena->blocks;
 	arena->blocks = block;
+	arena->size += size;
 	return block->bytes;
 }
 
@@ -156,6 +187,7 @@ void arena_adopt(struct arena *arena, struct arena *other)
 		block->previous = arena->blocks;
 		arena->blocks = block;
 	}
+	arena->size += other->size;
 	*other = (struct arena){0};
 }
 

@@ -6,15 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#include "resolver/base/macros.h"
+
 #define AUTO_FREE __attribute__((cleanup(free_pointee)))
 #define AUTO_ARENA __attribute__((cleanup(arena_release)))
-
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-/* The result that qsort wants, without the overflow of a subtraction. */
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *xrealloc(void *memory, size_t count, size_t size);
@@ -22,11 +17,21 @@ __attribute__((returns_nonnull)) char *xstrdup(const char *string);
 __attribute__((returns_nonnull)) PRINTF(1, 2) char *xprintf(const char *format, ...);
 void free_pointee(void *pointer_to_pointer);
 
+/* Names what must be done before the process ends for want of memory. Any thread may call that. */
+void memory_on_exhaustion(void (*last_act)(void));
+/*
+ * Each thread has a heap, which would stay as large as the largest answer that it ever made. The
+ * first bounds their ends from now on, and the second frees the holes in them.
+ */
+void memory_bound_heaps(void);
+void memory_give_back(void);
+
 /* Memory that is freed all at once. A zeroed arena is ready for use, by one thread at a time. */
 struct arena {
 	struct arena_block *blocks;
 	char *next;
 	size_t left;
+	size_t size; /* of all blocks */
 };
 
 /* Zeroed. */

@@ -85,27 +85,3 @@ void text_release(struct text *text)
 	free(text->bytes);
 	*text = (struct text){0};
 }
-
-void blot_controls(char *string)
-{
-	for (; *string; string++) {
-		if ((unsigned char)*string < ' ' || *string == '\x7f')
-			*string = '?';
-	}
-}
-
-bool ends_with(const char *string, const char *suffix)
-{
-	size_t length = strlen(string);
-
-	return length >= strlen(suffix) && equal(string + length - strlen(suffix), suffix);
-}
-
-bool is_identifier(const char *string)
-{
-	if (!*string || is_digit(*string))
-		return false;
-	while (is_word_char(*string))
-		string++;
-	return !*string;
-}

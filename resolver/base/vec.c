@@ -1,5 +1,6 @@
 #include "resolver/base/vec.h"
 
+#include <stdalign.h>
 #include <string.h>
 
 void *vec_grow(struct arena *arena, void *items, size_t *capacity, size_t size)
@@ -12,6 +13,19 @@ void *vec_grow(struct arena *arena, void *items, size_t *capacity, size_t size)
 	void *grown = arena_alloc(arena, *capacity, size);
 
 	return used ? memcpy(grown, items, used * size) : grown;
+}
+
+void *vec_seal_items(void *items, size_t count, size_t size)
+{
+	struct sealed {
+		VEC(void) vec;
+		alignas(max_align_t) char items[];
+	} *sealed = xcalloc(1, sizeof(*sealed) + count * size);
+
+	sealed->vec.items = count ? memcpy(sealed->items, items, count * size) : NULL;
+	sealed->vec.count = count;
+	free(items);
+	return sealed;
 }
 
 void sort_items(void *items, size_t count, size_t size, compare_fn *compare)

@@ -38,6 +38,9 @@
 #define vec_sort_unique(vec, compare) \
 	((vec)->count = sort_unique((vec)->items, (vec)->count, sizeof(*(vec)->items), compare))
 
+/* Moves a vector on the heap into one block with its items, so that one free() releases both. */
+#define vec_seal(vec) vec_seal_items((vec)->items, (vec)->count, sizeof(*(vec)->items))
+
 /* The index of the first item, named `item` in `is_before`, for which that is false. */
 #define partition_point(items, count, item, is_before)                    \
 	({                                                                \
@@ -60,6 +63,7 @@ typedef VEC(const char *) string_vec;
 
 __attribute__((returns_nonnull)) void *vec_grow(struct arena *arena, void *items, size_t *capacity,
 						size_t size);
+void *vec_seal_items(void *items, size_t count, size_t size);
 void sort_items(void *items, size_t count, size_t size, compare_fn *compare);
 size_t sort_unique(void *items, size_t count, size_t size, compare_fn *compare);
 

@@ -1,45 +1,14 @@
 /* What a function calls: inlined callees from the index, and the rest from its instructions. */
 #include "resolver/base/text.h"
 #include "resolver/browse/selection.h"
-
-enum {
-	MAX_BLOCK_DEPTH = 64
-};
-
-struct call_site {
-	uint64_t address; /* in the calling instruction */
-	const char *callee;
-};
+#include "resolver/image/relocation.h"
 
 struct collector {
+	const struct resolver *resolver;
 	call_vec *calls;
 	struct arena *arena;
-	VEC(struct call_site) sites; /* of the copy at hand, as its DWARF names them */
+	call_site_vec sites; /* of the copy at hand, as its debug info names them */
 };
-
-static void read_call_sites(struct collector *collector, struct die scope, size_t depth)
-{
-	die_each_child(child, scope) {
-		uint64_t after;
-
-		if (die_tag(child) == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
-			read_call_sites(collector, child, depth + 1);
-		if (die_tag(child) != DW_TAG_call_site && die_tag(child) != DW_TAG_GNU_call_site)
-			continue;
-		struct die origin = die_reference(child, DW_AT_call_origin);
-		struct call_site site = {.callee = die_name(origin.abbrev ? origin : child)};
-
-		/* An origin that is a variable is a pointer to the callee. */
-		if (origin.abbrev && die_tag(origin) != DW_TAG_subprogram)
-			site.callee = NULL;
-		if (die_address(child, DW_AT_call_return_pc, &after) ||
-		    die_address(child, DW_AT_low_pc, &after))
-			site.address = after - 1;
-		else if (!die_address(child, DW_AT_call_pc, &site.address))
-			continue;
-		vec_push(collector->arena, &collector->sites, site);
-	}
-}
 
 static void add_call(struct collector *collector, const struct copy *copy,
 		     const struct source_file *file, uint32_t line, const char *callee,
@@ -75,7 +44,7 @@ static bool has_call_site(const struct collector *collector, const struct flow_n
 static void add_decoded_calls(struct collector *collector, struct body *body,
 			      const struct copy *copy)
 {
-	const struct resolver *resolver = body->resolver;
+	const struct resolver *resolver = collector->resolver;
 	uint64_t padding_end = body_padding_end(body);
 
 	vec_each(node, &body_flow(body)->nodes) {
@@ -91,9 +60,10 @@ static void add_decoded_calls(struct collector *collector, struct body *body,
 			instruction->has_target
 				? symbol_at(&resolver->image->symbols, instruction->target)
 				: NULL;
-		uint32_t function = symbol && symbol != body->symbol
-					    ? resolver_function_of_symbol(resolver, symbol)
-					    : NO_INDEX;
+		uint32_t function =
+			symbol && symbol != body->symbol
+				? function_of_symbol(&resolver->debug->functions, symbol)
+				: NO_INDEX;
 		const char *callee =
 			function == NO_INDEX ? NULL : resolver_function_name(resolver, function);
 
@@ -115,8 +85,7 @@ static void collect(void *context, struct body *body, struct copy *copy)
 	if (!copy_locate(body, copy)->file)
 		return;
 	for (uint32_t i = 0; i < body->copy_count; i++) {
-		if (instance_at(&body->resolver->functions, body->host + i)->parent !=
-		    copy->instance)
+		if (instance_at(&body->debug->functions, body->host + i)->parent != copy->instance)
 			continue;
 		const struct copy *inner = body_located_copy(body, i);
 
@@ -124,8 +93,7 @@ static void collect(void *context, struct body *body, struct copy *copy)
 			add_call(collector, copy, inner->call_file, inner->call_line,
 				 copy_name(body, inner), true);
 	}
-	collector->sites.count = 0;
-	read_call_sites(collector, copy->die, 0);
+	collector->sites = debug_calls(copy->ref, &body->arena);
 	vec_each(site, &collector->sites) {
 		const struct row *row = body_row_at(body, site->address);
 
@@ -152,7 +120,7 @@ static int compare_calls(const void *left, const void *right)
 bool resolver_calls(struct resolver *resolver, const struct request *request, call_vec *calls,
 		    struct arena *arena, struct error *error)
 {
-	struct collector collector = {.calls = calls, .arena = arena};
+	struct collector collector = {.resolver = resolver, .calls = calls, .arena = arena};
 	u32_vec instances = {0};
 
 	if (!select_instances(resolver, request, &instances, arena, error))

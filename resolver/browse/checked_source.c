@@ -13,6 +13,7 @@
 #include <md5.h>
 
 #include "resolver/browse/selection.h"
+#include "resolver/debuginfo/addresses.h"
 
 enum {
 	/* A header is in thousands of units, and the first few that use it tell enough. */
@@ -29,7 +30,7 @@ enum landing {
 
 struct evidence {
 	struct bytes text;
-	VEC(const struct unit *) units;
+	VEC(const struct debug_unit *) units;
 	uint8_t *landings;	  /* for each line from 1, and one for all that are past the end */
 	uint32_t first_void_line; /* with a row ON_NOTHING; or 0 */
 	bool checksum_agrees, checksum_differs;
@@ -110,13 +111,13 @@ static enum landing land_on(const struct text_line *line, uint32_t column)
 	return is_blank(*at) || (is_word_char(*at) && is_word_char(at[-1])) ? OFF_TOKEN : ON_TOKEN;
 }
 
-static void compare_rows(struct checked_source *source, const struct unit *unit)
+static void compare_rows(struct checked_source *source, const struct debug_unit *unit)
 {
 	struct evidence *evidence = source->evidence;
 	AUTO_ARENA struct arena arena = {0};
 	row_vec rows = {0};
 
-	unit_rows(unit, (struct range){0, UINT64_MAX}, &rows, &arena);
+	unit->reader->rows(unit, (struct range){0, UINT64_MAX}, &rows, &arena);
 	vec_each(row, &rows) {
 		if (!row->line || !row->file || !equal(row->file->path, source->path))
 			continue;
@@ -133,7 +134,7 @@ static void compare_rows(struct checked_source *source, const struct unit *unit)
 	}
 }
 
-void source_compare(struct checked_source *source, const struct unit *unit)
+void source_compare(struct checked_source *source, const struct debug_unit *unit)
 {
 	struct evidence *evidence = source->evidence;
 
@@ -144,8 +145,8 @@ void source_compare(struct checked_source *source, const struct unit *unit)
 			return;
 	}
 	vec_push(source->arena, &evidence->units, unit);
-	evidence->is_assembly |= unit_is_assembly(unit);
-	const uint8_t *checksum = unit_file_checksum(unit, source->path);
+	evidence->is_assembly |= unit->language == LANGUAGE_ASSEMBLY;
+	const uint8_t *checksum = unit->reader->checksum(unit, source->path);
 
 	if (checksum) {
 		evidence->checksum_agrees = has_checksum(evidence->text, checksum) ||
@@ -236,14 +237,13 @@ struct source_verdict source_verdict(const struct checked_source *source, const 
 static void compare_with_host(struct resolver *resolver, struct checked_source *source,
 			      uint32_t instance)
 {
-	struct functions *functions = &resolver->functions;
+	struct functions *functions = &resolver->debug->functions;
 
 	source_compare(source, host_unit(functions, instance_host(functions, instance)));
 }
 
-bool source_of_listing(struct resolver *resolver, const struct listing *listing,
-		       text_line_vec *lines, struct source_verdict *verdict, struct arena *arena,
-		       struct error *error)
+bool resolver_source(struct resolver *resolver, const struct listing *listing, text_line_vec *lines,
+		     struct source_verdict *verdict, struct arena *arena, struct error *error)
 {
 	const struct indexed_file *file;
 	struct checked_source source;
@@ -251,8 +251,9 @@ bool source_of_listing(struct resolver *resolver, const struct listing *listing,
 	if (!source_open(resolver, listing->compiled_path, listing->path, &source, arena, error))
 		return false;
 	if (listing->function) {
-		struct instance_list copies = function_instances(
-			&resolver->functions, resolver_function_named(resolver, listing->function));
+		struct instance_list copies =
+			function_instances(&resolver->debug->functions,
+					   resolver_function_named(resolver, listing->function));
 
 		for (size_t i = 0; i < copies.count && source.evidence->units.count < MAX_UNITS;
 		     i++) {

@@ -1,4 +1,5 @@
 /* Tells apart the functions that share a name, by the files that define them. */
+#include "resolver/base/path.h"
 #include "resolver/base/text.h"
 #include "resolver/browse/selection.h"
 
@@ -20,7 +21,7 @@ static const char *shortest_suffix(const definition_vec *all, const char *path)
 definition_vec resolver_definitions(struct resolver *resolver, uint32_t function,
 				    struct arena *arena)
 {
-	struct instance_list list = function_instances(&resolver->functions, function);
+	struct instance_list list = function_instances(&resolver->debug->functions, function);
 	definition_vec whole_paths = {0};
 	definition_vec definitions = {0};
 
@@ -51,7 +52,7 @@ bool definition_is_in(const struct definition *definition, const char *suffix)
 
 uint32_t resolver_function_of_definition(const struct resolver *resolver, uint32_t number)
 {
-	const struct functions *functions = &resolver->functions;
+	const struct functions *functions = &resolver->debug->functions;
 
 	return number < functions->instances.count ? instance_at(functions, number)->function
 						   : NO_INDEX;

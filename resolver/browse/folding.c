@@ -1,7 +1,6 @@
 #include "resolver/browse/folding.h"
 
 #include "resolver/base/text.h"
-#include "resolver/debuginfo/globals.h"
 
 /* In bytes, with a frame and a profiling call. */
 enum {
@@ -13,14 +12,12 @@ struct wrapper {
 	const struct symbol *symbol;
 };
 
-struct wrappers {
-	VEC(struct wrapper) all; /* by target */
-};
+typedef VEC(struct wrapper) wrapper_vec; /* by target */
 
 /* The one function that a host calls or jumps to, if it takes no branch; else 0. */
 static uint64_t only_target(struct resolver *resolver, uint32_t host)
 {
-	AUTO_BODY struct body body = body_open(resolver, host);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
 	uint64_t padding_end = body_padding_end(&body);
 	uint64_t target = 0;
 
@@ -54,8 +51,8 @@ static int compare_wrappers(const void *left, const void *right)
 static void *find_wrappers(void *context)
 {
 	struct resolver *resolver = context;
-	const struct functions *functions = &resolver->functions;
-	struct wrappers *wrappers = xcalloc(1, sizeof(*wrappers));
+	const struct functions *functions = &resolver->debug->functions;
+	wrapper_vec wrappers = {0};
 
 	for (uint32_t host = 0; host < functions->instances.count; host++) {
 		if (instance_at(functions, host)->unit != NO_INDEX)
@@ -66,41 +63,35 @@ static void *find_wrappers(void *context)
 					  : 0;
 
 		if (target)
-			vec_push(NULL, &wrappers->all, {target, symbol});
+			vec_push(NULL, &wrappers, {target, symbol});
 	}
-	vec_sort(&wrappers->all, compare_wrappers);
-	return wrappers;
+	vec_sort(&wrappers, compare_wrappers);
+	return vec_seal(&wrappers);
 }
 
-void wrappers_destroy(struct wrappers *wrappers)
-{
-	if (wrappers)
-		free(wrappers->all.items);
-	free(wrappers);
-}
-
-static struct die codeless_function(struct body *body, const char *name)
+static struct debug_ref codeless_function(struct body *body, const char *name)
 {
 	bool is_ambiguous;
 
-	return global_named(resolver_globals(body->resolver), GLOBAL_CODELESS, name, body->unit,
+	return global_named(debuginfo_globals(body->debug), GLOBAL_CODELESS, name, body->unit,
 			    &is_ambiguous);
 }
 
-static size_t count_parameters(struct die function)
+static size_t count_parameters(struct debug_ref function, struct arena *arena)
 {
+	struct scope scope = {.ref = debug_origin(function)};
 	size_t count = 0;
 
-	die_each_child(child, die_origin(function))
-		count += die_tag(child) == DW_TAG_formal_parameter;
+	scope_read(&scope, arena);
+	vec_each(variable, &scope.variables)
+		count += variable->is_parameter;
 	return count;
 }
 
 /* A name that the source gives on purpose, with the attribute `alias`, has no function of its own.
  */
-static void add_aliases(struct body *body, string_vec *names)
+static void add_aliases(struct resolver *resolver, struct body *body, string_vec *names)
 {
-	const struct resolver *resolver = body->resolver;
 	const struct symbols *symbols = &resolver->image->symbols;
 	uint32_t own = body_host(body)->function;
 
@@ -113,39 +104,38 @@ static void add_aliases(struct body *body, string_vec *names)
 		uint32_t function = resolver_function_named(resolver, name);
 
 		if (symbol_is_routine(alias) && function != own &&
-		    (function != NO_INDEX || codeless_function(body, name).abbrev))
+		    (function != NO_INDEX || codeless_function(body, name).unit))
 			vec_push(&body->arena, names, name);
 	}
 }
 
 /* One that was folded into some other function may hold an inlined copy of that instead. */
-static void add_wrappers(struct body *body, string_vec *names)
+static void add_wrappers(struct resolver *resolver, struct body *body, string_vec *names)
 {
-	const struct wrappers *wrappers =
-		lazy_get(&body->resolver->wrappers, find_wrappers, body->resolver);
+	const wrapper_vec *wrappers = lazy_get(&resolver->wrappers, find_wrappers, resolver);
 	uint64_t address = body->symbol->address;
-	struct die own = body_host(body)->die;
+	struct debug_ref own = body_host(body)->ref;
 
-	for (size_t i = partition_point(wrappers->all.items, wrappers->all.count, wrapper,
+	for (size_t i = partition_point(wrappers->items, wrappers->count, wrapper,
 					wrapper->target < address);
-	     i < wrappers->all.count && wrappers->all.items[i].target == address; i++) {
-		const char *name = wrappers->all.items[i].symbol->name;
-		struct die function = codeless_function(body, name);
+	     i < wrappers->count && wrappers->items[i].target == address; i++) {
+		const char *name = wrappers->items[i].symbol->name;
+		struct debug_ref function = codeless_function(body, name);
 
-		if (function.abbrev && function.unit == own.unit &&
-		    count_parameters(function) == count_parameters(own))
+		if (function.unit && function.unit == own.unit &&
+		    count_parameters(function, &body->arena) == count_parameters(own, &body->arena))
 			vec_push(&body->arena, names, name);
 	}
 }
 
-const string_vec *folded_into(struct body *body)
+const string_vec *folded_into(struct resolver *resolver, struct body *body)
 {
 	if (body->folded)
 		return body->folded;
 	body->folded = arena_new(&body->arena, string_vec);
-	if (body_host(body)->die.abbrev && !unit_is_assembly(body->unit)) {
-		add_aliases(body, body->folded);
-		add_wrappers(body, body->folded);
+	if (body_host(body)->ref.unit && body->unit->language != LANGUAGE_ASSEMBLY) {
+		add_aliases(resolver, body, body->folded);
+		add_wrappers(resolver, body, body->folded);
 		vec_sort_unique(body->folded, compare_strings);
 	}
 	return body->folded;

@@ -4,11 +4,8 @@
  */
 #pragma once
 
+#include "resolver/browse/parts.h"
 #include "resolver/site/body.h"
 
 /* The other functions of the source whose calls run a host's code, in order. In its arena. */
-const string_vec *folded_into(struct body *body);
-
-struct wrappers;
-
-void wrappers_destroy(struct wrappers *wrappers);
+const string_vec *folded_into(struct resolver *resolver, struct body *body);

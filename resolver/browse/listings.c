@@ -1,4 +1,5 @@
 /* Which lines of a function or a file have points. */
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
 #include "resolver/browse/folding.h"
 #include "resolver/browse/selection.h"
@@ -6,6 +7,7 @@
 #include "resolver/site/spot.h"
 
 struct lister {
+	struct resolver *resolver;
 	const struct request *request;
 	listing_vec *listings;
 	struct arena *arena;
@@ -32,12 +34,13 @@ static struct listing *listing_for(const struct lister *lister, struct body *bod
 	return vec_last(lister->listings);
 }
 
-static bool may_mislead(struct body *body, struct copy *copy, uint32_t line)
+static bool may_mislead(struct resolver *resolver, struct body *body, struct copy *copy,
+			uint32_t line)
 {
 	spot_vec spots = {0};
 
 	line_spots(body, copy, line, &spots);
-	return !has_flawless_spot(&spots) || (!copy->parent && folded_into(body)->count);
+	return !has_flawless_spot(&spots) || (!copy->parent && folded_into(resolver, body)->count);
 }
 
 static struct listed_line *listed(struct listing *listing, uint32_t line, struct arena *arena)
@@ -63,22 +66,23 @@ static void list_copy(void *context, struct body *body, struct copy *copy)
 		return;
 	struct listing *listing = listing_for(lister, body, copy);
 
-	if (copy->parent && body->resolver->options.no_inlines)
+	if (copy->parent && lister->resolver->options.no_inlines)
 		return;
 	u32_vec lines = lines_with_spots(body, copy);
 
 	vec_each(line, &lines) {
 		struct listed_line *entry = listed(listing, *line, lister->arena);
 
-		if (lister->request->detail == DETAIL_FULL && !entry->may_mislead)
-			entry->may_mislead = may_mislead(body, copy, *line);
+		if (lister->request->detail == DETAIL_FULL && !entry->may_mislead &&
+		    !job_has_failed())
+			entry->may_mislead = may_mislead(lister->resolver, body, copy, *line);
 	}
 }
 
 bool resolver_listings(struct resolver *resolver, const struct request *request,
 		       listing_vec *listings, struct arena *arena, struct error *error)
 {
-	struct lister lister = {request, listings, arena};
+	struct lister lister = {resolver, request, listings, arena};
 	const struct indexed_file *file;
 	u32_vec instances = {0};
 
@@ -97,6 +101,7 @@ bool resolver_listings(struct resolver *resolver, const struct request *request,
 
 struct line_search {
 	const struct request *request;
+	bool no_inlines;
 	bool is_found;
 };
 
@@ -105,7 +110,7 @@ static void search_copy(void *context, struct body *body, struct copy *copy)
 	struct line_search *search = context;
 	const struct request *request = search->request;
 
-	if (search->is_found || (copy->parent && body->resolver->options.no_inlines))
+	if (search->is_found || (copy->parent && search->no_inlines))
 		return;
 	u32_vec lines = lines_with_spots(body, copy);
 
@@ -115,7 +120,8 @@ static void search_copy(void *context, struct body *body, struct copy *copy)
 
 bool resolver_has_line(struct resolver *resolver, const struct request *request)
 {
-	struct line_search search = {.request = request};
+	struct line_search search = {.request = request,
+				     .no_inlines = resolver->options.no_inlines};
 	AUTO_ARENA struct arena arena = {0};
 	const struct indexed_file *file;
 	u32_vec instances = {0};

@@ -1,22 +1,25 @@
 /* Makes a resolver, and answers what its indexes hold. */
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
-#include "resolver/browse/folding.h"
 #include "resolver/browse/parts.h"
-#include "resolver/debuginfo/files.h"
-#include "resolver/debuginfo/globals.h"
+
+/* What is done beside the scan of the debug info. */
+struct opening {
+	struct resolver *resolver;
+	const struct rules *kernel;
+};
 
 static void load_symbols(void *context)
 {
-	image_load_symbols(((struct resolver *)context)->image);
+	image_load_symbols(((struct opening *)context)->resolver->image);
 }
 
 static void read_rules(void *context)
 {
-	struct resolver *resolver = context;
+	const struct opening *opening = context;
+	struct resolver *resolver = opening->resolver;
 
-	resolver->rules =
-		rules_create(resolver->image, resolver->kernel ? resolver->kernel->rules : NULL,
-			     &resolver->options.rules);
+	resolver->rules = rules_create(resolver->image, opening->kernel, &resolver->options.rules);
 }
 
 static int compare_marker_names(const void *left, const void *right)
@@ -52,11 +55,12 @@ PRINTF(2, 3) static void warn(struct resolver *resolver, const char *format, ...
 
 static void find_warnings(struct resolver *resolver)
 {
-	const struct dwarf *dwarf = resolver->dwarf;
+	struct debug_store *store = resolver->debug->store;
 	const char *problem = NULL;
 	size_t unreadable = 0;
 
-	vec_each(unit, &dwarf->main.units) {
+	for (uint32_t i = 0; i < store->unit_count; i++) {
+		const struct debug_unit *unit = store->reader->unit(store, i);
 		unreadable += unit->problem != NULL;
 		problem = problem ? problem : unit->problem;
 	}
@@ -65,7 +69,7 @@ static void find_warnings(struct resolver *resolver)
 		     "has no DWARF, so there are only entry and return points, with no variables "
 		     "or lines%s",
 		     resolver->image->shortfall);
-	if (dwarf->is_damaged || resolver->functions.damaged_units)
+	if (store->is_damaged || resolver->debug->functions.damaged_units)
 		warn(resolver, "some of its DWARF is damaged; the functions there have no "
 			       "variables or lines");
 	if (unreadable)
@@ -79,20 +83,24 @@ static void find_warnings(struct resolver *resolver)
 		 !resolver_abilities(resolver)->kprobe_events)
 		warn(resolver,
 		     "this kernel has no kprobe events; build it with CONFIG_KPROBE_EVENTS");
+	else if (resolver->image->kind == IMAGE_KERNEL && resolver_abilities(resolver)->are_assumed)
+		warn(resolver,
+		     "has too few symbols to show what its kernel takes, so it is taken to have "
+		     "kprobe events, with only the features that every Linux of its version has");
 }
 
 static bool check_index(const struct resolver *resolver, struct error *error)
 {
 	const char *path = resolver->image->code->mapping->path;
 
-	if (!image_check(resolver->image, error))
+	if (!image_check(resolver->image, error) || !job_check(error))
 		return false;
-	if (resolver->functions.instances.count >= MAX_SUBJECTS ||
+	if (resolver->debug->functions.instances.count >= MAX_SUBJECTS ||
 	    resolver->image->symbols.all.count >= MAX_SUBJECTS)
 		return fail(error, EFBIG, "%s: has more than %d symbols or copies of functions",
 			    path, MAX_SUBJECTS);
 	/* A module may be all data. */
-	if (!resolver->functions.instances.count && !resolver->markers.count &&
+	if (!resolver->debug->functions.instances.count && !resolver->markers.count &&
 	    resolver->image->kind != IMAGE_MODULE)
 		return fail(error, ENOEXEC, "%s: has no symbols and no DWARF%s", path,
 			    resolver->image->shortfall ? resolver->image->shortfall
@@ -104,15 +112,13 @@ struct resolver *resolver_create(struct image *image, const struct resolver *ker
 				 const struct resolver_options *options, struct error *error)
 {
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
+	struct opening opening = {resolver, kernel ? kernel->rules : NULL};
 
 	resolver->image = image;
-	/* Its lazy indexes may be built for a module's request. */
-	resolver->kernel = (struct resolver *)kernel;
 	resolver->options = *options;
-	resolver->dwarf = dwarf_create(image);
-	resolver->frames = frames_create(image);
-	functions_build(&resolver->functions, resolver->dwarf,
-			(struct side_jobs){load_symbols, read_rules, resolver});
+	resolver->debug =
+		debuginfo_create(image, debug_store_open(image), kernel ? kernel->debug : NULL,
+				 (struct side_jobs){load_symbols, read_rules, &opening});
 	read_markers(resolver);
 	if (!check_index(resolver, error)) {
 		resolver_destroy(resolver);
@@ -126,36 +132,12 @@ void resolver_destroy(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
-	files_destroy(lazy_peek(&resolver->files));
-	globals_destroy(lazy_peek(&resolver->globals));
-	wrappers_destroy(lazy_peek(&resolver->wrappers));
-	functions_release(&resolver->functions);
+	free(lazy_peek(&resolver->wrappers));
 	rules_destroy(resolver->rules);
-	frames_destroy(resolver->frames);
-	dwarf_destroy(resolver->dwarf);
+	debuginfo_destroy(resolver->debug);
 	image_close(resolver->image);
 	arena_release(&resolver->arena);
 	free(resolver);
-}
-
-static void *make_files(void *resolver)
-{
-	return files_build(&((struct resolver *)resolver)->functions);
-}
-
-const struct files *resolver_files(struct resolver *resolver)
-{
-	return lazy_get(&resolver->files, make_files, resolver);
-}
-
-static void *make_globals(void *resolver)
-{
-	return globals_build(((struct resolver *)resolver)->dwarf);
-}
-
-const struct globals *resolver_globals(struct resolver *resolver)
-{
-	return lazy_get(&resolver->globals, make_globals, resolver);
 }
 
 const struct image *resolver_image(const struct resolver *resolver)
@@ -175,17 +157,17 @@ const string_vec *resolver_warnings(const struct resolver *resolver)
 
 uint32_t resolver_function_count(const struct resolver *resolver)
 {
-	return (uint32_t)resolver->functions.names.strings.count;
+	return (uint32_t)resolver->debug->functions.names.strings.count;
 }
 
 const char *resolver_function_name(const struct resolver *resolver, uint32_t function)
 {
-	return resolver->functions.names.strings.items[function];
+	return resolver->debug->functions.names.strings.items[function];
 }
 
 uint32_t resolver_function_named(const struct resolver *resolver, const char *name)
 {
-	return names_find(&resolver->functions.names, name);
+	return names_find(&resolver->debug->functions.names, name);
 }
 
 uint32_t resolver_function_called(const struct resolver *resolver, const char *name)
@@ -195,34 +177,29 @@ uint32_t resolver_function_called(const struct resolver *resolver, const char *n
 
 	for (const struct symbol *symbol = symbol_named(symbols, name);
 	     symbol && function == NO_INDEX; symbol = symbol_next_namesake(symbols, symbol))
-		function = resolver_function_of_symbol(resolver, symbol);
+		function = function_of_symbol(&resolver->debug->functions, symbol);
 	return function;
 }
 
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function)
 {
-	struct instance_list list = function_instances(&resolver->functions, function);
+	struct instance_list list = function_instances(&resolver->debug->functions, function);
 
 	for (size_t i = 0; i < list.count; i++) {
-		if (instance_at(&resolver->functions, list.items[i])->parent == NO_INDEX)
+		if (instance_at(&resolver->debug->functions, list.items[i])->parent == NO_INDEX)
 			return true;
 	}
 	return false;
 }
 
-uint32_t resolver_function_of_symbol(const struct resolver *resolver, const struct symbol *symbol)
-{
-	return resolver->functions.function_of_symbol[symbol - resolver->image->symbols.all.items];
-}
-
 uint32_t resolver_file_count(struct resolver *resolver)
 {
-	return (uint32_t)MIN(resolver_files(resolver)->all.count, MAX_SUBJECTS);
+	return (uint32_t)MIN(debuginfo_files(resolver->debug)->all.count, MAX_SUBJECTS);
 }
 
 const char *resolver_file_path(struct resolver *resolver, uint32_t file)
 {
-	return resolver_files(resolver)->all.items[file].path;
+	return debuginfo_files(resolver->debug)->all.items[file].path;
 }
 
 uint32_t resolver_marker_count(const struct resolver *resolver)

@@ -2,8 +2,11 @@
 
 #include <fnmatch.h>
 
+#include "resolver/base/job.h"
 #include "resolver/base/nearest.h"
+#include "resolver/base/path.h"
 #include "resolver/base/text.h"
+#include "resolver/debuginfo/addresses.h"
 
 /* How many of the files that share a suffix an error names. */
 enum {
@@ -12,11 +15,11 @@ enum {
 
 const struct source_file *instance_file(struct resolver *resolver, uint32_t instance)
 {
-	struct die die = instance_die(&resolver->functions, instance);
+	struct debug_ref ref = instance_ref(&resolver->debug->functions, instance);
 
-	if (die.abbrev)
-		return die_file(die, DW_AT_decl_file);
-	AUTO_BODY struct body body = body_open(resolver, instance);
+	if (ref.unit)
+		return ref.unit->reader->declared_in(ref);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, instance);
 
 	return copy_locate(&body, body_host(&body))->file;
 }
@@ -30,7 +33,7 @@ static bool file_matches(const struct source_file *file, const char *suffix)
 static void add_function(struct resolver *resolver, const struct request *request,
 			 uint32_t function, u32_vec *instances, struct arena *arena)
 {
-	struct instance_list list = function_instances(&resolver->functions, function);
+	struct instance_list list = function_instances(&resolver->debug->functions, function);
 	size_t first = instances->count;
 	bool has_exact = false;
 
@@ -57,10 +60,10 @@ static bool add_symbol(struct resolver *resolver, const struct request *request,
 
 	for (const struct symbol *symbol = symbol_named(symbols, request->function); symbol;
 	     symbol = symbol_next_namesake(symbols, symbol)) {
-		uint32_t function = resolver_function_of_symbol(resolver, symbol);
+		uint32_t function = function_of_symbol(&resolver->debug->functions, symbol);
 		uint32_t host = function == NO_INDEX
 					? NO_INDEX
-					: host_at(&resolver->functions, symbol->address);
+					: host_at(&resolver->debug->functions, symbol->address);
 
 		if (host != NO_INDEX && strchr(symbol->name, '.')) {
 			if (!request->file ||
@@ -78,7 +81,7 @@ static bool add_symbol(struct resolver *resolver, const struct request *request,
 static bool add_matches(struct resolver *resolver, const struct request *request,
 			u32_vec *instances, struct arena *arena)
 {
-	const struct names *names = &resolver->functions.names;
+	const struct names *names = &resolver->debug->functions.names;
 	string_vec matches = {0};
 
 	vec_each(name, &names->strings) {
@@ -98,7 +101,7 @@ static bool no_such_function(const struct resolver *resolver, const struct reque
 
 	if (request->function_is_glob)
 		return fail(error, ENOENT, "no function matches '%s'", request->function);
-	vec_each(name, &resolver->functions.names.strings)
+	vec_each(name, &resolver->debug->functions.names.strings)
 		nearest_consider(&nearest, *name);
 	return fail(error, ENOENT, "no function '%s' in this image%s", request->function,
 		    nearest_question(&nearest, arena));
@@ -120,20 +123,13 @@ bool select_instances(struct resolver *resolver, const struct request *request, 
 	return true;
 }
 
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 bool select_file(struct resolver *resolver, const char *suffix, const struct indexed_file **file,
 		 struct error *error)
 {
-	const struct files *files = resolver_files(resolver);
+	const struct files *files = debuginfo_files(resolver->debug);
 	size_t exact = partition_point(files->all.items, files->all.count, item,
 				       strcmp(item->path, suffix) < 0);
-	struct nearest nearest = {.typed = base_name(suffix)};
+	struct nearest nearest = {.typed = path_base(suffix)};
 	AUTO_ARENA struct arena arena = {0};
 	AUTO_TEXT struct text named = {0};
 	size_t count = 0;
@@ -143,7 +139,7 @@ bool select_file(struct resolver *resolver, const char *suffix, const struct ind
 		return true;
 	}
 	vec_each(item, &files->all) {
-		nearest_consider(&nearest, base_name(item->path));
+		nearest_consider(&nearest, path_base(item->path));
 		if (!file_matches(item->items->file, suffix))
 			continue;
 		*file = item;
@@ -153,8 +149,9 @@ bool select_file(struct resolver *resolver, const char *suffix, const struct ind
 	if (count > 1)
 		return fail(
 			error, ENOENT,
-			"%zu files are named '%s' (%s%s); give more of the path, with %%2F for '/'",
-			count, suffix, text_string(&named), count > FILES_TO_NAME ? ", ..." : "");
+			"%zu files are named '%s' (%s%s); give more of the path, with %s for '/'",
+			count, suffix, text_string(&named), count > FILES_TO_NAME ? ", ..." : "",
+			resolver->options.dialect->slash);
 	return count || fail(error, ENOENT, "no source file '%s' has code in this image%s", suffix,
 			     nearest_question(&nearest, &arena));
 }
@@ -162,9 +159,10 @@ bool select_file(struct resolver *resolver, const char *suffix, const struct ind
 void visit_instances(struct resolver *resolver, const u32_vec *instances, copy_visitor *visit,
 		     void *context)
 {
-	for (size_t i = 0; i < instances->count;) {
-		AUTO_BODY struct body body = body_open(
-			resolver, instance_host(&resolver->functions, instances->items[i]));
+	for (size_t i = 0; i < instances->count && !job_has_failed();) {
+		AUTO_BODY struct body body =
+			body_open(resolver->debug, resolver->rules,
+				  instance_host(&resolver->debug->functions, instances->items[i]));
 
 		for (; i < instances->count && instances->items[i] - body.host < body.copy_count;
 		     i++)
@@ -176,9 +174,9 @@ void visit_file(struct resolver *resolver, const struct indexed_file *file, uint
 		uint32_t last_line, copy_visitor *visit, void *context)
 {
 	vec_each(use, file) {
-		if (use->last_line < first_line || use->first_line > last_line)
+		if (use->last_line < first_line || use->first_line > last_line || job_has_failed())
 			continue;
-		AUTO_BODY struct body body = body_open(resolver, use->host);
+		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, use->host);
 
 		for (uint32_t i = 0; i < body.copy_count; i++) {
 			struct copy *copy = body_located_copy(&body, i);

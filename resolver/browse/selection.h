@@ -1,7 +1,7 @@
 /* Which copies of functions, or which files, a request's names select. */
 #pragma once
 
-#include "resolver/debuginfo/files.h"
+#include "resolver/browse/parts.h"
 #include "resolver/site/body.h"
 
 /* Instances, by function name and then in the index's order. Fails if there are none. */
@@ -15,7 +15,10 @@ const struct source_file *instance_file(struct resolver *resolver, uint32_t inst
 
 typedef void copy_visitor(void *context, struct body *body, struct copy *copy);
 
-/* Calls `visit` for each, and opens each host once for a run of instances that it holds. */
+/*
+ * Calls `visit` for each, and opens each host once for a run of instances that it holds. It ends
+ * early if the job fails.
+ */
 void visit_instances(struct resolver *resolver, const u32_vec *instances, copy_visitor *visit,
 		     void *context);
 /* The same for every copy of a function of the file, in the hosts that may hold these lines. */

@@ -1,5 +1,4 @@
-/* From an address to its host, or to its assembly unit. Each map is built on first use. */
-#include "resolver/debuginfo/functions.h"
+#include "resolver/debuginfo/addresses.h"
 
 struct owned_range {
 	struct range range;
@@ -34,7 +33,7 @@ static uint32_t owner_at(const address_map *map, uint64_t address)
 static void *map_hosts(void *context)
 {
 	const struct functions *functions = context;
-	address_map *map = xcalloc(1, sizeof(*map));
+	address_map map = {0};
 	AUTO_ARENA struct arena arena = {0};
 
 	for (uint32_t host = 0; host < functions->instances.count;
@@ -48,31 +47,31 @@ static void *map_hosts(void *context)
 			if (range->start - symbol->address < symbol->size &&
 			    !ranges_hold(&ranges, symbol->address))
 				range->start = symbol->address;
-			add_range(map, *range, host);
+			add_range(&map, *range, host);
 		}
 	}
-	vec_sort(map, compare_owned);
-	return map;
+	vec_sort(&map, compare_owned);
+	return vec_seal(&map);
 }
 
 static void *map_assembly(void *context)
 {
-	const struct dwarf *dwarf = context;
-	address_map *map = xcalloc(1, sizeof(*map));
+	struct debug_store *store = context;
+	address_map map = {0};
 	AUTO_ARENA struct arena arena = {0};
 
-	for (uint32_t i = 0; i < dwarf->main.units.count; i++) {
-		const struct unit *unit = dwarf_unit(dwarf, i);
+	for (uint32_t i = 0; i < store->unit_count; i++) {
+		const struct debug_unit *unit = store->reader->unit(store, i);
 
-		if (!unit_is_assembly(unit))
+		if (unit->language != LANGUAGE_ASSEMBLY)
 			continue;
-		range_vec ranges = die_ranges(unit_root(unit), &arena);
+		range_vec ranges = unit->reader->unit_ranges(unit, &arena);
 
 		vec_each(range, &ranges)
-			add_range(map, *range, i);
+			add_range(&map, *range, i);
 	}
-	vec_sort(map, compare_owned);
-	return map;
+	vec_sort(&map, compare_owned);
+	return vec_seal(&map);
 }
 
 uint32_t host_at(struct functions *functions, uint64_t address)
@@ -80,28 +79,13 @@ uint32_t host_at(struct functions *functions, uint64_t address)
 	return owner_at(lazy_get(&functions->host_ranges, map_hosts, functions), address);
 }
 
-const struct unit *host_unit(struct functions *functions, uint32_t host)
+const struct debug_unit *host_unit(struct functions *functions, uint32_t host)
 {
 	uint32_t unit = instance_at(functions, host)->unit;
 
 	if (unit == NO_INDEX)
 		unit = owner_at(
-			lazy_get(&functions->assembly_ranges, map_assembly, functions->dwarf),
+			lazy_get(&functions->assembly_ranges, map_assembly, functions->store),
 			host_symbol(functions, host)->address);
-	return unit == NO_INDEX ? NULL : dwarf_unit(functions->dwarf, unit);
-}
-
-static void release_map(struct lazy *lazy)
-{
-	address_map *map = lazy_peek(lazy);
-
-	if (map)
-		free(map->items);
-	free(map);
-}
-
-void address_maps_release(struct functions *functions)
-{
-	release_map(&functions->host_ranges);
-	release_map(&functions->assembly_ranges);
+	return unit == NO_INDEX ? NULL : functions->store->reader->unit(functions->store, unit);
 }

@@ -1,10 +1,11 @@
 #include "resolver/debuginfo/files.h"
 
+#include "resolver/base/pool.h"
 #include "resolver/base/text.h"
-#include "resolver/debuginfo/dwarf/line_table.h"
+#include "resolver/debuginfo/addresses.h"
 
 enum {
-	INSTANCES_PER_JOB = 2048
+	INSTANCES_PER_SHARE = 2048
 };
 
 typedef VEC(struct file_use) use_vec;
@@ -34,7 +35,7 @@ static void note_line(use_vec *uses, size_t first, struct file_use use)
 
 static void note_host(struct functions *functions, uint32_t host, use_vec *uses, row_vec *rows)
 {
-	const struct unit *unit = host_unit(functions, host);
+	const struct debug_unit *unit = host_unit(functions, host);
 	size_t first = uses->count;
 
 	if (!unit)
@@ -44,33 +45,28 @@ static void note_host(struct functions *functions, uint32_t host, use_vec *uses,
 
 	rows->count = 0;
 	vec_each(range, &ranges)
-		unit_rows(unit, *range, rows, NULL);
+		unit->reader->rows(unit, *range, rows, NULL);
 	vec_each(row, rows)
 		note_line(uses, first, (struct file_use){row->file, host, row->line, 0});
 
 	/* A function's first line, and a line that only calls an inlined one, may have no row. */
 	for (uint32_t i = host, end = host_end(functions, host); i < end; i++) {
-		struct die die = instance_die(functions, i);
+		struct debug_ref ref = instance_ref(functions, i);
+		struct source_position own = debug_declared_at(ref);
+		struct source_position call = debug_called_at(ref);
 
-		note_line(uses, first,
-			  (struct file_use){die_file(die, DW_AT_decl_file), host,
-					    (uint32_t)die_inherited_number(die, DW_AT_decl_line, 0),
-					    0});
-		if (i != host)
-			note_line(uses, first,
-				  (struct file_use){die_file(die, DW_AT_call_file), host,
-						    (uint32_t)die_number(die, DW_AT_call_line, 0),
-						    0});
+		note_line(uses, first, (struct file_use){own.file, host, own.line, 0});
+		note_line(uses, first, (struct file_use){call.file, host, call.line, 0});
 	}
 }
 
-static void index_job(void *context, size_t job, size_t worker)
+static void index_share(void *context, size_t share, size_t worker)
 {
 	struct build *build = context;
-	size_t end = MIN((job + 1) * INSTANCES_PER_JOB, build->functions->instances.count);
+	size_t end = MIN((share + 1) * INSTANCES_PER_SHARE, build->functions->instances.count);
 	row_vec rows = {0};
 
-	for (uint32_t i = (uint32_t)(job * INSTANCES_PER_JOB); i < end; i++) {
+	for (uint32_t i = (uint32_t)(share * INSTANCES_PER_SHARE); i < end; i++) {
 		if (instance_at(build->functions, i)->parent == NO_INDEX)
 			note_host(build->functions, i, &build->uses[worker], &rows);
 	}
@@ -91,7 +87,7 @@ struct files *files_build(struct functions *functions)
 	struct files *files = xcalloc(1, sizeof(*files));
 	struct build build = {.functions = functions};
 
-	run_parallel(functions->instances.count / INSTANCES_PER_JOB + 1, index_job, &build);
+	run_parallel(functions->instances.count / INSTANCES_PER_SHARE + 1, index_share, &build);
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		vec_each(use, &build.uses[i])
 			vec_push(NULL, &files->uses, *use);

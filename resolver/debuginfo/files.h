@@ -2,7 +2,6 @@
 #pragma once
 
 #include "resolver/debuginfo/functions.h"
-#include "resolver/debuginfo/source_file.h"
 
 /* A host has code from these lines of a file, though not from all between. */
 struct file_use {

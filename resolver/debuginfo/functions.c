@@ -1,7 +1,7 @@
 #include "resolver/debuginfo/functions.h"
 
+#include "resolver/base/pool.h"
 #include "resolver/base/text.h"
-#include "resolver/debuginfo/dwarf/scan.h"
 
 struct build {
 	struct functions *functions;
@@ -9,6 +9,11 @@ struct build {
 	found_vec *finds; /* for each unit */
 	atomic_size_t damaged_units;
 };
+
+static const struct debug_unit *unit_of(const struct functions *functions, size_t number)
+{
+	return functions->store->reader->unit(functions->store, (uint32_t)number);
+}
 
 static uint32_t symbol_index(const struct symbols *symbols, const struct symbol *symbol)
 {
@@ -48,14 +53,15 @@ static const struct symbol *entry_symbol(const struct symbols *symbols, uint64_t
 	return best;
 }
 
-static void bind_host(const struct symbols *symbols, const struct unit *unit, struct found *found)
+static void bind_host(const struct symbols *symbols, const struct debug_unit *unit,
+		      struct found *found)
 {
 	const struct symbol *symbol = entry_symbol(symbols, found->entry, found->name);
 
 	/* The ranges of a function that was split may list its cold part first. */
 	if (symbol && symbol_has_suffix(symbol, "cold")) {
 		AUTO_ARENA struct arena arena = {0};
-		range_vec ranges = die_ranges(die_at(unit, found->die), &arena);
+		range_vec ranges = debug_ranges((struct debug_ref){unit, found->offset, 0}, &arena);
 
 		vec_each(range, &ranges) {
 			const struct symbol *hot = entry_symbol(symbols, range->start, found->name);
@@ -68,32 +74,31 @@ static void bind_host(const struct symbols *symbols, const struct unit *unit, st
 		found->symbol = symbol_index(symbols, symbol);
 }
 
-static void scan_job(void *context, size_t job, size_t worker)
+static void scan_share(void *context, size_t share, size_t worker)
 {
 	struct build *build = context;
 
 	(void)worker;
-	if (!job)
+	if (!share)
 		build->side_jobs.first(build->side_jobs.context);
-	else if (!scan_unit(dwarf_unit(build->functions->dwarf, (uint32_t)job - 1),
-			    &build->finds[job - 1]))
+	else if (!build->functions->store->reader->scan(unit_of(build->functions, share - 1),
+							&build->finds[share - 1]))
 		build->damaged_units++;
 }
 
-static void bind_job(void *context, size_t job, size_t worker)
+static void bind_share(void *context, size_t share, size_t worker)
 {
 	struct build *build = context;
 	const struct functions *functions = build->functions;
 
 	(void)worker;
-	if (!job) {
+	if (!share) {
 		build->side_jobs.second(build->side_jobs.context);
 		return;
 	}
-	vec_each(found, &build->finds[job - 1]) {
+	vec_each(found, &build->finds[share - 1]) {
 		if (found->parent == NO_INDEX)
-			bind_host(&functions->image->symbols,
-				  dwarf_unit(functions->dwarf, (uint32_t)job - 1), found);
+			bind_host(&functions->image->symbols, unit_of(functions, share - 1), found);
 	}
 }
 
@@ -117,7 +122,7 @@ static void add_finds(struct functions *functions, uint32_t unit, const found_ve
 		if (is_host)
 			functions->function_of_symbol[found->symbol] = function;
 		vec_push(NULL, &functions->instances,
-			 {unit, found->die, is_host ? NO_INDEX : found->parent + shift, function,
+			 {unit, found->offset, is_host ? NO_INDEX : found->parent + shift, function,
 			  found->symbol});
 	}
 }
@@ -157,7 +162,7 @@ static uint32_t function_of_aliases(struct functions *functions, size_t first, s
 	return function;
 }
 
-/* Adds the routines that have no DWARF, and ties aliases and cold parts to their functions. */
+/* Adds the routines that have no debug info, and ties aliases and cold parts to their functions. */
 static void add_symbols(struct functions *functions)
 {
 	const struct symbols *symbols = &functions->image->symbols;
@@ -199,16 +204,17 @@ static void group_instances(struct functions *functions)
 	functions->group_starts = starts;
 }
 
-void functions_build(struct functions *functions, struct dwarf *dwarf, struct side_jobs side_jobs)
+void functions_build(struct functions *functions, const struct image *image,
+		     struct debug_store *store, struct side_jobs side_jobs)
 {
-	size_t unit_count = dwarf->main.units.count;
+	size_t unit_count = store->unit_count;
 	AUTO_FREE found_vec *finds = xcalloc(unit_count, sizeof(*finds));
 	struct build build = {functions, side_jobs, finds, 0};
-	const struct symbols *symbols = &dwarf->image->symbols;
+	const struct symbols *symbols = &image->symbols;
 
-	*functions = (struct functions){.image = dwarf->image, .dwarf = dwarf};
-	run_parallel(unit_count + 1, scan_job, &build);
-	run_parallel(unit_count + 1, bind_job, &build);
+	*functions = (struct functions){.image = image, .store = store};
+	run_parallel(unit_count + 1, scan_share, &build);
+	run_parallel(unit_count + 1, bind_share, &build);
 	functions->damaged_units = build.damaged_units;
 
 	functions->function_of_symbol = xcalloc(symbols->all.count, sizeof(uint32_t));
@@ -250,19 +256,19 @@ const struct symbol *host_symbol(const struct functions *functions, uint32_t hos
 	return &functions->image->symbols.all.items[instance_at(functions, host)->symbol];
 }
 
-struct die instance_die(const struct functions *functions, uint32_t instance)
+struct debug_ref instance_ref(const struct functions *functions, uint32_t instance)
 {
 	const struct instance *held = instance_at(functions, instance);
 
 	if (held->unit == NO_INDEX)
-		return (struct die){0};
-	return die_at(dwarf_unit(functions->dwarf, held->unit), held->die);
+		return (struct debug_ref){0};
+	return (struct debug_ref){unit_of(functions, held->unit), held->offset, 0};
 }
 
 range_vec instance_ranges(const struct functions *functions, uint32_t instance, struct arena *arena)
 {
 	if (instance_at(functions, instance)->unit != NO_INDEX)
-		return die_ranges(instance_die(functions, instance), arena);
+		return debug_ranges(instance_ref(functions, instance), arena);
 
 	const struct symbol *symbol = host_symbol(functions, instance);
 	uint64_t end = symbol->size ? symbol->address + symbol->size
@@ -275,7 +281,8 @@ range_vec instance_ranges(const struct functions *functions, uint32_t instance, 
 
 void functions_release(struct functions *functions)
 {
-	address_maps_release(functions);
+	free(lazy_peek(&functions->host_ranges));
+	free(lazy_peek(&functions->assembly_ranges));
 	names_release(&functions->names);
 	free(functions->instances.items);
 	free(functions->by_function);

@@ -1,11 +1,11 @@
 #include "resolver/debuginfo/globals.h"
 
 #include "resolver/base/hash.h"
+#include "resolver/base/pool.h"
 #include "resolver/base/text.h"
 
 struct definition_entry {
-	const struct unit *unit;
-	uint32_t offset;
+	struct debug_ref ref;
 	uint32_t shape; /* equal for definitions that agree */
 	bool is_external;
 	bool has_rival;
@@ -22,44 +22,9 @@ struct globals {
 };
 
 struct build {
-	const struct dwarf *dwarf;
+	struct debug_store *store;
 	struct globals partial[MAX_WORKERS];
 };
-
-/* Where a linker drops a function's code, it leaves 0 or -1 for the address. */
-static bool is_codeless(struct die function)
-{
-	uint64_t address = 0;
-
-	if (die_has(function, DW_AT_declaration) || die_has(function, DW_AT_inline) ||
-	    die_has(function, DW_AT_ranges))
-		return false;
-	die_address(function, DW_AT_low_pc, &address);
-	return !address || !low_bits(~address, 8 * (uint64_t)function.unit->address_size);
-}
-
-static bool is_global(struct die die, enum global_kind *kind)
-{
-	switch (die_tag(die)) {
-	case DW_TAG_variable:
-		*kind = die_has(die, DW_AT_declaration) ? GLOBAL_EXTERN : GLOBAL_VARIABLE;
-		return true;
-	case DW_TAG_subprogram:
-		*kind = GLOBAL_CODELESS;
-		return is_codeless(die);
-	case DW_TAG_structure_type:
-	case DW_TAG_union_type:
-		*kind = GLOBAL_RECORD;
-		break;
-	case DW_TAG_typedef:
-	case DW_TAG_base_type:
-		*kind = GLOBAL_TYPEDEF;
-		break;
-	default:
-		return false;
-	}
-	return !die_has(die, DW_AT_declaration);
-}
 
 static void add_entry(struct table *table, const char *name, struct definition_entry entry)
 {
@@ -79,43 +44,30 @@ static void add_entry(struct table *table, const char *name, struct definition_e
 	bool has_rival = held->has_rival || entry.has_rival || held->shape != entry.shape;
 
 	/* The first unit's, whichever thread met it. */
-	if (entry.unit->extent.data < held->unit->extent.data)
+	if (entry.ref.unit->number < held->ref.unit->number)
 		*held = entry;
 	held->has_rival = has_rival;
 }
 
-static uint32_t shape_of(struct die die, enum global_kind kind, bool is_external)
+static bool add_global(void *context, const struct global *global)
 {
+	struct globals *globals = context;
+	struct definition_entry entry = {global->ref, global->shape, global->is_external, false};
+
 	/* Each static variable is its own; the linker has picked one of the external ones. */
-	if (kind == GLOBAL_VARIABLE || kind == GLOBAL_EXTERN)
-		return is_external ? 0 : (uint32_t)hash_number(die.offset, (uintptr_t)die.unit);
-	return (uint32_t)(die_number(die, DW_AT_byte_size, 0) << 16 ^
-			  die_number(die, DW_AT_decl_line, 0));
+	if (global->kind == GLOBAL_VARIABLE && !global->is_external)
+		entry.shape = (uint32_t)hash_number(global->ref.offset, global->ref.unit->number);
+	add_entry(&globals->tables[global->kind], global->name, entry);
+	return true;
 }
 
-static void index_job(void *context, size_t job, size_t worker)
+static void index_share(void *context, size_t share, size_t worker)
 {
 	struct build *build = context;
-	const struct dwarf *dwarf = build->dwarf;
-	size_t own = dwarf->main.units.count;
-	const struct unit *unit = unit_ready(job < own ? &dwarf->main.units.items[job]
-						       : &dwarf->shared.units.items[job - own]);
-	enum global_kind kind;
+	const struct debug_reader *reader = build->store->reader;
 
-	die_each_child(die, unit_root(unit)) {
-		const char *name = is_global(die, &kind) ? die_name(die) : NULL;
-
-		if (!name)
-			continue;
-		bool is_external =
-			kind == GLOBAL_EXTERN ||
-			(kind == GLOBAL_VARIABLE && die_inherited_number(die, DW_AT_external, 0));
-
-		add_entry(&build->partial[worker].tables[kind], name,
-			  (struct definition_entry){unit, die.offset,
-						    shape_of(die, kind, is_external), is_external,
-						    false});
-	}
+	reader->globals(reader->unit(build->store, (uint32_t)share), add_global,
+			&build->partial[worker]);
 }
 
 static void release_tables(struct globals *globals)
@@ -126,12 +78,12 @@ static void release_tables(struct globals *globals)
 	}
 }
 
-struct globals *globals_build(const struct dwarf *dwarf)
+struct globals *globals_build(struct debug_store *store)
 {
 	struct globals *globals = xcalloc(1, sizeof(*globals));
-	struct build build = {.dwarf = dwarf};
+	struct build build = {.store = store};
 
-	run_parallel(dwarf->main.units.count + dwarf->shared.units.count, index_job, &build);
+	run_parallel(store->unit_count, index_share, &build);
 	for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
 		for (size_t kind = 0; kind < GLOBAL_KINDS; kind++) {
 			const struct table *part = &build.partial[worker].tables[kind];
@@ -152,38 +104,35 @@ void globals_destroy(struct globals *globals)
 	free(globals);
 }
 
-static struct die own_definition(const struct unit *unit, enum global_kind wanted, const char *name)
+static bool seek_global(void *context, const struct global *global)
 {
-	enum global_kind kind;
+	struct global *wanted = context;
 
-	die_each_child(die, unit_root(unit)) {
-		const char *own = is_global(die, &kind) && kind == wanted ? die_name(die) : NULL;
-
-		if (own && equal(own, name))
-			return die;
-	}
-	return (struct die){0};
+	if (global->kind == wanted->kind && equal(global->name, wanted->name))
+		wanted->ref = global->ref;
+	return !wanted->ref.unit;
 }
 
-struct die global_named(const struct globals *globals, enum global_kind kind, const char *name,
-			const struct unit *from, bool *is_ambiguous)
+struct debug_ref global_named(const struct globals *globals, enum global_kind kind,
+			      const char *name, const struct debug_unit *from, bool *is_ambiguous)
 {
 	const struct table *table = &globals->tables[kind];
 	uint32_t number = names_find(&table->names, name);
 
 	*is_ambiguous = false;
 	if (number == NO_INDEX)
-		return (struct die){0};
+		return (struct debug_ref){0};
 	const struct definition_entry *entry = &table->entries.items[number];
 
-	if (from && (entry->has_rival || (entry->is_external && entry->unit != from))) {
-		struct die own = own_definition(from, kind, name);
+	if (from && (entry->has_rival || (entry->is_external && entry->ref.unit != from))) {
+		struct global own = {.kind = kind, .name = name};
 
-		if (own.abbrev)
-			return own;
+		from->reader->globals(from, seek_global, &own);
+		if (own.ref.unit)
+			return own.ref;
 	}
 	*is_ambiguous = entry->has_rival;
-	return entry->has_rival ? (struct die){0} : die_at(entry->unit, entry->offset);
+	return entry->has_rival ? (struct debug_ref){0} : entry->ref;
 }
 
 void globals_suggest(const struct globals *globals, enum global_kind kind, struct nearest *nearest)

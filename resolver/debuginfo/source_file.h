@@ -1,19 +1,23 @@
 /* The names of source files: one object for each, so that files compare by address. */
 #pragma once
 
-#include "resolver/debuginfo/dwarf/unit.h"
-
 struct source_file {
 	const char *compiled_path;
 	const char *path; /* below the source tree's root: relative, with no "." or ".." */
 };
 
-struct paths;
+/* What is taken off the front of compiled paths. All are on the heap. */
+struct source_roots {
+	char *source;	/* with its final slash, or empty */
+	char *build;	/* a kernel's generated files are below it; or NULL */
+	char *unmapped; /* what a prefix map took from the others' paths; or NULL */
+};
 
-/* Joins the parts, each relative to the one before unless it is absolute. Any may be NULL. */
-char *path_join(const char *const parts[], size_t count);
-const struct source_file *paths_intern(struct dwarf *dwarf, const char *compiled_path);
-void paths_destroy(struct paths *paths);
+struct source_files;
 
-/* Whether `suffix` is the path's last parts, whole. */
-bool path_ends_with(const char *path, const char *suffix);
+/* Takes over the roots. */
+struct source_files *source_files_create(struct source_roots roots);
+void source_files_destroy(struct source_files *files);
+/* Any thread may call it. */
+const struct source_file *source_files_intern(struct source_files *files,
+					      const char *compiled_path);

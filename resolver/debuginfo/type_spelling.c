@@ -5,7 +5,7 @@
 
 #include "resolver/base/text.h"
 
-/* How many DIEs one spelling may visit: this ends cycles. */
+/* How many links one spelling may visit: this ends cycles. */
 enum {
 	MAX_STEPS = 256
 };
@@ -15,14 +15,8 @@ struct speller {
 	size_t steps;
 };
 
-static const char *spell(struct speller *speller, struct die type, const char *qualifiers,
-			 const char *declarator, uint32_t first_dimension);
-
-static const char *spell_target(struct speller *speller, struct die typed, const char *qualifiers,
-				const char *declarator)
-{
-	return spell(speller, die_type(typed), qualifiers, declarator, 0);
-}
+static const char *spell(struct speller *speller, struct debug_ref type, const char *qualifiers,
+			 const char *declarator);
 
 static const char *qualify(struct speller *speller, const char *qualifiers, const char *word)
 {
@@ -47,56 +41,43 @@ static void start_suffix(struct text *text, const char *declarator)
 	text_printf(text, *declarator == '*' ? "(%s)" : "%s", declarator);
 }
 
-static const char *array_declarator(struct speller *speller, struct die array,
-				    const char *declarator, uint32_t first_dimension)
+static const char *array_declarator(struct speller *speller, uint64_t length,
+				    const char *declarator)
 {
 	AUTO_TEXT struct text text = {0};
-	uint32_t dimension = 0;
 
 	start_suffix(&text, declarator);
-	die_each_child(subrange, array) {
-		if (dimension++ < first_dimension)
-			continue;
-		if (subrange_length(subrange))
-			text_printf(&text, "[%" PRIu64 "]", subrange_length(subrange));
-		else
-			text_add(&text, "[]");
-	}
+	if (length)
+		text_printf(&text, "[%" PRIu64 "]", length);
+	else
+		text_add(&text, "[]");
 	return arena_strdup(speller->arena, text_string(&text));
 }
 
-static const char *function_declarator(struct speller *speller, struct die function,
-				       const char *declarator)
+static const char *function_declarator(struct speller *speller, struct debug_ref function,
+				       bool is_variadic, const char *declarator)
 {
+	type_part_vec parameters = function.unit->reader->type_parts(function, speller->arena);
 	AUTO_TEXT struct text text = {0};
 	const char *separator = "";
 
 	start_suffix(&text, declarator);
 	text_add(&text, "(");
-	die_each_child(parameter, function) {
-		bool is_named = die_tag(parameter) == DW_TAG_formal_parameter;
-
-		text_printf(&text, "%s%s", separator,
-			    is_named ? spell_target(speller, parameter, "", "") : "...");
+	vec_each(parameter, &parameters) {
+		text_printf(&text, "%s%s", separator, spell(speller, parameter->type, "", ""));
 		separator = ", ";
 	}
-	text_add(&text, *separator ? ")" : "void)");
+	if (is_variadic)
+		text_printf(&text, "%s...", separator);
+	text_add(&text, parameters.count || is_variadic ? ")" : "void)");
 	return arena_strdup(speller->arena, text_string(&text));
 }
 
-static const char *keyword(uint16_t tag)
-{
-	switch (tag) {
-	case DW_TAG_structure_type:
-		return "struct ";
-	case DW_TAG_union_type:
-		return "union ";
-	case DW_TAG_enumeration_type:
-		return "enum ";
-	default:
-		return "";
-	}
-}
+static const char *const keywords[] = {
+	[TAG_STRUCT] = "struct ", [TAG_UNION] = "union ",      [TAG_ENUM] = "enum ",
+	[TAG_CONST] = "const",	  [TAG_VOLATILE] = "volatile", [TAG_RESTRICT] = "restrict",
+	[TAG_ATOMIC] = "_Atomic",
+};
 
 /* GCC's word order is valid C, but nobody writes it. */
 static const char *usual_name(const char *name)
@@ -118,41 +99,28 @@ static const char *usual_name(const char *name)
 	return name;
 }
 
-static const char *spell(struct speller *speller, struct die type, const char *qualifiers,
-			 const char *declarator, uint32_t first_dimension)
+static const char *spell(struct speller *speller, struct debug_ref type, const char *qualifiers,
+			 const char *declarator)
 {
+	struct type_link link = debug_type_link(type);
+
 	if (speller->steps++ >= MAX_STEPS)
 		return "?";
-	switch (die_tag(type)) {
-	case DW_TAG_const_type:
-		return spell_target(speller, type, qualify(speller, qualifiers, "const"),
-				    declarator);
-	case DW_TAG_volatile_type:
-		return spell_target(speller, type, qualify(speller, qualifiers, "volatile"),
-				    declarator);
-	case DW_TAG_restrict_type:
-		return spell_target(speller, type, qualify(speller, qualifiers, "restrict"),
-				    declarator);
-	case DW_TAG_atomic_type:
-		return spell_target(speller, type, qualify(speller, qualifiers, "_Atomic"),
-				    declarator);
-	case DW_TAG_pointer_type:
-	case DW_TAG_reference_type:
-	case DW_TAG_rvalue_reference_type:
-		return spell_target(speller, type, "",
-				    pointer_declarator(speller, qualifiers, declarator));
-	case DW_TAG_array_type:
-		return spell_target(speller, type, qualifiers,
-				    array_declarator(speller, type, declarator, first_dimension));
-	case DW_TAG_subroutine_type:
-		return spell_target(speller, type, "",
-				    function_declarator(speller, type, declarator));
-	default:
-		break;
-	}
-	const char *name = type.abbrev ? die_name(type) : "void";
+	if (link.tag > TAG_TYPEDEF)
+		return spell(speller, link.target, qualify(speller, qualifiers, keywords[link.tag]),
+			     declarator);
+	if (link.tag == TAG_POINTER)
+		return spell(speller, link.target, "",
+			     pointer_declarator(speller, qualifiers, declarator));
+	if (link.tag == TAG_ARRAY)
+		return spell(speller, link.target, qualifiers,
+			     array_declarator(speller, link.length, declarator));
+	if (link.tag == TAG_FUNCTION)
+		return spell(speller, link.target, "",
+			     function_declarator(speller, type, link.is_variadic, declarator));
+	const char *name = link.tag == TAG_UNREADABLE ? "void" : debug_name(type);
 
-	return arena_printf(speller->arena, "%s%s%s%s%s", qualifiers, keyword(die_tag(type)),
+	return arena_printf(speller->arena, "%s%s%s%s%s", qualifiers, keywords[link.tag] ?: "",
 			    name ? usual_name(name) : "{...}",
 			    *declarator && *declarator != '[' ? " " : "", declarator);
 }
@@ -161,7 +129,8 @@ const char *type_spelling(const struct type *type, struct arena *arena)
 {
 	struct speller speller = {.arena = arena};
 
-	if (type->kind == TYPE_UNKNOWN && !type->declared.abbrev)
+	if (type->kind == TYPE_UNKNOWN && debug_type_link(type->declared).tag == TAG_UNREADABLE)
 		return NULL;
-	return spell(&speller, type->declared, "", type->is_cast ? "*" : "", type->dimension);
+	return type->is_cast ? spell(&speller, type->target, "", "*")
+			     : spell(&speller, type->declared, "", "");
 }

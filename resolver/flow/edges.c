@@ -5,6 +5,8 @@
  */
 #include "resolver/flow/edges.h"
 
+#include "resolver/image/relocation.h"
+
 enum {
 	LONGEST_STUB = 16, /* instructions */
 	MAX_CASES = 1 << 16,

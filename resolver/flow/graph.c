@@ -2,6 +2,7 @@
 
 #include "resolver/flow/edges.h"
 #include "resolver/flow/walk.h"
+#include "resolver/image/relocation.h"
 
 uint32_t flow_find(const struct flow_graph *flow, uint64_t address)
 {

@@ -1,11 +1,11 @@
 #include "resolver/image/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "resolver/base/text.h"
-#include "resolver/base/threads.h"
 
 static bool truncated(const struct elf_file *file, struct error *error)
 {

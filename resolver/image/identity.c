@@ -1,8 +1,7 @@
 #include "resolver/image/identity.h"
 
+#include "resolver/base/path.h"
 #include "resolver/base/text.h"
-#include "resolver/locate/folders.h"
-#include "resolver/locate/links.h"
 
 enum {
 	MAX_RELEASE_LENGTH = 64
@@ -38,7 +37,7 @@ size_t symbol_table_size(const struct elf_file *file)
 	return elf_symbol_table(file, elf_section_of_type(file, SHT_SYMTAB)).count;
 }
 
-static bool has_same_code(const struct elf_file *one, const struct elf_file *other)
+bool has_same_code(const struct elf_file *one, const struct elf_file *other)
 {
 	size_t next = 0;
 
@@ -58,22 +57,6 @@ static bool has_same_code(const struct elf_file *one, const struct elf_file *oth
 			return false;
 	}
 	return next > 0;
-}
-
-bool is_same_build(const struct elf_file *one, const struct elf_file *other)
-{
-	if (one->machine != other->machine || one->word_size != other->word_size ||
-	    one->big_endian != other->big_endian ||
-	    (one->type == ET_REL) != (other->type == ET_REL))
-		return false;
-	if (one->build_id && other->build_id)
-		return equal(one->build_id, other->build_id);
-	if (!has_same_code(one, other))
-		return false;
-	/* A debug file has only the sizes of the code to compare. */
-	if (!holds_code(other))
-		return debug_link_allows(one, other);
-	return holds_code(one) || debug_link_allows(other, one);
 }
 
 /* What follows `key` in its entry of .modinfo, or NULL. */

@@ -8,8 +8,8 @@ bool holds_dwarf(const struct elf_file *file);
 bool holds_code(const struct elf_file *file);
 /* The entries in .symtab; 0 if it was stripped. */
 size_t symbol_table_size(const struct elf_file *file);
-/* Whether the two come from one run of the linker: by build id, or without one by their code. */
-bool is_same_build(const struct elf_file *one, const struct elf_file *other);
+/* Whether the sections with code agree, as far as the two files hold them. */
+bool has_same_code(const struct elf_file *one, const struct elf_file *other);
 
 bool looks_like_module(const struct elf_file *file);
 

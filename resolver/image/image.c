@@ -1,49 +1,6 @@
 #include "resolver/image/image.h"
 
 #include "resolver/image/identity.h"
-#include "resolver/image/relocation.h"
-#include "resolver/locate/gather.h"
-
-static bool identify(struct image *image, struct error *error)
-{
-	const struct elf_file *file = image->code;
-
-	image->arch = arch_find(file->machine, file->word_size, file->flags);
-	if (!image->arch)
-		return fail(error, ENOEXEC,
-			    "%s: unknown architecture (%u-bit ELF machine %u); "
-			    "probefs --help lists the known ones",
-			    file->mapping->path, 8U * file->word_size, file->machine);
-	image->word_size = file->word_size;
-	image->big_endian = file->big_endian;
-	image->build_id = file->build_id;
-	return true;
-}
-
-static bool prepare_module(struct image *image, struct error *error)
-{
-	image->kind = IMAGE_MODULE;
-	image->release = stated_release(image->code, &image->arena);
-	image->module_name = module_name_stated(image->code, &image->arena);
-	if (!image->module_name)
-		return fail(
-			error, ENOEXEC,
-			"%s: states no valid module name; name the file NAME.ko, as it is loaded",
-			image->path);
-	return relocate_module(image, error);
-}
-
-struct image *image_open(const char *name, const struct image_options *options, struct error *error)
-{
-	struct image *image = xcalloc(1, sizeof(*image));
-
-	if (!gather_files(image, name, options, error) || !identify(image, error) ||
-	    (image->code->type == ET_REL && !prepare_module(image, error))) {
-		image_close(image);
-		return NULL;
-	}
-	return image;
-}
 
 static const char *read_release(struct image *image)
 {

@@ -9,11 +9,6 @@ enum image_kind {
 	IMAGE_PROGRAM,
 };
 
-struct image_options {
-	const char *debuginfo; /* a debug file, or a folder to search; or NULL */
-	const char *twin;      /* a file that may hold the debug info, tried first; or NULL */
-};
-
 /* A relocation of an instruction's own field, which is kept aside rather than applied. */
 struct code_reference {
 	uint64_t address;
@@ -43,32 +38,16 @@ struct image {
 	struct arena arena;
 };
 
-/* `name` is a file, or "build-id:HEX". */
-struct image *image_open(const char *name, const struct image_options *options,
-			 struct error *error);
 /* Apart from opening, so that it can run beside the scan of the DWARF. It settles `kind`. */
 void image_load_symbols(struct image *image);
 /* Fails if one of its files has changed, in which case nothing read from it can be trusted. */
 bool image_check(const struct image *image, struct error *error);
 void image_close(struct image *image);
 
-/*
- * The .dwo file that a skeleton unit names, with its sections unpacked. `compile_dir` may be NULL.
- * Any thread may call it, and the caller closes the file.
- */
-struct elf_file *image_open_split_unit(const struct image *image, const char *compile_dir,
-				       const char *dwo_name, struct error *error);
-
 /* Reads what is loaded at an address, up to the end of its section. */
 struct cursor image_cursor(const struct image *image, uint64_t address);
 /* The instructions of a symbol's whole extent. Its `size` is 0 if the image does not hold them. */
 struct code image_code(const struct image *image, const struct symbol *symbol);
-
-/* Corrects the target of a decoded jump or call, if the kernel sets it when it loads a module. */
-void image_relocate_branch(const struct image *image, uint64_t address,
-			   struct instruction *instruction);
-/* The name of what a module imports, given the target of a call to it; or NULL. */
-const char *image_import_at(const struct image *image, uint64_t address);
 
 /* An address as the target's registers would hold it. */
 static inline uint64_t image_wrap(const struct image *image, uint64_t address)

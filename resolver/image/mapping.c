@@ -1,14 +1,16 @@
 #include "resolver/image/mapping.h"
 
+#include "resolver/base/job.h"
+
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "resolver/base/threads.h"
 
 enum {
 	MAX_MAPPINGS = 1024
@@ -107,6 +109,7 @@ struct mapping *mapping_open(const char *path, struct error *error)
 	pthread_once(&once, catch_bus_errors);
 	if (!state) {
 		error_set(error, EMFILE, "%s: %d files are open already", path, MAX_MAPPINGS);
+		job_note_errno(EMFILE);
 		return NULL;
 	}
 	struct mapping *mapping = xcalloc(1, sizeof(*mapping));
@@ -114,6 +117,7 @@ struct mapping *mapping_open(const char *path, struct error *error)
 	mapping->state = state;
 	state->changed = false;
 	if (!map_file(mapping, path, error)) {
+		job_note_errno(error->code);
 		mapping_close(mapping);
 		return NULL;
 	}

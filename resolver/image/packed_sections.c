@@ -1,13 +1,13 @@
 #include "resolver/image/packed_sections.h"
 
+#include "resolver/base/pool.h"
 #include "resolver/base/text.h"
-#include "resolver/base/threads.h"
 #include "resolver/base/vec.h"
 #include "resolver/image/compression.h"
 
 static const char old_prefix[] = ".zdebug_";
 
-struct job {
+struct share {
 	struct section *section;
 	struct bytes stream;
 	uint64_t size;
@@ -21,45 +21,45 @@ static bool is_unused(const char *name)
 	       strstr(name, "pubnames") || strstr(name, "pubtypes");
 }
 
-static struct job read_header(const struct elf_file *file, struct section *section)
+static struct share read_header(const struct elf_file *file, struct section *section)
 {
 	bool is_old = !(section->flags & SHF_COMPRESSED);
 	struct cursor cursor = cursor_at(section_bytes(section), 0, is_old || file->big_endian);
-	struct job job = {.section = section};
+	struct share share = {.section = section};
 
 	/* First the method, which the stream itself tells too. */
 	if (is_old) {
 		cursor_take(&cursor, strlen("ZLIB"));
-		job.size = cursor_uint(&cursor, 8);
+		share.size = cursor_uint(&cursor, 8);
 	} else {
 		cursor_take(&cursor, file->word_size);
-		job.size = cursor_uint(&cursor, file->word_size);
+		share.size = cursor_uint(&cursor, file->word_size);
 		cursor_take(&cursor, file->word_size); /* the alignment */
 	}
-	job.stream = cursor_take(&cursor, cursor_left(&cursor));
-	return job;
+	share.stream = cursor_take(&cursor, cursor_left(&cursor));
+	return share;
 }
 
 static int compare_largest_first(const void *left, const void *right)
 {
-	return COMPARE(((const struct job *)right)->size, ((const struct job *)left)->size);
+	return COMPARE(((const struct share *)right)->size, ((const struct share *)left)->size);
 }
 
-static void run_job(void *jobs, size_t index, size_t worker)
+static void run_share(void *shares, size_t index, size_t worker)
 {
-	struct job *job = (struct job *)jobs + index;
+	struct share *share = (struct share *)shares + index;
 
 	(void)worker;
-	job->plain = unpack_exactly(job->stream, job->size);
+	share->plain = unpack_exactly(share->stream, share->size);
 }
 
-static void replace_contents(struct elf_file *file, const struct job *job)
+static void replace_contents(struct elf_file *file, const struct share *share)
 {
-	struct section *section = job->section;
+	struct section *section = share->section;
 
-	section->data = job->plain;
+	section->data = share->plain;
 	section->owns_data = true;
-	section->size = job->size;
+	section->size = share->size;
 	section->flags &= ~(uint64_t)SHF_COMPRESSED;
 	if (starts_with(section->name, old_prefix))
 		section->name =
@@ -69,7 +69,7 @@ static void replace_contents(struct elf_file *file, const struct job *job)
 bool unpack_sections(struct elf_file *file, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
-	VEC(struct job) jobs = {0};
+	VEC(struct share) shares = {0};
 	const struct section *damaged = NULL;
 
 	for (size_t i = 0; i < file->section_count; i++) {
@@ -77,17 +77,17 @@ bool unpack_sections(struct elf_file *file, struct error *error)
 
 		if (section->data && !is_unused(section->name) &&
 		    ((section->flags & SHF_COMPRESSED) || starts_with(section->name, old_prefix)))
-			vec_push(&arena, &jobs, read_header(file, section));
+			vec_push(&arena, &shares, read_header(file, section));
 	}
-	if (!jobs.count)
+	if (!shares.count)
 		return true;
-	vec_sort(&jobs, compare_largest_first);
-	run_parallel(jobs.count, run_job, jobs.items);
-	vec_each(job, &jobs) {
-		if (job->plain)
-			replace_contents(file, job);
+	vec_sort(&shares, compare_largest_first);
+	run_parallel(shares.count, run_share, shares.items);
+	vec_each(share, &shares) {
+		if (share->plain)
+			replace_contents(file, share);
 		else
-			damaged = job->section;
+			damaged = share->section;
 	}
 	return !damaged || fail(error, ENOEXEC,
 				"%s: its compressed section %s is damaged; copy or build it again",

@@ -1,7 +1,7 @@
 #include "resolver/image/relocation.h"
 
+#include "resolver/base/pool.h"
 #include "resolver/base/text.h"
-#include "resolver/base/threads.h"
 #include "resolver/image/layout.h"
 
 enum {
@@ -16,7 +16,7 @@ struct relocation {
 };
 
 /* The relocations of one section. */
-struct job {
+struct share {
 	const struct arch *arch;
 	const struct elf_file *file;
 	const struct section *entries;
@@ -45,9 +45,9 @@ static u64_vec symbol_values(const struct elf_file *file, uint64_t imports, stru
 	return values;
 }
 
-static struct relocation read_relocation(const struct job *job, struct cursor *cursor)
+static struct relocation read_relocation(const struct share *share, struct cursor *cursor)
 {
-	const struct elf_file *file = job->file;
+	const struct elf_file *file = share->file;
 	struct relocation relocation = {.offset = cursor_uint(cursor, file->word_size)};
 
 	if (file->word_size == 8 && file->machine == EM_MIPS) {
@@ -62,7 +62,7 @@ static struct relocation read_relocation(const struct job *job, struct cursor *c
 		relocation.symbol = (uint32_t)(info >> type_bits);
 		relocation.type = (uint32_t)low_bits(info, type_bits);
 	}
-	if (job->entries->type == SHT_RELA)
+	if (share->entries->type == SHT_RELA)
 		relocation.addend = (uint64_t)cursor_int(cursor, file->word_size);
 	return relocation;
 }
@@ -78,12 +78,12 @@ static const struct relocation_type *find_type(const struct arch *arch, uint32_t
 }
 
 /* `held` is what the field holds before. That is the addend, where the entries have none. */
-static uint64_t field_value(const struct job *job, const struct relocation *relocation,
+static uint64_t field_value(const struct share *share, const struct relocation *relocation,
 			    enum relocation_kind kind, uint64_t held)
 {
-	uint64_t value = job->symbol_values->items[relocation->symbol] + relocation->addend;
-	uint64_t distance = value - (job->target->address + relocation->offset);
-	uint64_t implicit = job->entries->type == SHT_REL ? held : 0;
+	uint64_t value = share->symbol_values->items[relocation->symbol] + relocation->addend;
+	uint64_t distance = value - (share->target->address + relocation->offset);
+	uint64_t implicit = share->entries->type == SHT_REL ? held : 0;
 
 	switch (kind) {
 	case RELOCATE_ABSOLUTE:
@@ -102,89 +102,90 @@ static uint64_t field_value(const struct job *job, const struct relocation *relo
 	return held;
 }
 
-static bool patch_word(const struct job *job, const struct relocation *relocation,
+static bool patch_word(const struct share *share, const struct relocation *relocation,
 		       const struct relocation_type *type)
 {
-	const bool big_endian = job->file->big_endian;
+	const bool big_endian = share->file->big_endian;
 	size_t size = 1;
 
 	while (8 * size < type->bits)
 		size *= 2;
-	if (size > job->target->size - relocation->offset)
+	if (size > share->target->size - relocation->offset)
 		return false;
-	uint8_t *place = job->target->data + relocation->offset;
+	uint8_t *place = share->target->data + relocation->offset;
 	uint64_t word = load_uint(place, size, big_endian);
 	uint64_t held = low_bits(word, type->bits);
 
-	word = word - held + low_bits(field_value(job, relocation, type->kind, held), type->bits);
+	word = word - held + low_bits(field_value(share, relocation, type->kind, held), type->bits);
 	for (size_t i = 0; i < size; i++)
 		place[big_endian ? size - 1 - i : i] = (uint8_t)(word >> 8 * i);
 	return true;
 }
 
 /* It keeps the length that the assembler gave it. */
-static bool patch_uleb(const struct job *job, const struct relocation *relocation,
+static bool patch_uleb(const struct share *share, const struct relocation *relocation,
 		       const struct relocation_type *type)
 {
-	struct cursor cursor = cursor_at(section_bytes(job->target), relocation->offset, false);
-	uint64_t value = field_value(job, relocation, type->kind, cursor_uleb(&cursor));
+	struct cursor cursor = cursor_at(section_bytes(share->target), relocation->offset, false);
+	uint64_t value = field_value(share, relocation, type->kind, cursor_uleb(&cursor));
 
 	if (cursor.overrun)
 		return false;
-	for (uint8_t *place = job->target->data + relocation->offset; place < cursor.at; place++) {
+	for (uint8_t *place = share->target->data + relocation->offset; place < cursor.at;
+	     place++) {
 		*place = (uint8_t)((*place & 0x80) | (value & 0x7f));
 		value >>= 7;
 	}
 	return true;
 }
 
-static void set_aside(struct job *job, const struct relocation *relocation)
+static void set_aside(struct share *share, const struct relocation *relocation)
 {
-	job->unknown_type = relocation->type;
-	if (relocation->symbol && (job->target->flags & SHF_EXECINSTR))
-		vec_push(NULL, &job->references,
-			 {job->target->address + relocation->offset,
-			  job->symbol_values->items[relocation->symbol] + relocation->addend,
-			  job->entries->type == SHT_RELA});
+	share->unknown_type = relocation->type;
+	if (relocation->symbol && (share->target->flags & SHF_EXECINSTR))
+		vec_push(NULL, &share->references,
+			 {share->target->address + relocation->offset,
+			  share->symbol_values->items[relocation->symbol] + relocation->addend,
+			  share->entries->type == SHT_RELA});
 }
 
-static void run_job(void *jobs, size_t index, size_t worker)
+static void run_share(void *shares, size_t index, size_t worker)
 {
-	struct job *job = (struct job *)jobs + index;
-	struct cursor cursor = cursor_at(section_bytes(job->entries), 0, job->file->big_endian);
+	struct share *share = (struct share *)shares + index;
+	struct cursor cursor = cursor_at(section_bytes(share->entries), 0, share->file->big_endian);
 
 	(void)worker;
-	while (cursor_left(&cursor) && !job->is_damaged) {
-		struct relocation relocation = read_relocation(job, &cursor);
-		const struct relocation_type *type = find_type(job->arch, relocation.type);
+	while (cursor_left(&cursor) && !share->is_damaged) {
+		struct relocation relocation = read_relocation(share, &cursor);
+		const struct relocation_type *type = find_type(share->arch, relocation.type);
 
 		if (!relocation.type)
 			continue;
-		if (cursor.overrun || relocation.symbol >= job->symbol_values->count ||
-		    relocation.offset > job->target->size)
-			job->is_damaged = true;
+		if (cursor.overrun || relocation.symbol >= share->symbol_values->count ||
+		    relocation.offset > share->target->size)
+			share->is_damaged = true;
 		else if (type && type->bits == ULEB128_BITS)
-			job->is_damaged = !patch_uleb(job, &relocation, type);
+			share->is_damaged = !patch_uleb(share, &relocation, type);
 		else if (type)
-			job->is_damaged = !patch_word(job, &relocation, type);
+			share->is_damaged = !patch_word(share, &relocation, type);
 		else
-			set_aside(job, &relocation);
+			set_aside(share, &relocation);
 	}
 }
 
-static bool check_job(const struct job *job, struct error *error)
+static bool check_share(const struct share *share, struct error *error)
 {
-	const char *path = job->file->mapping->path;
+	const char *path = share->file->mapping->path;
 
-	if (job->is_damaged)
+	if (share->is_damaged)
 		return fail(error, ENOEXEC, "%s: its section %s is damaged; copy or build it again",
-			    path, job->entries->name);
+			    path, share->entries->name);
 	/* Code can be decoded without the addresses that it loads. DWARF would be misread. */
-	if (job->unknown_type && starts_with(job->target->name, ".debug_"))
+	if (share->unknown_type && starts_with(share->target->name, ".debug_"))
 		return fail(error, ENOEXEC,
 			    "%s: probefs cannot apply %s relocations of type %u, which %s has; "
 			    "`strip -g` leaves a module that has entry and return points",
-			    path, job->arch->name, job->unknown_type, job->target->name);
+			    path, share->arch->name, share->unknown_type, share->target->name);
 	return true;
 }
 
@@ -200,7 +201,7 @@ static bool relocate(struct image *image, struct elf_file *file, struct error *e
 	AUTO_ARENA struct arena arena = {0};
 	u64_vec values = symbol_values(file, image->imports, &arena);
 	bool is_sound = true;
-	VEC(struct job) jobs = {0};
+	VEC(struct share) shares = {0};
 
 	for (size_t i = 0; i < file->section_count; i++) {
 		const struct section *entries = &file->sections[i];
@@ -208,19 +209,19 @@ static bool relocate(struct image *image, struct elf_file *file, struct error *e
 		if ((entries->type == SHT_REL || entries->type == SHT_RELA) &&
 		    entries->info < file->section_count &&
 		    is_read(&file->sections[entries->info], file == image->code))
-			vec_push(&arena, &jobs,
+			vec_push(&arena, &shares,
 				 {.arch = image->arch,
 				  .file = file,
 				  .entries = entries,
 				  .target = &file->sections[entries->info],
 				  .symbol_values = &values});
 	}
-	run_parallel(jobs.count, run_job, jobs.items);
-	vec_each(job, &jobs) {
-		is_sound = is_sound && check_job(job, error);
-		vec_each(reference, &job->references)
+	run_parallel(shares.count, run_share, shares.items);
+	vec_each(share, &shares) {
+		is_sound = is_sound && check_share(share, error);
+		vec_each(reference, &share->references)
 			vec_push(NULL, &image->code_references, *reference);
-		free(job->references.items);
+		free(share->references.items);
 	}
 	return is_sound;
 }

@@ -56,26 +56,18 @@ static struct abilities abilities_of_program(uint32_t version)
 	return abilities;
 }
 
-static struct abilities every_ability(uint32_t version)
-{
-	struct abilities abilities = abilities_of_version(MODERN_KERNEL);
-
-	abilities.version = version;
-	abilities.boot_tracing = true;
-	abilities.all_symbols = true;
-	abilities.entry_arguments = true;
-	abilities.entry_arguments_at_return = true;
-	return abilities;
-}
-
-/* The text of tracefs's README, or NULL. */
+/* The text of tracefs's README, or NULL. Its symbol is a local one, and so the first to be lost. */
 static const char *read_readme(const struct image *image)
 {
+	static const char title[] = "tracing mini-HOWTO:";
 	const struct symbol *symbol = symbol_from_source(image, "readme_msg");
-
-	if (!symbol)
-		return NULL;
-	struct cursor cursor = image_cursor(image, symbol->address);
+	struct bytes rest = symbol ? elf_bytes_at(image->code, symbol->address)
+				   : elf_section_bytes(image->code, ".rodata");
+	const uint8_t *start = symbol || !rest.data
+				       ? rest.data
+				       : memmem(rest.data, rest.size, title, strlen(title));
+	struct cursor cursor =
+		cursor_at(rest, start ? (uint64_t)(start - rest.data) : UINT64_MAX, false);
 
 	return cursor_string(&cursor);
 }
@@ -153,17 +145,15 @@ static struct abilities abilities_of_kernel(const struct image *image, uint32_t 
 	const char *readme = read_readme(image);
 	struct abilities abilities = abilities_of_version(version);
 
-	/* Every Linux kernel has a first task. What only resembles one sets no limits. */
-	if (!readme && !symbol_named(&image->symbols, "init_task")) {
-		abilities = every_ability(version);
-		abilities.only_resembles_kernel = true;
-		return abilities;
-	}
 	learn_from_readme(&abilities, readme);
 	learn_from_types(&abilities, image);
 	abilities.all_symbols = lists_data_symbols(image);
 	abilities.kprobe_events = symbol_from_source(image, "kprobe_dispatcher") ||
 				  (readme && strstr(readme, "kprobe_events"));
+	/* That a symbol is missing proves nothing, if one that every kernel has is missing too. */
+	abilities.are_assumed =
+		!abilities.kprobe_events && !readme && !symbol_named(&image->symbols, "init_task");
+	abilities.kprobe_events |= abilities.are_assumed;
 	abilities.kprobe_cmdline =
 		abilities.kprobe_events && symbol_from_source(image, "set_kprobe_boot_events");
 	abilities.boot_tracing =

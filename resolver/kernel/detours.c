@@ -1,5 +1,6 @@
 #include "resolver/kernel/detours.h"
 
+#include "resolver/image/relocation.h"
 #include "resolver/kernel/kallsyms.h"
 #include "resolver/kernel/tables.h"
 

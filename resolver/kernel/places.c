@@ -1,4 +1,6 @@
 /* Naming an address in code so that the target finds it wherever the code was loaded. */
+#include <errno.h>
+
 #include "resolver/base/text.h"
 #include "resolver/kernel/rules_parts.h"
 
@@ -13,8 +15,8 @@ static bool fits_in_definition(const char *text)
 	return true;
 }
 
-static const char *place_in_program(const struct rules *rules, uint64_t address,
-				    struct place *place)
+static bool place_in_program(const struct rules *rules, uint64_t address, struct place *place,
+			     struct error *error)
 {
 	const struct elf_file *file = rules->image->code;
 	const char *given = rules->options.target_path;
@@ -22,16 +24,21 @@ static const char *place_in_program(const struct rules *rules, uint64_t address,
 	struct bytes bytes = elf_bytes_at(file, address);
 
 	if (!bytes.data)
-		return "the image does not hold the code, so its offset in the program is unknown; "
-		       "give the program itself";
+		return fail(error, ENOENT,
+			    "the image does not hold the code, so its offset in the program is "
+			    "unknown; "
+			    "give the program itself");
 	if (!fits_in_definition(path))
-		return "a definition cannot hold a path with a blank or '#'; link the program to a "
-		       "plain path on the target, and give that with -o target_path=";
+		return fail(error, ENOENT,
+			    "a definition cannot hold a path with a blank or '#'; link the program "
+			    "to a "
+			    "plain path on the target, and give that with -o target_path=");
 	if (!strchr(path, '/'))
-		return "the kernel takes only a path with a '/'; give the whole path with "
-		       "-o target_path=";
+		return fail(error, ENOENT,
+			    "the kernel takes only a path with a '/'; give the whole path with "
+			    "-o target_path=");
 	*place = (struct place){path, (uint64_t)(bytes.data - file->mapping->data), true};
-	return NULL;
+	return true;
 }
 
 /* The nearest symbol at or before `symbol`, in its section, that a definition can name. */
@@ -88,8 +95,8 @@ static bool is_module_name(const char *name)
 	return name && *name && fits_in_definition(name) && !strpbrk(name, ":/%+-");
 }
 
-const char *rules_place(const struct rules *rules, uint64_t address, struct place *place,
-			struct arena *arena)
+bool rules_place(const struct rules *rules, uint64_t address, struct place *place,
+		 struct arena *arena, struct error *error)
 {
 	const struct image *image = rules->image;
 	const struct symbol *symbol = symbol_at(&image->symbols, address);
@@ -97,26 +104,32 @@ const char *rules_place(const struct rules *rules, uint64_t address, struct plac
 	const struct symbol *base;
 
 	if (image->kind == IMAGE_PROGRAM)
-		return place_in_program(rules, arrival, place);
+		return place_in_program(rules, arrival, place, error);
 	if (symbol && symbol->is_stripped && !nameable_before(rules, symbol, true))
-		return "its function's symbol was stripped from the module; install the module "
-		       "with "
-		       "INSTALL_MOD_STRIP=1, which keeps it";
+		return fail(
+			error, ENOENT,
+			"its function's symbol was stripped from the module; install the module "
+			"with "
+			"INSTALL_MOD_STRIP=1, which keeps it");
 	if (image->kind == IMAGE_KERNEL)
 		base = base_in_kernel(rules, symbol, address);
 	else
 		base = symbol ? nameable_before(rules, symbol, false) : NULL;
 	if (!base)
-		return "no symbol at or before it has a name that the kernel would find it by; "
-		       "give its function a name of its own";
+		return fail(
+			error, ENOENT,
+			"no symbol at or before it has a name that the kernel would find it by; "
+			"give its function a name of its own");
 	*place = (struct place){.base = base->name, .offset = arrival - base->address};
 	/* The kernel itself goes from a bare name to where calls arrive. */
 	if (address == base->address)
 		place->offset = 0;
 	if (image->kind == IMAGE_MODULE) {
 		if (!is_module_name(image->module_name))
-			return "the module's name cannot be written in a definition; rename it";
+			return fail(
+				error, ENOENT,
+				"the module's name cannot be written in a definition; rename it");
 		place->base = arena_printf(arena, "%s:%s", image->module_name, base->name);
 	}
-	return NULL;
+	return true;
 }

@@ -133,6 +133,11 @@ const struct abilities *rules_abilities(const struct rules *rules)
 	return &rules->abilities;
 }
 
+const struct rules *rules_of_image(const struct rules *rules, const struct image *image)
+{
+	return rules->image == image ? rules : rules->kernel;
+}
+
 bool rules_jump_label(const struct rules *rules, uint64_t address, uint64_t *target)
 {
 	size_t index = partition_point(rules->jump_labels.items, rules->jump_labels.count, label,

@@ -2,33 +2,7 @@
 #pragma once
 
 #include "resolver/kernel/abilities.h"
-
-enum probe_kind {
-	PROBE_INSTRUCTION,
-	PROBE_RETURN,
-};
-
-enum verdict_kind {
-	VERDICT_ACCEPTED,
-	/* __init code that is otherwise fine: accepted only during boot. */
-	VERDICT_BOOT_ONLY,
-	/* Refused for this very instruction; a neighbour may do. */
-	VERDICT_BAD_INSTRUCTION,
-	VERDICT_REFUSED,
-};
-
-struct verdict {
-	enum verdict_kind kind;
-	const char *rule;   /* a fixed word for scripts, such as "notrace"; NULL if accepted */
-	const char *reason; /* the rule in plain words, and what the user could do about it */
-};
-
-/* SYMBOL+OFFSET, MODULE:SYMBOL+OFFSET or PATH:OFFSET. */
-struct place {
-	const char *base;
-	uint64_t offset;
-	bool is_file_offset;
-};
+#include "resolver/point.h"
 
 /* What the target runs on, which no image tells. */
 enum machine_kind {
@@ -53,6 +27,9 @@ struct rules *rules_create(const struct image *image, const struct rules *kernel
 void rules_destroy(struct rules *rules);
 
 const struct abilities *rules_abilities(const struct rules *rules);
+/* These themselves, or those of a module's kernel. */
+const struct rules *rules_of_image(const struct rules *rules, const struct image *image);
+
 /* `steps_from` is 0, or an address from which decoding is known to arrive at `address`. */
 struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum probe_kind kind,
 			     uint64_t steps_from, struct arena *arena);
@@ -62,15 +39,15 @@ const char *rules_caution(const struct rules *rules, uint64_t address);
 size_t rules_room(const struct rules *rules);
 /* Whether a probe that is accepted counts against that. */
 bool rules_takes_room(const struct rules *rules, uint64_t address);
-/* Names an address in code. Returns NULL, or the reason why that cannot be done. */
-const char *rules_place(const struct rules *rules, uint64_t address, struct place *place,
-			struct arena *arena);
+/* Names an address in code. */
+bool rules_place(const struct rules *rules, uint64_t address, struct place *place,
+		 struct arena *arena, struct error *error);
 /*
- * Spells a read of static data, such as "@_stext+4096", for a probe at `probed`, which is 0 for a
- * return probe. Returns NULL, or the reason why the target cannot read it: per-CPU data, say.
+ * A read of static data, for a probe at `probed`, which is 0 for a return probe. Fails if the
+ * target cannot read it: per-CPU data, say.
  */
-const char *rules_data_fetch(const struct rules *rules, uint64_t address, uint64_t probed,
-			     const char **fetch, struct arena *arena);
+bool rules_data_fetch(const struct rules *rules, uint64_t address, uint64_t probed,
+		      struct fetch *fetch, struct arena *arena, struct error *error);
 /* Where the jump label at an address leads when its key is flipped. False if there is none. */
 bool rules_jump_label(const struct rules *rules, uint64_t address, uint64_t *target);
 

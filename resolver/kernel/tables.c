@@ -23,14 +23,9 @@ static uint64_t symbol_value(const struct image *image, uint32_t list, uint64_t 
 {
 	if (list >= image->code->section_count)
 		return 0;
-	const struct section *section = &image->code->sections[list];
-	struct bytes bytes = {section->data, (size_t)section->size};
-	uint64_t offset = image->word_size == 8
-				  ? index * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value)
-				  : index * sizeof(Elf32_Sym) + offsetof(Elf32_Sym, st_value);
-	struct cursor cursor = cursor_at(bytes, offset, image->big_endian);
+	struct symbol_table table = elf_symbol_table(image->code, &image->code->sections[list]);
 
-	return cursor_uint(&cursor, image->word_size);
+	return index < table.count ? elf_symbol(&table, (size_t)index).value : 0;
 }
 
 static void apply_relocations(const struct image *image, const struct section *relocations,

@@ -2,13 +2,16 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "resolver/base/job.h"
+#include "resolver/base/lazy.h"
+#include "resolver/base/pool.h"
 #include "resolver/base/text.h"
-#include "resolver/base/threads.h"
 
 enum {
 	REDRAW_MILLISECONDS = 200
@@ -24,10 +27,8 @@ static struct {
 	__typeof__(debuginfod_set_progressfn) *set_progressfn;
 	__typeof__(debuginfod_set_user_data) *set_user_data;
 	__typeof__(debuginfod_get_user_data) *get_user_data;
-	bool is_loaded;
+	struct lazy handle;
 } library;
-
-static atomic_bool is_cancelled;
 
 struct transfer {
 	enum download_kind kind;
@@ -52,15 +53,21 @@ static struct {
 	size_t count;
 } background = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
 
-static void load_library(void)
+static void *load_library(void *unused)
 {
 	void *handle = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
 
+	(void)unused;
+	/* dlopen() sets no errno, so an open of our own shows whether descriptors are short. */
+	if (!handle && close(open("/", O_PATH | O_CLOEXEC)) && errno == EBADF)
+		job_note_errno(EMFILE);
+
 #define LOAD(name) (library.name = (__typeof__(library.name))dlsym(handle, "debuginfod_" #name))
-	library.is_loaded = handle && LOAD(begin) && LOAD(end) && LOAD(find_debuginfo) &&
-			    LOAD(find_executable) && LOAD(find_source) && LOAD(set_progressfn) &&
-			    LOAD(set_user_data) && LOAD(get_user_data);
+	bool is_loaded = handle && LOAD(begin) && LOAD(end) && LOAD(find_debuginfo) &&
+			 LOAD(find_executable) && LOAD(find_source) && LOAD(set_progressfn) &&
+			 LOAD(set_user_data) && LOAD(get_user_data);
 #undef LOAD
+	return is_loaded ? handle : NULL;
 }
 
 bool downloads_are_enabled(void)
@@ -68,11 +75,6 @@ bool downloads_are_enabled(void)
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 
 	return urls && urls[strspn(urls, " ")];
-}
-
-void downloads_cancel(void)
-{
-	is_cancelled = true;
 }
 
 static int64_t milliseconds(void)
@@ -102,7 +104,7 @@ static int on_progress(debuginfod_client *client, long done, long total)
 		draw_progress(transfer, done, total);
 		transfer->drawn = now;
 	}
-	return is_cancelled;
+	return jobs_are_stopped() || (transfer->kind != DOWNLOAD_SOURCE && job_has_failed());
 }
 
 static void run_transfer(struct transfer *transfer)
@@ -161,7 +163,7 @@ static bool run_briefly(struct transfer *transfer)
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += SOURCE_WAIT_SECONDS;
 	pthread_mutex_lock(&background.lock);
-	if (pthread_create(&thread, NULL, run_in_background, transfer)) {
+	if (!thread_start(&thread, run_in_background, transfer)) {
 		transfer->result = -EAGAIN;
 		transfer->is_done = true;
 	} else {
@@ -180,7 +182,7 @@ static bool run_briefly(struct transfer *transfer)
 
 void downloads_finish(void)
 {
-	downloads_cancel();
+	jobs_stop();
 	pthread_mutex_lock(&background.lock);
 	while (background.count)
 		pthread_cond_wait(&background.ended, &background.lock);
@@ -195,7 +197,8 @@ static char *take_result(struct transfer *transfer, struct error *error)
 	free_transfer(transfer);
 	if (path)
 		return path;
-	if (is_cancelled)
+	job_note_errno(code);
+	if (jobs_are_stopped())
 		error_set(error, EINTR, "the download was interrupted");
 	else if (code == ENOENT)
 		error_set(error, ENOENT, "debuginfod does not have it");
@@ -207,10 +210,7 @@ static char *take_result(struct transfer *transfer, struct error *error)
 char *download(enum download_kind kind, const char *build_id, const char *source_path,
 	       struct error *error)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load_library);
-	if (!library.is_loaded) {
+	if (!lazy_get(&library.handle, load_library, NULL)) {
 		error_set(error, ENOSYS, "debuginfod cannot be asked without " DEBUGINFOD_SONAME);
 		return NULL;
 	}

@@ -21,7 +21,5 @@ bool downloads_are_enabled(void);
  */
 char *download(enum download_kind kind, const char *build_id, const char *source_path,
 	       struct error *error);
-/* Makes every download, running or to come, fail within a second. Safe in a signal handler. */
-void downloads_cancel(void);
-/* Cancels those that nobody waits for any more, and waits until they have ended. */
+/* Stops all jobs, which ends every download within a second, and waits for those. */
 void downloads_finish(void);

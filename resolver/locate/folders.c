@@ -1,28 +1,16 @@
 #include "resolver/locate/folders.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
 
 enum {
-	MAX_FOLDER_DEPTH = 32
+	MAX_WALK_DEPTH = 32
 };
-
-const char *path_folder(const char *path, struct arena *arena)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? arena_strndup(arena, path, (size_t)(slash - path)) : ".";
-}
-
-const char *path_base(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
 
 const char *path_stem(const char *path, struct arena *arena)
 {
@@ -78,12 +66,14 @@ static bool is_real_folder(const struct dirent *entry, const char *path)
 
 static bool walk_folder(struct walk *walk, unsigned depth)
 {
-	DIR *folder = depth < MAX_FOLDER_DEPTH ? opendir(text_string(&walk->path)) : NULL;
+	DIR *folder = depth < MAX_WALK_DEPTH ? opendir(text_string(&walk->path)) : NULL;
 	size_t length = walk->path.length;
 	bool goes_on = true;
 
-	if (!folder)
+	if (!folder) {
+		job_note_errno(depth < MAX_WALK_DEPTH ? errno : 0);
 		return true;
+	}
 	for (const struct dirent *entry; goes_on && (entry = readdir(folder));) {
 		text_truncate(&walk->path, length);
 		text_add(&walk->path, "/");

@@ -1,11 +1,9 @@
 /* Where a file lies among its relatives: its folder, and the root of the package it came in. */
 #pragma once
 
+#include "resolver/base/path.h"
 #include "resolver/base/vec.h"
 
-/* Without the last slash: "" for a file in the root, "." for a bare name. */
-const char *path_folder(const char *path, struct arena *arena);
-const char *path_base(const char *path);
 /* The base without ".debug" or a compressor's ending. */
 const char *path_stem(const char *path, struct arena *arena);
 /* Valid after a daemon has left its working directory. The file need not exist. */

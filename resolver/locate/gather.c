@@ -4,6 +4,7 @@
 
 #include "resolver/image/identity.h"
 #include "resolver/image/packed_sections.h"
+#include "resolver/image/relocation.h"
 #include "resolver/image/unwrap.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
@@ -168,8 +169,8 @@ static bool is_linked_or_module(const struct elf_file *file, struct error *error
 					    : "an unknown type of ELF file");
 }
 
-bool gather_files(struct image *image, const char *name, const struct image_options *options,
-		  struct error *error)
+static bool gather_files(struct image *image, const char *name, const struct image_options *options,
+			 struct error *error)
 {
 	const char *given = options->debuginfo;
 	bool is_build_id = starts_with(name, build_id_prefix);
@@ -196,4 +197,45 @@ bool gather_files(struct image *image, const char *name, const struct image_opti
 	if (!holds_dwarf(image->debug) && !image->shortfall)
 		image->shortfall = arena_printf(&image->arena, "; %s", cure());
 	return unpack_sections(image->debug, error) && find_shared(image, error);
+}
+
+static bool identify(struct image *image, struct error *error)
+{
+	const struct elf_file *file = image->code;
+
+	image->arch = arch_find(file->machine, file->word_size, file->flags);
+	if (!image->arch)
+		return fail(error, ENOEXEC,
+			    "%s: unknown architecture (%u-bit ELF machine %u); "
+			    "probefs --help lists the known ones",
+			    file->mapping->path, 8U * file->word_size, file->machine);
+	image->word_size = file->word_size;
+	image->big_endian = file->big_endian;
+	image->build_id = file->build_id;
+	return true;
+}
+
+static bool prepare_module(struct image *image, struct error *error)
+{
+	image->kind = IMAGE_MODULE;
+	image->release = stated_release(image->code, &image->arena);
+	image->module_name = module_name_stated(image->code, &image->arena);
+	if (!image->module_name)
+		return fail(
+			error, ENOEXEC,
+			"%s: states no valid module name; name the file NAME.ko, as it is loaded",
+			image->path);
+	return relocate_module(image, error);
+}
+
+struct image *image_open(const char *name, const struct image_options *options, struct error *error)
+{
+	struct image *image = xcalloc(1, sizeof(*image));
+
+	if (!gather_files(image, name, options, error) || !identify(image, error) ||
+	    (image->code->type == ET_REL && !prepare_module(image, error))) {
+		image_close(image);
+		return NULL;
+	}
+	return image;
 }

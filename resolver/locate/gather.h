@@ -3,6 +3,11 @@
 
 #include "resolver/image/image.h"
 
-/* Sets `path`, `code`, `debug`, `shared_debug`, `debug_folder` and `shortfall`, and unpacks. */
-bool gather_files(struct image *image, const char *name, const struct image_options *options,
-		  struct error *error);
+struct image_options {
+	const char *debuginfo; /* a debug file, or a folder to search; or NULL */
+	const char *twin;      /* a file that may hold the debug info, tried first; or NULL */
+};
+
+/* `name` is a file, or "build-id:HEX". */
+struct image *image_open(const char *name, const struct image_options *options,
+			 struct error *error);

@@ -1,5 +1,8 @@
 #include "resolver/locate/links.h"
 
+#include "resolver/base/str.h"
+#include "resolver/image/identity.h"
+
 #include <zlib.h>
 
 static struct cursor link_cursor(const struct elf_file *file, const char *section)
@@ -15,7 +18,8 @@ const char *debug_link_name(const struct elf_file *file)
 	return name && *name ? name : NULL;
 }
 
-bool debug_link_allows(const struct elf_file *file, const struct elf_file *debug)
+/* False if `file` has a debug link, and its checksum is not that of `debug`. */
+static bool debug_link_allows(const struct elf_file *file, const struct elf_file *debug)
 {
 	struct cursor link = link_cursor(file, ".gnu_debuglink");
 	const char *name = cursor_string(&link);
@@ -59,4 +63,20 @@ const char *shared_file_id(const struct elf_file *file, struct arena *arena)
 	struct shared_link supplement = read_supplement(file, &is_supplement, arena);
 
 	return is_supplement ? supplement.id : file->build_id;
+}
+
+bool is_same_build(const struct elf_file *one, const struct elf_file *other)
+{
+	if (one->machine != other->machine || one->word_size != other->word_size ||
+	    one->big_endian != other->big_endian ||
+	    (one->type == ET_REL) != (other->type == ET_REL))
+		return false;
+	if (one->build_id && other->build_id)
+		return equal(one->build_id, other->build_id);
+	if (!has_same_code(one, other))
+		return false;
+	/* A debug file has only the sizes of the code to compare. */
+	if (!holds_code(other))
+		return debug_link_allows(one, other);
+	return holds_code(one) || debug_link_allows(other, one);
 }

@@ -5,8 +5,8 @@
 
 /* The debug file's name, from .gnu_debuglink, or NULL. */
 const char *debug_link_name(const struct elf_file *file);
-/* False if `file` has a debug link, and its checksum is not that of `debug`. */
-bool debug_link_allows(const struct elf_file *file, const struct elf_file *debug);
+/* Whether the two come from one run of the linker: by build id, or without one by their code. */
+bool is_same_build(const struct elf_file *one, const struct elf_file *other);
 
 struct shared_link {
 	const char *name; /* NULL if there is no link */

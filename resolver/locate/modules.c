@@ -7,6 +7,7 @@
 #include "resolver/base/text.h"
 #include "resolver/image/identity.h"
 #include "resolver/locate/folders.h"
+#include "resolver/locate/gather.h"
 
 /* Of several files for one name the first is the module, as it would be for modprobe. */
 enum standing {

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "resolver/base/hash.h"
+#include "resolver/base/job.h"
+#include "resolver/base/lazy.h"
 #include "resolver/base/log.h"
-#include "resolver/base/threads.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
 
@@ -51,17 +52,22 @@ struct sources *sources_create(const char *folder)
 	return sources;
 }
 
+static void answer_destroy(struct answer *answer)
+{
+	if (!answer)
+		return;
+	free(answer->path);
+	free(answer->excuse);
+	free(answer);
+}
+
 void sources_destroy(struct sources *sources)
 {
 	if (!sources)
 		return;
-	vec_each(lazy, &sources->answers) {
-		struct answer *answer = lazy_peek(*lazy);
+	vec_each(lazy, &sources->answers)
+		answer_destroy(lazy_peek(*lazy));
 
-		free(answer->path);
-		free(answer->excuse);
-		free(answer);
-	}
 	names_release(&sources->keys);
 	arena_release(&sources->arena);
 	free(sources);
@@ -98,8 +104,10 @@ static bool read_text(const char *path, struct text *text)
 		return false;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 
-	if (fd < 0)
+	if (fd < 0) {
+		job_note_errno(errno);
 		return false;
+	}
 	while ((length = read(fd, block, sizeof(block))) > 0 && text->length <= MAX_SOURCE_SIZE &&
 	       !memchr(block, 0, (size_t)length))
 		text_add_bytes(text, block, (size_t)length);
@@ -187,9 +195,8 @@ static bool try_server(struct search *search, struct error *error)
 	return settle_on(search, path) || fail(error, ENOENT, "what debuginfod sent is not text");
 }
 
-static void *find_answer(void *context)
+static struct answer *search_everywhere(struct search *search)
 {
-	struct search *search = context;
 	const char *folder = search->sources->folder;
 	struct answer *answer = search->answer = xcalloc(1, sizeof(*answer));
 	struct error remote = {0};
@@ -207,6 +214,16 @@ static void *find_answer(void *context)
 				 folder ? " under " : "", folder ? folder : "",
 				 remote.code ? ", and " : "", remote.text);
 	return answer;
+}
+
+static void *find_answer(void *search)
+{
+	struct answer *answer = search_everywhere(search);
+
+	if (!job_has_failed())
+		return answer;
+	answer_destroy(answer);
+	return NULL;
 }
 
 static struct lazy *answer_slot(struct sources *sources, const char *key)
@@ -239,10 +256,16 @@ bool sources_read(struct sources *sources, const struct image *image, const char
 	AUTO_TEXT struct text content = {0};
 
 	arena_release(&search.arena);
+	if (!job_check(error))
+		return false;
 	if (!answer->path)
 		return fail(error, ENOENT, "%s %s", relative_path, answer->excuse);
-	if (!read_text(answer->path, &content) ||
-	    hash_bytes(0, text_string(&content), content.length) != answer->hash) {
+	bool is_same = read_text(answer->path, &content) &&
+		       hash_bytes(0, text_string(&content), content.length) == answer->hash;
+
+	if (!job_check(error))
+		return false;
+	if (!is_same) {
 		error_set(error, EIO, "%s: has changed since it was first read; mount again",
 			  answer->path);
 		if (!atomic_exchange(&answer->was_seen_changed, true))

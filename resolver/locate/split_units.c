@@ -1,5 +1,5 @@
-/* Finds the .dwo files of split DWARF. */
-#include "resolver/image/image.h"
+#include "resolver/locate/split_units.h"
+
 #include "resolver/image/packed_sections.h"
 #include "resolver/locate/folders.h"
 
@@ -25,8 +25,8 @@ static struct elf_file *open_copy(const char *path, struct error *error)
 	return file;
 }
 
-struct elf_file *image_open_split_unit(const struct image *image, const char *compile_dir,
-				       const char *dwo_name, struct error *error)
+struct elf_file *split_unit_open(const struct image *image, const char *compile_dir,
+				 const char *dwo_name, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
 	string_vec paths = {0};

@@ -1,7 +1,9 @@
 #include "resolver/point/building.h"
 
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
-#include "resolver/point/warnings.h"
+#include "resolver/point/omissions.h"
+#include "resolver/point/remarks.h"
 #include "resolver/site/placing.h"
 
 struct building building_start(struct resolver *resolver, const struct request *request,
@@ -16,17 +18,22 @@ struct building building_start(struct resolver *resolver, const struct request *
 	};
 }
 
-void add_note(struct building *building, const char *format, ...)
+void add_remark(struct building *building, struct remark remark)
 {
 	struct point *point = building->point;
+
+	if (!point->notes.count || !equal(vec_last(&point->notes)->sentence, remark.sentence))
+		vec_push(&point->arena, &point->notes, remark);
+}
+
+void add_note(struct building *building, const char *format, ...)
+{
 	va_list values;
 
 	va_start(values, format);
-	const char *note = arena_vprintf(&point->arena, format, values);
-
+	add_remark(building, (struct remark){.sentence = arena_vprintf(&building->point->arena,
+								       format, values)});
 	va_end(values);
-	if (!point->notes.count || !equal(*vec_last(&point->notes), note))
-		vec_push(&point->arena, &point->notes, note);
 }
 
 bool takes_copy(struct building *building, const struct copy *copy)
@@ -61,21 +68,24 @@ static void add_positions(struct body *body, const struct spot *spot, struct sit
 			{copy_name(body, copy->parent), path_of(copy->call_file), copy->call_line});
 }
 
-static void finish_site(struct building *building, struct vantage *vantage,
+static void finish_site(struct building *building, struct vantage vantage,
 			const struct marker *marker, struct site *site)
 {
-	const struct request *request = building->request;
+	const struct resolver *resolver = building->resolver;
 	struct point *point = building->point;
 	AUTO_ARENA struct arena scratch = {0};
+	struct error error;
 
-	vantage->resolver = building->resolver;
-	vantage->probed = point->is_return ? 0 : site->address;
-	vantage->detail = request->detail;
-	vantage->arena = &point->arena;
-	vantage->scratch = &scratch;
-	if (request->detail != DETAIL_SITES || request->arguments.count)
-		fill_site(vantage, request, marker, building->records, site);
-	vantage->scratch = NULL;
+	vantage.image = resolver->image;
+	vantage.debug = resolver->debug;
+	vantage.rules = resolver->rules;
+	vantage.dialect = resolver->options.dialect;
+	vantage.probed = point->kind == PROBE_RETURN ? 0 : site->address;
+	vantage.detail = building->request->detail;
+	vantage.arena = &point->arena;
+	vantage.scratch = &scratch;
+	vantage.error = &error;
+	fill_site(&vantage, building->request, marker, building->records, site);
 	vec_push(&point->arena, &point->sites, *site);
 }
 
@@ -85,9 +95,9 @@ static void add_placed(struct building *building, struct vantage *vantage, struc
 
 	if (building->request->detail == DETAIL_FULL) {
 		add_positions(vantage->body, vantage->spot, site, arena);
-		add_warnings(vantage->body, vantage->spot, site, arena);
+		add_warnings(building->resolver, vantage->body, vantage->spot, site, arena);
 	}
-	finish_site(building, vantage, NULL, site);
+	finish_site(building, *vantage, NULL, site);
 }
 
 /* What was moved here from behind comes first, and what was moved here from ahead comes last. */
@@ -112,21 +122,25 @@ static void add_site(struct building *building, struct body *body, const struct 
 	};
 	struct site twin;
 
-	if (building->point->sites.count > MAX_SITES)
+	if (building->point->sites.count > MAX_SITES || job_has_failed())
 		return;
 	vantage.move = place_spot(body, spot, &site, arena);
 	vantage.address = site.address;
 	site.rank = rank_at_address(spot, site.address, vantage.move.is_ahead || !spot->stand_in);
+	omit_by_target(&building->resolver->options, &site, arena);
 	apply_flaw(spot, takes_flaws, &site, arena);
 	/* A stand-in is conditional only where its line is too. */
-	if (site.is_given && !spot->stand_in && is_predicated(body, &site, &twin, arena)) {
+	if (site_is_given_at_boot(&site) && !spot->stand_in &&
+	    is_predicated(body, &site, &twin, arena)) {
 		if (twin.address && spot->kind != SPOT_INSTRUCTION) {
 			twin.rank = rank_at_address(spot, twin.address, true);
+			omit_by_target(&building->resolver->options, &twin, arena);
 			add_placed(building, &vantage, &twin);
 		} else {
 			vec_push(arena, &site.warnings,
-				 "the instruction is conditional, and the kernel fires a probe "
-				 "on it only when its condition holds");
+				 {.sentence = "the instruction is conditional, and the kernel "
+					      "fires a probe "
+					      "on it only when its condition holds"});
 		}
 	}
 	add_placed(building, &vantage, &site);
@@ -156,14 +170,16 @@ void add_marker(struct building *building, const struct marker *marker)
 	struct vantage vantage = {.address = marker->address};
 	const struct section *counters = elf_section_at(resolver->image->code, marker->semaphore);
 
-	place_address(resolver, PROBE_INSTRUCTION, &site, arena);
+	place_address(resolver->rules, PROBE_INSTRUCTION, &site, arena);
 	if (marker->semaphore && counters && counters->data)
 		site.reference_counter =
 			(uint64_t)(counters->data - resolver->image->code->mapping->data) +
 			marker->semaphore - counters->address;
 	else if (marker->semaphore)
 		vec_push(arena, &site.warnings,
-			 "its semaphore is not in the file, so the program may never reach the "
-			 "marker");
-	finish_site(building, &vantage, marker, &site);
+			 {.sentence = "its semaphore is not in the file, so the program may never "
+				      "reach the "
+				      "marker"});
+	omit_by_target(&resolver->options, &site, arena);
+	finish_site(building, vantage, marker, &site);
 }

@@ -1,6 +1,7 @@
 /* A point while it is being resolved: each spot that is found becomes a site. */
 #pragma once
 
+#include "resolver/browse/parts.h"
 #include "resolver/value/site_fields.h"
 
 /* A request that would have more is refused: the largest point of a kernel has about 30,000. */
@@ -22,6 +23,7 @@ void add_spot(struct building *building, struct body *body, const struct spot *s
 /* For those of one line, or one entry, in one copy. */
 void add_spots(struct building *building, struct body *body, const spot_vec *spots);
 void add_marker(struct building *building, const struct marker *marker);
+void add_remark(struct building *building, struct remark remark);
 PRINTF(2, 3) void add_note(struct building *building, const char *format, ...);
 /* Whether the request takes sites from this copy. Counts those that an option leaves out. */
 bool takes_copy(struct building *building, const struct copy *copy);

@@ -1,6 +1,7 @@
 /* Points that are source lines: one of a function or a file, all of them, or those that match. */
 #include <fnmatch.h>
 
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
 #include "resolver/browse/checked_source.h"
 #include "resolver/browse/selection.h"
@@ -11,7 +12,8 @@ static void add_line_of(struct building *building, struct body *body, struct cop
 {
 	spot_vec spots = {0};
 
-	line_spots(body, copy, line, &spots);
+	if (!job_has_failed())
+		line_spots(body, copy, line, &spots);
 	if (spots.count && takes_copy(building, copy))
 		add_spots(building, body, &spots);
 }
@@ -56,7 +58,7 @@ static bool no_code_there(struct building *building, const char *subject, struct
 		return fail(error, ENOENT,
 			    "line %u of %s is only in inlined copies, and no_inlines is set",
 			    request.line, subject);
-	request.detail = DETAIL_SITES;
+	request.detail = DETAIL_VALUES;
 	if (!resolver_listings(building->resolver, &request, &listings, &arena, error))
 		return false;
 	vec_each(listing, &listings) {
@@ -188,7 +190,7 @@ static bool trusts_text(struct matching *matching, struct matched_file *matched,
 
 	source_compare(&matched->source, body->unit);
 	struct source_verdict verdict =
-		source_verdict(&matched->source, copy->die.abbrev ? copy_name(body, copy) : NULL,
+		source_verdict(&matched->source, copy->ref.unit ? copy_name(body, copy) : NULL,
 			       copy->line, lines.count ? *vec_last(&lines) : copy->line);
 
 	if (verdict.fit == SOURCE_WRONG) {
@@ -230,12 +232,15 @@ bool find_pattern(struct building *building, struct error *error)
 	if (!visit_selected(building, add_matching_lines, &matching, error))
 		return false;
 	if (building->point->sites.count) {
+		struct arena *kept = &building->point->arena;
+
 		if (matching.lacks_source)
 			add_note(building, "not all source was searched: %s", error->text);
 		if (matching.doubt)
-			add_note(building, "%s: may mislead: %s",
-				 request->function ? request->function : request->file,
-				 matching.doubt);
+			add_remark(building,
+				   (struct remark){
+					   REMARK_MAY_MISLEAD, arena_strdup(kept, matching.doubt),
+					   arena_strdup(kept, request->function ?: request->file)});
 		return true;
 	}
 	if (matching.lacks_source)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/debuginfo/addresses.h"
 #include "resolver/point/finders.h"
 #include "resolver/point/parallel.h"
 
@@ -26,7 +27,8 @@ static void note_folding(struct building *building)
 	const char *name = building->request->function;
 	const struct symbol *symbol = symbol_named(&resolver->image->symbols, name);
 	uint32_t own = resolver_function_named(resolver, name);
-	uint32_t other = symbol ? resolver_function_of_symbol(resolver, symbol) : NO_INDEX;
+	uint32_t other =
+		symbol ? function_of_symbol(&resolver->debug->functions, symbol) : NO_INDEX;
 
 	if (own != NO_INDEX && other != NO_INDEX && other != own)
 		add_note(building,
@@ -45,7 +47,7 @@ bool find_entry(struct building *building, struct error *error)
 		size_t kept = 0;
 
 		vec_each(instance, &instances) {
-			if (instance_at(&building->resolver->functions, *instance)->parent ==
+			if (instance_at(&building->resolver->debug->functions, *instance)->parent ==
 			    NO_INDEX)
 				instances.items[kept++] = *instance;
 		}
@@ -77,7 +79,7 @@ static void add_return(void *context, struct body *body, struct copy *copy)
 		return;
 	if (!copy->parent) {
 		add_spot(returns->building, body, &spot);
-		if (die_inherited_number(copy->die, DW_AT_noreturn, false))
+		if (debug_has_trait(copy->ref, TRAIT_NEVER_RETURNS))
 			add_note(returns->building, "%s never returns, so this never fires",
 				 copy_name(body, copy));
 		return;
@@ -95,7 +97,7 @@ bool find_return(struct building *building, struct error *error)
 
 	if (!select_instances(building->resolver, building->request, &instances, &arena, error))
 		return false;
-	building->point->is_return = true;
+	building->point->kind = PROBE_RETURN;
 	visit_instances(building->resolver, &instances, add_return, &returns);
 	note_folding(building);
 	vec_sort_unique(&returns.hosts, compare_strings);
@@ -118,7 +120,7 @@ bool find_return(struct building *building, struct error *error)
 /* An inlined copy may start there too, but FUNC+0 means the function. */
 static bool is_at_or_before_entry(struct body *body, uint64_t address)
 {
-	const struct image *image = body->resolver->image;
+	const struct image *image = body->image;
 	struct code code = image_code(image, body->symbol);
 	struct instruction instruction;
 	size_t offset = 0;
@@ -134,12 +136,12 @@ static bool is_at_or_before_entry(struct body *body, uint64_t address)
 static bool add_instruction(struct building *building, uint64_t address, struct error *error)
 {
 	struct resolver *resolver = building->resolver;
-	uint32_t host = host_at(&resolver->functions, address);
+	uint32_t host = host_at(&resolver->debug->functions, address);
 
 	if (host == NO_INDEX)
 		return fail(error, ENOENT, "address %#" PRIx64 " is in no function of this image",
 			    address);
-	AUTO_BODY struct body body = body_open(resolver, host);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
 	const struct flow_graph *flow = body_flow(&body);
 	size_t after = partition_point(flow->nodes.items, flow->nodes.count, node,
 				       node->address <= address);
@@ -215,9 +217,10 @@ bool find_offset(struct building *building, struct error *error)
 			  request->function);
 	}
 	vec_each(instance, &instances) {
-		if (instance_at(&resolver->functions, *instance)->parent == NO_INDEX &&
-		    !symbol_has_suffix(host_symbol(&resolver->functions, *instance), "part"))
-			add_symbol_offset(building, host_symbol(&resolver->functions, *instance),
+		if (instance_at(&resolver->debug->functions, *instance)->parent == NO_INDEX &&
+		    !symbol_has_suffix(host_symbol(&resolver->debug->functions, *instance), "part"))
+			add_symbol_offset(building,
+					  host_symbol(&resolver->debug->functions, *instance),
 					  error);
 	}
 	return building->point->sites.count;

@@ -1,6 +1,8 @@
 #include "resolver/point/parallel.h"
 
-#include "resolver/base/threads.h"
+#include <stdatomic.h>
+
+#include "resolver/base/pool.h"
 
 /* About a millisecond of work, which is well above the cost of a thread. */
 enum {
@@ -20,11 +22,11 @@ struct sharing {
 	atomic_size_t site_count;
 };
 
-static void build_share(void *context, size_t job, size_t worker)
+static void build_share(void *context, size_t number, size_t worker)
 {
 	struct sharing *sharing = context;
-	struct share *share = &sharing->shares[job];
-	size_t first = job * INSTANCES_PER_SHARE;
+	struct share *share = &sharing->shares[number];
+	size_t first = number * INSTANCES_PER_SHARE;
 	u32_vec instances = {.items = sharing->instances->items + first,
 			     .count = MIN(sharing->instances->count - first, INSTANCES_PER_SHARE)};
 
@@ -45,7 +47,7 @@ static void take_share(struct building *whole, struct share *share)
 	vec_each(site, &share->point.sites)
 		vec_push(&point->arena, &point->sites, *site);
 	vec_each(note, &share->point.notes)
-		add_note(whole, "%s", *note);
+		add_remark(whole, *note);
 	for (size_t i = 0; records && i < whole->request->arguments.count; i++) {
 		whole->records[i].made_sense |= records[i].made_sense;
 		if (!whole->records[i].mistake)

@@ -1,4 +1,5 @@
 /* Resolves a request: picks the finder for its kind, then checks and orders what that found. */
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
 #include "resolver/point/finders.h"
 #include "resolver/point/room.h"
@@ -27,12 +28,13 @@ static int compare_sites(const void *left, const void *right)
 					: COMPARE(a->view, b->view);
 }
 
-bool resolve(struct resolver *resolver, const struct request *request, struct point *point,
-	     struct error *error)
+bool resolver_resolve(struct resolver *resolver, const struct request *request, struct point *point,
+		      struct error *error)
 {
 	struct building building = building_start(resolver, request, point);
+	bool is_found = FINDERS[request->kind](&building, error);
 
-	if (!FINDERS[request->kind](&building, error))
+	if (!job_check(error) || !is_found)
 		return false;
 	if (point->sites.count > MAX_SITES)
 		return fail(error, ENOENT,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/names.h"
+#include "resolver/point/omissions.h"
 
 void fit_into_room(struct building *building)
 {
@@ -16,7 +17,7 @@ void fit_into_room(struct building *building)
 	if (point->sites.count <= room)
 		return;
 	vec_each(site, &point->sites) {
-		if (!site->is_given || site->verdict.kind != VERDICT_ACCEPTED ||
+		if (!site_is_given(site) || site->verdict.kind != VERDICT_ACCEPTED ||
 		    !rules_takes_room(resolver->rules, site->address))
 			continue;
 		/* Probes at one address share their room. */
@@ -25,7 +26,7 @@ void fit_into_room(struct building *building)
 		site->verdict =
 			(struct verdict){VERDICT_REFUSED, "room",
 					 "the sites before it use up the kernel's room for probes"};
-		site->is_given = resolver->options.unchecked;
+		omit_by_target(&resolver->options, site, &point->arena);
 		excess++;
 	}
 	names_release(&taken);

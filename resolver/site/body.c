@@ -1,15 +1,18 @@
 #include "resolver/site/body.h"
 
 #include "resolver/base/text.h"
+#include "resolver/debuginfo/addresses.h"
 
-struct body body_open(struct resolver *resolver, uint32_t host)
+struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t host)
 {
 	struct body body = {
-		.resolver = resolver,
+		.image = debug->image,
+		.debug = debug,
+		.rules = rules,
 		.host = host,
-		.symbol = host_symbol(&resolver->functions, host),
-		.unit = host_unit(&resolver->functions, host),
-		.copy_count = host_end(&resolver->functions, host) - host,
+		.symbol = host_symbol(&debug->functions, host),
+		.unit = host_unit(&debug->functions, host),
+		.copy_count = host_end(&debug->functions, host) - host,
 	};
 
 	body.copies = arena_alloc(&body.arena, body.copy_count, sizeof(struct copy *));
@@ -24,20 +27,20 @@ void body_close(struct body *body)
 /* GCC puts the call of a part where the function is declared. Recursion is called elsewhere. */
 static bool is_inlined_part(const struct copy *copy)
 {
-	return copy->parent->function == copy->function &&
-	       die_number(copy->die, DW_AT_call_line, 0) ==
-		       die_inherited_number(copy->die, DW_AT_decl_line, 0) &&
-	       die_number(copy->die, DW_AT_call_column, 0) ==
-		       die_inherited_number(copy->die, DW_AT_decl_column, 0);
+	if (copy->parent->function != copy->function)
+		return false;
+	struct source_position call = debug_called_at(copy->ref);
+	struct source_position own = debug_declared_at(copy->ref);
+
+	return call.line == own.line && call.column == own.column;
 }
 
 static void read_host_entry(const struct body *body, struct copy *copy)
 {
 	const struct symbol *symbol = body->symbol;
 
-	if (!die_entry(copy->die, &copy->entry) ||
-	    symbol_at(&body->resolver->image->symbols, copy->entry.address)->address !=
-		    symbol->address)
+	if (!debug_entry(copy->ref, &copy->entry) ||
+	    symbol_at(&body->image->symbols, copy->entry.address)->address != symbol->address)
 		copy->entry = (struct moment){symbol->address, 0};
 }
 
@@ -47,14 +50,16 @@ struct copy *body_copy(struct body *body, uint32_t instance)
 
 	if (*slot)
 		return *slot;
-	const struct functions *functions = &body->resolver->functions;
+	const struct functions *functions = &body->debug->functions;
 	uint32_t parent = instance_at(functions, instance)->parent;
+	struct debug_ref ref = instance_ref(functions, instance);
 	struct copy *copy = *slot = arena_new(&body->arena, struct copy);
 
 	*copy = (struct copy){
 		.instance = instance,
 		.function = instance_at(functions, instance)->function,
-		.die = instance_die(functions, instance),
+		.ref = ref,
+		.scope.ref = ref,
 		.ranges = instance_ranges(functions, instance, &body->arena),
 		.whole = copy,
 	};
@@ -64,7 +69,7 @@ struct copy *body_copy(struct body *body, uint32_t instance)
 		return copy;
 	}
 	copy->parent = body_copy(body, parent);
-	die_entry(copy->die, &copy->entry);
+	debug_entry(copy->ref, &copy->entry);
 	copy->is_part = is_inlined_part(copy);
 	if (copy->is_part)
 		copy->whole = copy->parent->whole;
@@ -78,12 +83,15 @@ struct copy *copy_locate(struct body *body, struct copy *copy)
 	copy->is_located = true;
 	if (copy->parent)
 		copy_locate(body, copy->parent);
-	if (copy->die.abbrev) {
-		copy->file = die_file(copy->die, DW_AT_decl_file);
-		copy->line = (uint32_t)die_inherited_number(copy->die, DW_AT_decl_line, 0);
-		copy->column = (uint32_t)die_inherited_number(copy->die, DW_AT_decl_column, 0);
-		copy->call_file = copy->parent ? die_file(copy->die, DW_AT_call_file) : NULL;
-		copy->call_line = (uint32_t)die_number(copy->die, DW_AT_call_line, 0);
+	if (copy->ref.unit) {
+		struct source_position own = debug_declared_at(copy->ref);
+		struct source_position call = debug_called_at(copy->ref);
+
+		copy->file = own.file;
+		copy->line = own.line;
+		copy->column = own.column;
+		copy->call_file = call.file;
+		copy->call_line = call.line;
 	} else if (body_rows(body)->count) {
 		/* Assembly starts at its first instruction. */
 		copy->file = body->rows.items[0].file;
@@ -94,7 +102,7 @@ struct copy *copy_locate(struct body *body, struct copy *copy)
 
 const char *copy_name(const struct body *body, const struct copy *copy)
 {
-	return instance_name(&body->resolver->functions, copy->instance);
+	return instance_name(&body->debug->functions, copy->instance);
 }
 
 bool copy_has_lines(struct body *body, struct copy *copy)
@@ -105,21 +113,19 @@ bool copy_has_lines(struct body *body, struct copy *copy)
 
 bool copy_is_unoptimised(const struct copy *copy)
 {
-	struct attribute location;
-	size_t in_frame = 0;
+	return debug_has_trait(copy->ref, TRAIT_PARAMETERS_IN_FRAME);
+}
 
-	die_each_child(child, copy->die) {
-		if (die_tag(child) != DW_TAG_formal_parameter)
-			continue;
-		if (!die_attribute(child, DW_AT_location, &location) || !location.block.size)
-			return false;
-		uint8_t first = location.block.data[0];
+struct scope *copy_origin_scope(struct body *body, struct copy *copy)
+{
+	struct debug_ref origin = debug_origin(copy->ref);
+	struct scope *scope = &copy->scope;
 
-		if (first != DW_OP_fbreg && (first < DW_OP_breg0 || first > DW_OP_breg31))
-			return false;
-		in_frame++;
+	if (!debug_ref_equal(origin, copy->ref)) {
+		scope = arena_new(&body->arena, struct scope);
+		scope->ref = origin;
 	}
-	return in_frame;
+	return scope_read(scope, &body->arena);
 }
 
 struct copy *body_copy_at(struct body *body, uint64_t address)
@@ -144,7 +150,7 @@ const row_vec *body_rows(struct body *body)
 		return &body->rows;
 	body->has_rows = true;
 	vec_each(range, &body_host(body)->ranges)
-		unit_rows(body->unit, *range, &body->rows, &body->arena);
+		body->unit->reader->rows(body->unit, *range, &body->rows, &body->arena);
 	vec_sort(&body->rows, compare_rows);
 	if (body->unit->is_gcc && !body->unit->is_unoptimised) {
 		vec_each(row, &body->rows)
@@ -169,7 +175,7 @@ const struct row *body_row_at(struct body *body, uint64_t address)
 
 uint64_t body_padding_end(struct body *body)
 {
-	const struct image *image = body->resolver->image;
+	const struct image *image = body->image;
 	struct code code = image_code(image, body->symbol);
 	size_t offset = (size_t)(body_host(body)->entry.address - code.address);
 

@@ -4,15 +4,15 @@
  */
 #pragma once
 
-#include "resolver/browse/parts.h"
-#include "resolver/debuginfo/dwarf/line_table.h"
+#include "resolver/debuginfo/debuginfo.h"
 #include "resolver/flow/graph.h"
 
 /* The host itself, or a function that was inlined into it. */
 struct copy {
 	uint32_t instance;
 	uint32_t function;
-	struct die die; /* no entry, if there is no DWARF */
+	struct debug_ref ref; /* none, if only a symbol tells of it */
+	struct scope scope;   /* for scope_read() */
 	struct copy *parent;
 	range_vec ranges;
 	struct moment entry;
@@ -35,10 +35,12 @@ struct copy {
 };
 
 struct body {
-	struct resolver *resolver;
+	const struct image *image;
+	struct debuginfo *debug;
+	const struct rules *rules;
 	uint32_t host;
 	const struct symbol *symbol;
-	const struct unit *unit; /* that has its rows, or NULL */
+	const struct debug_unit *unit; /* that has its rows, or NULL */
 	struct arena arena;
 
 	uint32_t copy_count;
@@ -60,7 +62,7 @@ struct body {
 
 #define AUTO_BODY __attribute__((cleanup(body_close)))
 
-struct body body_open(struct resolver *resolver, uint32_t host);
+struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t host);
 void body_close(struct body *body);
 
 struct copy *body_copy(struct body *body, uint32_t instance);
@@ -71,6 +73,8 @@ const char *copy_name(const struct body *body, const struct copy *copy);
 bool copy_has_lines(struct body *body, struct copy *copy);
 /* Unoptimised code keeps each parameter in one slot of its frame, filled by the prologue. */
 bool copy_is_unoptimised(const struct copy *copy);
+/* What its function declares, whether or not this copy still has it. */
+struct scope *copy_origin_scope(struct body *body, struct copy *copy);
 /* The innermost copy that the instruction at an address belongs to. */
 struct copy *body_copy_at(struct body *body, uint64_t address);
 

@@ -1,37 +1,36 @@
 /* A body's flow graph, made from what the debug info knows of its code and its callees. */
 #include "resolver/base/text.h"
 #include "resolver/flow/effects.h"
+#include "resolver/image/relocation.h"
 #include "resolver/site/body.h"
 
 static bool never_returns(void *context, uint64_t callee)
 {
-	struct resolver *resolver = context;
-	const struct symbol *symbol = symbol_at(&resolver->image->symbols, callee);
-	const char *import = image_import_at(resolver->image, callee);
+	const struct debuginfo *debug = context;
+	const struct symbol *symbol = symbol_at(&debug->image->symbols, callee);
+	const char *import = image_import_at(debug->image, callee);
 
-	if (import && resolver->kernel) {
-		resolver = resolver->kernel;
-		symbol = symbol_named(&resolver->image->symbols, import);
+	if (import && debug->kernel) {
+		debug = debug->kernel;
+		symbol = symbol_named(&debug->image->symbols, import);
 	} else if (symbol && symbol->address != callee) {
 		symbol = NULL;
 	}
 	/* The compiler calls this one by itself, and knows more of it than its source says. */
 	if (equal(import ? import : symbol ? symbol->name : "", "__stack_chk_fail"))
 		return true;
-	uint32_t function = symbol ? resolver_function_of_symbol(resolver, symbol) : NO_INDEX;
+	const struct functions *functions = &debug->functions;
+	uint32_t function = symbol ? function_of_symbol(functions, symbol) : NO_INDEX;
 
 	if (function == NO_INDEX)
 		return false;
-	struct instance_list copies = function_instances(&resolver->functions, function);
+	struct instance_list copies = function_instances(functions, function);
 
 	for (size_t i = 0; i < copies.count; i++) {
-		const struct instance *copy = instance_at(&resolver->functions, copies.items[i]);
-
-		if (copy->parent == NO_INDEX &&
-		    host_symbol(&resolver->functions, copies.items[i]) == symbol)
-			return die_inherited_number(
-				instance_die(&resolver->functions, copies.items[i]), DW_AT_noreturn,
-				false);
+		if (instance_at(functions, copies.items[i])->parent == NO_INDEX &&
+		    host_symbol(functions, copies.items[i]) == symbol)
+			return debug_has_trait(instance_ref(functions, copies.items[i]),
+					       TRAIT_NEVER_RETURNS);
 	}
 	return false;
 }
@@ -46,13 +45,13 @@ const struct flow_graph *body_flow(struct body *body)
 	if (body->flow)
 		return body->flow;
 	struct flow_source source = {
-		.image = body->resolver->image,
-		.rules = body->resolver->rules,
+		.image = body->image,
+		.rules = body->rules,
 		.symbol = body->symbol,
-		.ranges = instance_ranges(&body->resolver->functions, body->host, &body->arena),
+		.ranges = instance_ranges(&body->debug->functions, body->host, &body->arena),
 		.entry = body_host(body)->entry.address,
 		.never_returns = never_returns,
-		.context = body->resolver,
+		.context = body->debug,
 	};
 
 	vec_sort(&source.ranges, compare_ranges);

@@ -115,7 +115,7 @@ static bool is_further_entry(struct body *body, const struct copy *copy, const s
 }
 
 /*
- * A DIE names one entry, but unrolling and jump threading duplicate code after inlining. GCC
+ * Debug info names one entry, but unrolling and jump threading duplicate code after inlining. GCC
  * then still writes a row, with the position of the function's name, at each entry.
  */
 static void further_entries(struct body *body, struct copy *copy, spot_vec *spots)

@@ -246,7 +246,7 @@ static void weigh_stay(struct reading *reading, const stay_vec *stays, const str
 			stays_find(stays, (struct moment){reading->jumps[i], LAST_VIEW});
 
 		is_unknown |= !jumps;
-		is_shared &= jumps && same_expression(jumps->expression, stay->expression);
+		is_shared &= jumps && stays_agree(jumps, stay);
 	}
 	if (starts)
 		note(reading, place_of(junction, stay->start.view), SIGN_VARIABLE_AGREES,

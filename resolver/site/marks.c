@@ -19,7 +19,7 @@ bool row_has_instruction(const struct body *body, const struct row *row)
 
 bool ends_prologue_early(const struct body *body, const struct row *row)
 {
-	return body->resolver->image->arch->local_entry && row->ends_prologue &&
+	return body->image->arch->local_entry && row->ends_prologue &&
 	       row < vec_last(&body->rows) && row[1].line && row[1].line < row->line;
 }
 

@@ -2,6 +2,13 @@
  * Which copy of which function each row of a host belongs to. An address cannot say: several
  * statements share one, and a statement that left no instruction lies at the very end of its
  * copy's range, or in an empty one.
+ *
+ * So a row's owner is found in three steps. Its candidates are the copies whose ranges touch its
+ * address and whose function is in its file. Of those, the ones that begin nearest above its line
+ * remain. If that leaves several copies of one function, the owner is the one that every path to
+ * the row has entered last; and where paths disagree, the row is unsure.
+ *
+ * A mark is then a row, or the entry of an inlined call, as one function sees it: by its own line.
  */
 #pragma once
 

@@ -3,10 +3,6 @@
 #include "resolver/flow/effects.h"
 #include "resolver/site/marks.h"
 
-enum {
-	MAX_BLOCK_DEPTH = 64
-};
-
 static int compare_lines(const void *left, const void *right)
 {
 	const struct outline_line *a = left;
@@ -72,23 +68,24 @@ static void find_insets(struct outline *outline)
 	}
 }
 
-static void read_declarations(struct outline *outline, struct die scope, size_t depth)
+static void read_declarations(struct outline *outline, struct scope *scope, size_t depth,
+			      struct arena *arena)
 {
-	die_each_child(child, scope) {
-		uint16_t tag = die_tag(child);
+	vec_each(variable, &scope->variables) {
+		struct outline_line *line = find_line(outline, variable->line);
 
-		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
-			read_declarations(outline, child, depth + 1);
-		if (tag != DW_TAG_label && tag != DW_TAG_variable)
-			continue;
-		uint32_t number = (uint32_t)die_inherited_number(child, DW_AT_decl_line, 0);
-		struct outline_line *line = find_line(outline, number);
-
-		if (line && line->line == number)
-			line->declares |= tag == DW_TAG_variable;
-		else if (line && line < vec_last(&outline->lines))
-			line[1].follows_label |= tag == DW_TAG_label;
+		if (line && line->line == variable->line)
+			line->declares |= !variable->is_parameter;
 	}
+	vec_each(label, &scope->label_lines) {
+		struct outline_line *line = find_line(outline, *label);
+
+		if (line && line->line != *label && line < vec_last(&outline->lines))
+			line[1].follows_label = true;
+	}
+	for (size_t i = 0; i < scope->blocks.count && depth < MAX_BLOCK_DEPTH; i++)
+		read_declarations(outline, scope_read(&scope->blocks.items[i], arena), depth + 1,
+				  arena);
 }
 
 /* What goes to the stack may be any statement's spill. */
@@ -142,7 +139,7 @@ const struct outline *copy_outline(struct body *body, struct copy *whole)
 
 	read_statements(body, copy_locate(body, whole), outline);
 	find_insets(outline);
-	read_declarations(outline, die_origin(whole->die), 0);
+	read_declarations(outline, copy_origin_scope(body, whole), 0, &body->arena);
 	read_instructions(body, whole);
 	return outline;
 }

@@ -5,28 +5,29 @@ enum {
 	MAX_MOVE = 40
 };
 
-static void place_from(const struct resolver *resolver, enum probe_kind kind, uint64_t steps_from,
+static void place_from(const struct rules *rules, enum probe_kind kind, uint64_t steps_from,
 		       struct site *site, struct arena *arena)
 {
-	site->verdict = rules_verdict(resolver->rules, site->address, kind, steps_from, arena);
-	site->left_out = rules_place(resolver->rules, site->address, &site->place, arena);
-	if (site->left_out)
+	struct error error;
+
+	site->verdict = rules_verdict(rules, site->address, kind, steps_from, arena);
+	site->omission = (struct omission){0};
+	if (!rules_place(rules, site->address, &site->place, arena, &error)) {
 		site->place = (struct place){0};
-	site->is_given = !site->left_out &&
-			 (site->verdict.kind == VERDICT_ACCEPTED ||
-			  site->verdict.kind == VERDICT_BOOT_ONLY || resolver->options.unchecked);
+		site_omit(site, OMISSION_NO_PLACE, arena_strdup(arena, error.text));
+	}
 }
 
-void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
+void place_address(const struct rules *rules, enum probe_kind kind, struct site *site,
 		   struct arena *arena)
 {
-	place_from(resolver, kind, 0, site, arena);
+	place_from(rules, kind, 0, site, arena);
 }
 
 /* Only the debug info tells which instructions read or write the task's count. */
 static bool is_in_preempt_count(struct body *body, uint64_t address)
 {
-	const struct image *image = body->resolver->image;
+	const struct image *image = body->image;
 
 	if (!image->arch->kernel.steps_with_raised_count || image->kind == IMAGE_PROGRAM)
 		return false;
@@ -42,16 +43,14 @@ static void place_in_body(struct body *body, enum probe_kind kind, struct site *
 	uint32_t node = body->flow ? flow_find(body->flow, site->address) : NO_INDEX;
 	bool is_in_step = node != NO_INDEX && flow_node(body->flow, node)->is_in_step;
 
-	place_from(body->resolver, kind, is_in_step ? body->flow->start : 0, site, arena);
+	place_from(body->rules, kind, is_in_step ? body->flow->start : 0, site, arena);
 	if (site->verdict.kind == VERDICT_ACCEPTED && kind == PROBE_INSTRUCTION &&
-	    is_in_preempt_count(body, site->address)) {
-		site->verdict = (struct verdict){VERDICT_BAD_INSTRUCTION, "unsafe",
-						 "the instruction works on the preemption count, "
-						 "which a probe raises while it "
-						 "runs it: the kernel takes a probe there, and "
-						 "miscounts; probe a nearby line instead"};
-		site->is_given &= body->resolver->options.unchecked;
-	}
+	    is_in_preempt_count(body, site->address))
+		site->verdict =
+			(struct verdict){VERDICT_BAD_INSTRUCTION, "unsafe",
+					 "the instruction works on the preemption count, which a "
+					 "probe raises while it runs it: the kernel takes a probe "
+					 "there, and miscounts; probe a nearby line instead"};
 }
 
 static bool starts_other_statement(struct body *body, uint64_t address)
@@ -170,8 +169,7 @@ static bool move_off(struct body *body, bool goes_back, struct site *site, struc
 struct move place_spot(struct body *body, const struct spot *spot, struct site *site,
 		       struct arena *arena)
 {
-	const struct resolver *resolver = body->resolver;
-	const struct arch *arch = resolver->image->arch;
+	const struct arch *arch = body->image->arch;
 	uint64_t start = body->symbol->address;
 	uint64_t local_entry =
 		start + (arch->local_entry ? arch->local_entry(body->symbol->other) : 0);
@@ -202,7 +200,7 @@ struct move place_spot(struct body *body, const struct spot *spot, struct site *
 /* A plain one of no length, if it cannot be decoded. */
 static struct instruction instruction_at(const struct body *body, uint64_t address)
 {
-	const struct image *image = body->resolver->image;
+	const struct image *image = body->image;
 	const struct symbol *symbol = symbol_at(&image->symbols, address);
 	struct code code = image_code(image, symbol ? symbol : body->symbol);
 	struct instruction instruction;
@@ -215,7 +213,7 @@ static struct instruction instruction_at(const struct body *body, uint64_t addre
 
 uint64_t set_in_delay_slot(const struct body *body, uint64_t address)
 {
-	if (!body->resolver->image->arch->has_delay_slots)
+	if (!body->image->arch->has_delay_slots)
 		return 0;
 	struct instruction jump = instruction_at(body, address);
 
@@ -226,7 +224,7 @@ bool is_predicated(struct body *body, const struct site *site, struct site *twin
 		   struct arena *arena)
 {
 	*twin = (struct site){0};
-	if (!body->resolver->image->arch->has_predication ||
+	if (!body->image->arch->has_predication ||
 	    !instruction_at(body, site->address).is_predicated)
 		return false;
 	const struct flow_graph *flow = body_flow(body);

@@ -1,4 +1,12 @@
-/* From a spot to the instruction that is probed for it, and the kernel's verdict on that. */
+/*
+ * From a spot to the instruction that is probed for it, and the kernel's verdict on that.
+ *
+ * Mostly that is the spot's own instruction. If the kernel refuses it, say because it is the branch
+ * of a static key, a neighbour may do, provided that it runs exactly when the spot's does: it is
+ * in the same basic block, and no other statement begins in between. The probe then sees the
+ * machine as it is some instructions later or earlier, so `struct move` says what those change,
+ * and value/ withholds whatever depends on that.
+ */
 #pragma once
 
 #include "resolver/flow/effects.h"
@@ -15,7 +23,7 @@ struct move {
 struct move place_spot(struct body *body, const struct spot *spot, struct site *site,
 		       struct arena *arena);
 /* The same for an address that is not to be moved. */
-void place_address(const struct resolver *resolver, enum probe_kind kind, struct site *site,
+void place_address(const struct rules *rules, enum probe_kind kind, struct site *site,
 		   struct arena *arena);
 /*
  * On arm, a probe on a conditional instruction fires only when the condition holds. Returns

@@ -4,7 +4,6 @@
 #include "resolver/site/marks.h"
 
 enum {
-	MAX_BLOCK_DEPTH = 64,
 	MAX_VARIABLES = 1024
 };
 
@@ -29,42 +28,25 @@ const struct variable *variable_named(const variable_vec *variables, const char 
 	return NULL;
 }
 
-static bool is_variable(struct die die)
-{
-	return die_tag(die) == DW_TAG_formal_parameter || die_tag(die) == DW_TAG_variable;
-}
-
-static bool is_static(struct die variable)
-{
-	struct attribute location;
-
-	if (!die_inherited(variable, DW_AT_location, &location) || !location.block.size)
-		return false;
-	uint8_t first = location.block.data[0];
-
-	return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index;
-}
-
-static void add_variable(struct gathering *gathering, struct die die, enum presence presence)
+static void add_variable(struct gathering *gathering, const struct declaration *declared,
+			 enum presence presence)
 {
 	const struct spot *spot = gathering->spot;
 	struct variable variable = {
-		.name = die_name(die),
-		.die = die,
-		.is_parameter = die_tag(die) == DW_TAG_formal_parameter,
+		.name = declared->name,
+		.ref = declared->ref,
+		.origin = declared->origin,
+		.is_parameter = declared->is_parameter,
 	};
 
-	if (!variable.name || gathering->variables.count >= MAX_VARIABLES)
+	if (!variable.name || declared->is_hidden || gathering->variables.count >= MAX_VARIABLES)
 		return;
 	if (!variable.is_parameter) {
-		uint64_t line = die_inherited_number(die, DW_AT_decl_line, 0);
-
-		variable.is_ahead = spot->kind == SPOT_ENTRY || (spot->line && line > spot->line);
-		if (die_has(die_origin(die), DW_AT_declaration) ||
-		    die_inherited_number(die, DW_AT_artificial, false) ||
-		    (variable.is_ahead && (spot->kind != SPOT_ENTRY || !is_static(die))))
+		variable.is_ahead =
+			spot->kind == SPOT_ENTRY || (spot->line && declared->line > spot->line);
+		if (variable.is_ahead && (spot->kind != SPOT_ENTRY || !declared->is_static))
 			return;
-		variable.is_new = spot->kind == SPOT_LINE && line == spot->line;
+		variable.is_new = spot->kind == SPOT_LINE && declared->line == spot->line;
 	}
 	struct variable *outer =
 		(struct variable *)variable_named(&gathering->variables, variable.name);
@@ -77,41 +59,6 @@ static void add_variable(struct gathering *gathering, struct die die, enum prese
 		outer->is_ambiguous = true;
 	else
 		*outer = variable;
-}
-
-/*
- * A copy's DIE leaves out the variables that are gone and the static ones, and a clone's has its
- * parameters in another order. Its origin has them all.
- */
-static void add_variables(struct gathering *gathering, struct die scope, enum presence presence)
-{
-	struct die origin = die_origin(scope);
-	VEC(struct die) own = {0};
-
-	die_each_child(child, scope) {
-		if (is_variable(child))
-			vec_push(&gathering->body->arena, &own, child);
-	}
-	if (!die_same(origin, scope)) {
-		die_each_child(declared, origin) {
-			struct die chosen = declared;
-
-			if (!is_variable(declared))
-				continue;
-			vec_each(die, &own) {
-				if (die->abbrev && die_same(die_origin(*die), declared)) {
-					chosen = *die;
-					*die = (struct die){0};
-					break;
-				}
-			}
-			add_variable(gathering, chosen, presence);
-		}
-	}
-	vec_each(die, &own) {
-		if (die->abbrev)
-			add_variable(gathering, *die, presence);
-	}
 }
 
 static bool is_well_inside(const range_vec *ranges, uint64_t address)
@@ -150,10 +97,10 @@ static enum presence presence_at_edge(const struct gathering *gathering, const r
 	return PERHAPS;
 }
 
-static enum presence block_presence(const struct gathering *gathering, struct die block)
+static enum presence block_presence(const struct gathering *gathering, struct debug_ref block)
 {
 	const struct spot *spot = gathering->spot;
-	range_vec ranges = die_ranges(block, &gathering->body->arena);
+	range_vec ranges = debug_ranges(block, &gathering->body->arena);
 	uint64_t address = spot->at.address;
 
 	if (spot->kind != SPOT_LINE || spot->is_unmarked || !gathering->body->has_markers)
@@ -163,19 +110,19 @@ static enum presence block_presence(const struct gathering *gathering, struct di
 	return ranges_touch(&ranges, address) ? presence_at_edge(gathering, &ranges) : ABSENT;
 }
 
-static void gather(struct gathering *gathering, struct die scope, enum presence presence,
+static void gather(struct gathering *gathering, struct scope *scope, enum presence presence,
 		   size_t depth)
 {
-	add_variables(gathering, scope, presence);
+	scope_read(scope, &gathering->body->arena);
+	vec_each(declared, &scope->variables)
+		add_variable(gathering, declared, presence);
 	if (gathering->spot->kind == SPOT_ENTRY || depth == MAX_BLOCK_DEPTH)
 		return;
-	die_each_child(child, scope) {
-		if (die_tag(child) != DW_TAG_lexical_block)
-			continue;
-		enum presence inner = block_presence(gathering, child);
+	vec_each(block, &scope->blocks) {
+		enum presence inner = block_presence(gathering, block->ref);
 
 		if (inner != ABSENT)
-			gather(gathering, child, MIN(presence, inner), depth + 1);
+			gather(gathering, block, MIN(presence, inner), depth + 1);
 	}
 }
 
@@ -183,6 +130,6 @@ variable_vec spot_variables(struct body *body, const struct spot *spot)
 {
 	struct gathering gathering = {.body = body, .spot = spot};
 
-	gather(&gathering, spot->copy->die, PRESENT, 0);
+	gather(&gathering, &spot->copy->scope, PRESENT, 0);
 	return gathering.variables;
 }

@@ -5,7 +5,8 @@
 
 struct variable {
 	const char *name;
-	struct die die;
+	struct debug_ref ref;
+	struct debug_ref origin; /* the same in all copies of its function */
 	bool is_parameter;
 	bool is_new;   /* declared on the spot's own line */
 	bool is_ahead; /* a static of the function, at its entry: given only by name */

@@ -289,7 +289,7 @@ static bool are_siblings(const struct outline_line *one, const struct outline_li
 
 bool is_in_predicated_branch(struct body *body, const struct spot *spot, uint64_t *stand_in)
 {
-	if (!body->resolver->image->arch->has_predication)
+	if (!body->image->arch->has_predication)
 		return false;
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
 	const struct outline_line *own = outline_find(around.outline, spot->line);

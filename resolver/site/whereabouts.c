@@ -1,30 +1,25 @@
 #include "resolver/site/whereabouts.h"
 
-enum {
-	MAX_BLOCK_DEPTH = 64
-};
-
-static void gather(struct whereabouts *whereabouts, struct die scope, size_t depth,
+static void gather(struct whereabouts *whereabouts, struct scope *scope, size_t depth,
 		   struct arena *arena)
 {
-	die_each_child(child, scope) {
-		uint16_t tag = die_tag(child);
-		struct attribute location;
+	scope_read(scope, arena);
+	vec_each(variable, &scope->variables) {
+		struct location location = debug_location(variable->ref);
 
-		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
-			gather(whereabouts, child, depth + 1, arena);
-		else if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
-			 die_attribute(child, DW_AT_location, &location) &&
-			 !attribute_is_block(&location))
-			vec_push(arena, &whereabouts->variables, location_stays(&location, arena));
+		if (location.kind == LOCATION_LIST)
+			vec_push(arena, &whereabouts->variables,
+				 location.owner.unit->reader->stays(&location, arena));
 	}
+	for (size_t i = 0; i < scope->blocks.count && depth < MAX_BLOCK_DEPTH; i++)
+		gather(whereabouts, &scope->blocks.items[i], depth + 1, arena);
 }
 
 const struct whereabouts *copy_whereabouts(struct body *body, struct copy *copy)
 {
 	if (!copy->whereabouts) {
 		copy->whereabouts = arena_new(&body->arena, struct whereabouts);
-		gather(copy->whereabouts, copy->die, 0, &body->arena);
+		gather(copy->whereabouts, &copy->scope, 0, &body->arena);
 	}
 	return copy->whereabouts;
 }

@@ -13,8 +13,3 @@ const struct stay *stays_find(const stay_vec *stays, struct moment moment);
 /* Whether some variable takes a new place or value after one moment, up to another. */
 bool whereabouts_change(const struct whereabouts *whereabouts, struct moment after,
 			struct moment until);
-
-static inline bool same_expression(struct bytes left, struct bytes right)
-{
-	return left.size == right.size && (!left.size || !memcmp(left.data, right.data, left.size));
-}

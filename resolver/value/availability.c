@@ -1,10 +1,11 @@
 #include "resolver/value/availability.h"
 
+#include "resolver/base/job.h"
 #include "resolver/base/text.h"
 #include "resolver/value/fields.h"
 
 struct known_variable {
-	struct die origin;
+	struct debug_ref origin;
 	u32_vec lines;
 };
 
@@ -31,6 +32,8 @@ static struct availability *availability_of(struct body *body, struct copy *whol
 	vec_each(line, &availability->lines) {
 		spot_vec spots = {0};
 
+		if (job_has_failed())
+			break;
 		line_spots(body, whole, *line, &spots);
 		vec_each(spot, &spots) {
 			spot->line = *line;
@@ -41,20 +44,17 @@ static struct availability *availability_of(struct body *body, struct copy *whol
 	return availability;
 }
 
-bool can_be_had(const struct vantage *from, const struct spot *spot,
-		const struct variable *variable)
+bool variable_is_readable(const struct vantage *from, const struct spot *spot,
+			  const struct variable *variable)
 {
 	AUTO_ARENA struct arena arena = {0};
-	struct vantage there = {
-		.resolver = from->resolver,
-		.body = from->body,
-		.spot = spot,
-		.address = spot->at.address,
-		.probed = spot->at.address,
-		.detail = DETAIL_VALUES,
-		.arena = &arena,
-		.scratch = &arena,
-	};
+	struct vantage there = *from;
+
+	there.spot = spot;
+	there.address = there.probed = spot->at.address;
+	there.move = (struct move){0};
+	there.detail = DETAIL_VALUES;
+	there.arena = there.scratch = &arena;
 	struct object object = object_of_variable(&there, variable);
 	field_vec fields = {0};
 
@@ -68,8 +68,8 @@ static bool is_at_spot(const struct vantage *vantage, const struct visible_spot 
 {
 	const struct variable *there = variable_named(&visible->variables, variable->name);
 
-	return there && die_same(die_origin(there->die), die_origin(variable->die)) &&
-	       can_be_had(vantage, &visible->spot, there);
+	return there && debug_ref_equal(there->origin, variable->origin) &&
+	       variable_is_readable(vantage, &visible->spot, there);
 }
 
 u32_vec lines_with_both(const struct vantage *vantage, const struct variable *one,
@@ -79,7 +79,7 @@ u32_vec lines_with_both(const struct vantage *vantage, const struct variable *on
 	u32_vec lines = {0};
 
 	vec_each(visible, &availability_of(vantage->body, whole)->spots) {
-		if (is_at_spot(vantage, visible, one) &&
+		if (!job_has_failed() && is_at_spot(vantage, visible, one) &&
 		    (other == one || is_at_spot(vantage, visible, other)))
 			vec_push(&vantage->body->arena, &lines, visible->spot.line - whole->line);
 	}
@@ -92,19 +92,18 @@ const u32_vec *lines_with_variable(const struct vantage *vantage, const struct v
 	static const u32_vec none;
 	struct body *body = vantage->body;
 	struct copy *whole = vantage->spot->copy->whole;
-	struct die origin = die_origin(variable->die);
 
 	if (vantage->detail != DETAIL_FULL)
 		return &none;
 	struct availability *availability = availability_of(body, whole);
 
 	vec_each(known, &availability->known) {
-		if (die_same((*known)->origin, origin))
+		if (debug_ref_equal((*known)->origin, variable->origin))
 			return &(*known)->lines;
 	}
 	struct known_variable *known = arena_new(&body->arena, struct known_variable);
 
-	known->origin = origin;
+	known->origin = variable->origin;
 	known->lines = lines_with_both(vantage, variable, variable);
 	vec_push(&body->arena, &availability->known, known);
 	return &known->lines;
@@ -124,7 +123,7 @@ static bool is_named_like_result(const char *name)
 const struct variable *result_variable(const struct vantage *vantage)
 {
 	struct copy *whole = vantage->spot->copy->whole;
-	struct type result = type_of(whole->die);
+	struct type result = type_of(whole->ref);
 	const struct variable *only = NULL;
 	bool has_several = false;
 
@@ -133,7 +132,7 @@ const struct variable *result_variable(const struct vantage *vantage)
 	vec_each(visible, &availability_of(vantage->body, whole)->spots) {
 		vec_each(variable, &visible->variables) {
 			if (variable->is_parameter ||
-			    !die_same(type_of(variable->die).plain, result.plain))
+			    !debug_ref_equal(type_of(variable->ref).plain, result.plain))
 				continue;
 			if (is_named_like_result(variable->name))
 				return variable;

@@ -3,8 +3,8 @@
 
 #include "resolver/value/object.h"
 
-bool can_be_had(const struct vantage *from, const struct spot *spot,
-		const struct variable *variable);
+bool variable_is_readable(const struct vantage *from, const struct spot *spot,
+			  const struct variable *variable);
 /* Lines below the function's first, in order. Empty unless the request wants full detail. */
 const u32_vec *lines_with_variable(const struct vantage *vantage, const struct variable *variable);
 /* Those where one site has both. */

@@ -2,23 +2,25 @@
 #include "resolver/value/frame_base.h"
 #include "resolver/value/special.h"
 
-static const char *return_address(const struct vantage *vantage, struct piece *piece)
+static bool return_address(const struct vantage *vantage, struct piece *piece)
 {
-	const struct arch *arch = vantage->resolver->image->arch;
+	const struct arch *arch = vantage->image->arch;
 	struct frame frame = {0};
 
 	if (!vantage->body)
-		return "this site is in no known function";
+		return vantage_fail(vantage, "this site is in no known function");
 	if (vantage->spot->kind == SPOT_RETURN)
-		return "a return event shows its caller by itself";
+		return vantage_fail(vantage, "a return event shows its caller by itself");
 	*piece = (struct piece){.kind = PIECE_VALUE};
-	if (frame_address(vantage, &piece->value, &frame) ||
+	if (!frame_address(vantage, &piece->value, &frame) ||
 	    frame.return_rule == RETURN_ADDRESS_UNKNOWN) {
 		/* At the entry the ABI says where it is. */
 		if (vantage->address - vantage->body->symbol->address >
 		    body_padding_end(vantage->body) - vantage->body->symbol->address)
-			return "the image does not say where the return address is at this "
-			       "instruction";
+			return vantage_fail(
+				vantage,
+				"the image does not say where the return address is at this "
+				"instruction");
 		frame = (struct frame){.return_rule = arch->link_register == NO_REGISTER
 							      ? RETURN_ADDRESS_IN_FRAME
 							      : RETURN_ADDRESS_UNTOUCHED};
@@ -31,13 +33,13 @@ static const char *return_address(const struct vantage *vantage, struct piece *p
 	bool is_untouched = frame.return_rule == RETURN_ADDRESS_UNTOUCHED;
 
 	piece->value = value_register(is_untouched ? arch->link_register : frame.return_register);
-	return piece->value.number == NO_REGISTER ? "this function has no caller to return to"
-						  : NULL;
+	return piece->value.number != NO_REGISTER ||
+	       vantage_fail(vantage, "this function has no caller to return to");
 }
 
 static bool may_be_signed(const struct vantage *vantage)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 	struct code code = image_code(image, vantage->body->symbol);
 	uint64_t offset = vantage->address - code.address;
 
@@ -50,13 +52,11 @@ static bool may_be_signed(const struct vantage *vantage)
 void add_caller(const struct vantage *vantage, field_vec *fields, struct naming naming,
 		struct cast cast)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 	size_t first = fields->count;
 	struct piece piece;
-	const char *reason = return_address(vantage, &piece);
-
-	if (reason) {
-		add_reading(vantage, fields, naming, NULL, (struct reading){.reason = reason});
+	if (!return_address(vantage, &piece)) {
+		add_reading(vantage, fields, naming, NULL, reading_failed(vantage));
 		return;
 	}
 	struct object address =

@@ -1,7 +1,6 @@
 #include "resolver/value/convention.h"
 
 #include "resolver/base/text.h"
-#include "resolver/debuginfo/types.h"
 
 bool fits_result_registers(const struct image *image, const struct type *type)
 {
@@ -11,48 +10,49 @@ bool fits_result_registers(const struct image *image, const struct type *type)
 }
 
 /* Room for a result may be passed as a hidden first parameter, which shifts the others. */
-static bool may_have_result_pointer(const struct image *image, struct die function)
+static bool may_have_result_pointer(const struct image *image, struct debug_ref function)
 {
 	struct type type = type_of(function);
 
 	if (type.kind == TYPE_FLOAT)
 		return type.size > sizeof(double) ||
-		       die_number(type.plain, DW_AT_encoding, 0) != DW_ATE_float;
+		       debug_type_link(type.plain).tag == TAG_ODD_FLOAT;
 	return type.kind != TYPE_VOID && !fits_result_registers(image, &type);
 }
 
 static bool keeps_convention(const struct vantage *vantage)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 	const struct copy *copy = vantage->spot->copy;
 
-	/* On i386 a function may take them on the stack. A clone drops and splits parameters. */
-	return image->arch->argument_registers && image->arch->machine != EM_386 && !copy->parent &&
-	       !strchr(vantage->body->symbol->name, '.') &&
-	       !may_have_result_pointer(image, copy->die);
+	/* A clone drops and splits parameters. */
+	return image->arch->argument_registers && !image->arch->may_pass_on_stack &&
+	       !copy->parent && !strchr(vantage->body->symbol->name, '.') &&
+	       !may_have_result_pointer(image, copy->ref);
 }
 
 /* Certain only while each parameter so far takes exactly one register. */
-static uint16_t passing_register(const struct vantage *vantage, struct die variable)
+static uint16_t passing_register(const struct vantage *vantage, struct debug_ref variable)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 	const uint16_t *next = image->arch->argument_registers;
+	const struct scope *scope = copy_origin_scope(vantage->body, vantage->spot->copy);
 
-	die_each_child(child, die_origin(vantage->spot->copy->die)) {
-		if (die_tag(child) != DW_TAG_formal_parameter)
+	vec_each(declared, &scope->variables) {
+		if (!declared->is_parameter)
 			continue;
-		struct type type = type_of(child);
+		struct type type = type_of(declared->ref);
 
 		if (*next == NO_REGISTER || !type_is_scalar(&type) || type.size > image->word_size)
 			break;
-		if (die_same(child, die_origin(variable)))
+		if (debug_ref_equal(declared->ref, debug_origin(variable)))
 			return *next;
 		next++;
 	}
 	return NO_REGISTER;
 }
 
-bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec *pieces)
+bool passed_pieces(const struct vantage *vantage, struct debug_ref variable, piece_vec *pieces)
 {
 	uint16_t passed_in = vantage_is_at_host_entry(vantage) && keeps_convention(vantage)
 				     ? passing_register(vantage, variable)
@@ -67,7 +67,7 @@ bool passed_pieces(const struct vantage *vantage, struct die variable, piece_vec
 
 size_t argument_number(const struct vantage *vantage, uint64_t dwarf_register)
 {
-	const uint16_t *registers = vantage->resolver->image->arch->argument_registers;
+	const uint16_t *registers = vantage->image->arch->argument_registers;
 
 	for (size_t i = 0; registers && registers[i] != NO_REGISTER; i++) {
 		if (registers[i] == dwarf_register)

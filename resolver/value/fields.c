@@ -2,52 +2,15 @@
 
 #include <inttypes.h>
 
-#include "resolver/base/hash.h"
 #include "resolver/base/text.h"
 
 enum {
-	MAX_NAME_LENGTH = 32,
-	MAX_ARRAY_LENGTH = 64,
 	/* Up to these sizes in bytes, a struct is given member by member. */
 	SMALL_STRUCT = 16,
 	SMALL_NAMED_STRUCT = 64,
 	MAX_STRUCT_FIELDS = 32,
 	MAX_STRUCT_DEPTH = 6,
 };
-
-static bool is_reserved(const char *name)
-{
-	static const char *const reserved[] = {
-		"common_type", "common_flags", "common_preempt_count", "common_pid",
-		"common_tgid", "__probe_ip",   "__probe_ret_ip",       "__probe_func",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(reserved); i++) {
-		if (equal(name, reserved[i]))
-			return true;
-	}
-	return false;
-}
-
-/* A long name keeps its end, which is the member's own. */
-static const char *valid_name(const char *wanted, struct arena *arena)
-{
-	size_t length = strlen(wanted);
-	char *name;
-
-	if (length > MAX_NAME_LENGTH)
-		name = arena_printf(arena, "h%04x_%s", (uint16_t)hash_string(0, wanted),
-				    wanted + length - (MAX_NAME_LENGTH - 6));
-	else if (is_reserved(wanted))
-		name = arena_printf(arena, "%s_", wanted);
-	else
-		name = arena_strdup(arena, wanted);
-	for (char *at = name; *at; at++) {
-		if (!is_word_char(*at) || (at == name && is_digit(*at)))
-			*at = '_';
-	}
-	return name;
-}
 
 /* Own names come before made-up ones, and then earlier fields before later ones. */
 static bool must_yield(const field_vec *fields, const struct field *field,
@@ -75,7 +38,7 @@ void make_names_unique(const struct vantage *vantage, field_vec *fields,
 
 		for (size_t ordinal = 2; must_yield(fields, field, variables); ordinal++) {
 			field->has_own_name = false;
-			field->name = valid_name(
+			field->name = vantage->dialect->field_name(
 				arena_printf(vantage->scratch, "%s_%zu", wanted, ordinal),
 				vantage->arena);
 		}
@@ -89,7 +52,7 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 	struct field field = {
 		.expression = naming.expression,
 		.fetch = reading.fetch,
-		.type = reading.type,
+		.cast = reading.cast,
 		.note = reading.reason,
 	};
 
@@ -100,7 +63,7 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 		if (!naming.is_users)
 			naming.name = arena_printf(vantage->scratch, "%s_bits", naming.name);
 	}
-	field.name = valid_name(naming.name, arena);
+	field.name = vantage->dialect->field_name(naming.name, arena);
 	field.has_own_name = naming.is_users || equal(field.name, naming.expression);
 	if (type && vantage->detail == DETAIL_FULL)
 		field.c_type = type_spelling(type, arena);
@@ -206,10 +169,8 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 		contents.type = (struct type){.kind = TYPE_POINTER, .size = object->type.size};
 		contents = object_element(vantage, &contents, 0);
 	}
-	const char *reason = object_address(vantage, &contents, &address);
-
-	if (reason)
-		return (struct reading){.reason = reason};
+	if (!object_address(vantage, &contents, &address))
+		return reading_failed(vantage);
 	if (cast.count && !cast.bits && cast.kind <= CAST_HEX && object->type.kind != TYPE_RECORD) {
 		uint64_t element = type_target(&object->type).size;
 
@@ -222,7 +183,7 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 static struct reading read_array(const struct vantage *vantage, const struct object *array)
 {
 	struct type element = type_target(&array->type);
-	const char *name = die_name(element.plain);
+	const char *name = debug_name(element.plain);
 
 	if (name && equal(name, "char"))
 		return read_contents(vantage, array, (struct cast){.kind = CAST_STRING});
@@ -324,11 +285,13 @@ static struct reading read_shown_as(const struct vantage *vantage, const struct 
 
 	if (!number.fetch)
 		return number;
-	if (!equal(number.type, arena_printf(vantage->scratch, "u%" PRIu64, width)) ||
-	    (cast.kind == CAST_SYMSTR &&
-	     (*number.fetch == '\\' || strstr(number.fetch, "u") == number.fetch + 1)))
+	const struct fetch *fetch = number.fetch;
+	bool is_users = fetch->depth && fetch->loads[fetch->depth - 1].is_user;
+
+	if (number.cast.kind != CAST_UNSIGNED || number.cast.bits != width ||
+	    (cast.kind == CAST_SYMSTR && (fetch->base <= FETCH_MASK || is_users)))
 		return (struct reading){.reason = "it cannot be read as that type here"};
-	return read_as(vantage, &(struct value){.base = BASE_WORD, .word = number.fetch}, cast);
+	return read_as(vantage, &(struct value){.base = BASE_FETCH, .start = fetch}, cast);
 }
 
 static void add_cast(const struct vantage *vantage, field_vec *fields, struct naming naming,
@@ -371,7 +334,8 @@ static void remark_pointers(const struct vantage *vantage, field_vec *fields, si
 	for (size_t i = first; i < fields->count && vantage->detail == DETAIL_FULL; i++) {
 		struct field *field = &fields->items[i];
 
-		if (field->fetch && !field->note && !strstr(field->type, "string"))
+		if (field->fetch && !field->note && field->cast.kind != CAST_STRING &&
+		    field->cast.kind != CAST_USTRING)
 			field->note = "follows a pointer: if that is not valid, the kernel records "
 				      "leftover bytes and does not say so";
 	}

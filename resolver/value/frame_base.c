@@ -1,14 +1,12 @@
 #include "resolver/value/frame_base.h"
 
-#include "resolver/debuginfo/dwarf/operation.h"
-
 enum {
 	MAX_FRAME_SHAPES = 32,
 	MAX_FRAME_ROWS = 4096
 };
 
-static const char REASON_NO_FRAME[] =
-	"it is in the frame, and the image does not say where that is at this instruction";
+#define REASON_NO_FRAME \
+	"it is in the frame, and the image does not say where that is at this instruction"
 
 struct shape {
 	struct frame frame;
@@ -39,13 +37,13 @@ static bool is_outdated(const struct vantage *vantage, const struct frame *frame
 	return false;
 }
 
-const char *frame_address(const struct vantage *vantage, struct value *value, struct frame *rules)
+bool frame_address(const struct vantage *vantage, struct value *value, struct frame *rules)
 {
 	struct frame frame;
 
-	if (!frame_at(vantage->resolver->frames, vantage->address, &frame) ||
+	if (!debuginfo_frame_at(vantage->debug, vantage->address, &frame) ||
 	    is_outdated(vantage, &frame))
-		return REASON_NO_FRAME;
+		return vantage_fail(vantage, REASON_NO_FRAME);
 	if (rules)
 		*rules = frame;
 	*value = value_register(frame.base_register);
@@ -66,14 +64,14 @@ static bool find_settled_frame(const struct vantage *vantage, struct frame *sett
 	size_t rows = 0;
 	struct frame frame;
 
-	if (!frame_at(vantage->resolver->frames, host->entry.address, &shapes[0].frame))
+	if (!debuginfo_frame_at(vantage->debug, host->entry.address, &shapes[0].frame))
 		return false;
 	vec_each(range, &host->ranges) {
 		for (uint64_t address = range->start; address < range->end; address = frame.end) {
 			size_t i = 0;
 
 			if (rows++ == MAX_FRAME_ROWS ||
-			    !frame_at(vantage->resolver->frames, address, &frame) ||
+			    !debuginfo_frame_at(vantage->debug, address, &frame) ||
 			    frame.end <= address)
 				return false;
 			while (i < count && !same_shape(&shapes[i].frame, &frame))
@@ -108,44 +106,38 @@ bool settled_frame(const struct vantage *vantage, struct frame *settled)
  * clang names a register as the frame base, which is right only between the prologue and the
  * epilogue. Its distance from the canonical frame address holds everywhere.
  */
-static const char *register_base(const struct vantage *vantage, uint64_t base_register,
-				 struct value *value)
+static bool register_base(const struct vantage *vantage, uint64_t base_register,
+			  struct value *value)
 {
 	struct frame settled;
 	struct frame here;
 
-	if (!settled_frame(vantage, &settled) || frame_address(vantage, value, &here))
-		return REASON_NO_FRAME;
+	if (!settled_frame(vantage, &settled) || !frame_address(vantage, value, &here))
+		return vantage_fail(vantage, REASON_NO_FRAME);
 	if (settled.base_register == base_register)
 		return value_add(vantage, value, (int64_t) - (uint64_t)settled.base_offset);
 	*value = value_register(base_register);
-	return same_shape(&settled, &here) && !vantage_is_at_host_entry(vantage) ? NULL
-										 : REASON_NO_FRAME;
+	return (same_shape(&settled, &here) && !vantage_is_at_host_entry(vantage)) ||
+	       vantage_fail(vantage, REASON_NO_FRAME);
 }
 
-const char *frame_base(const struct vantage *vantage, struct value *value)
+bool frame_base(const struct vantage *vantage, struct value *value)
 {
-	struct attribute attribute;
-	struct bytes expression;
+	if (!vantage->body)
+		return vantage_fail(vantage, REASON_NO_FRAME);
+	struct location base = debug_frame_base(body_host(vantage->body)->ref);
+	struct operation op = location_sole_operation(
+		&base, (struct moment){vantage->address, LAST_VIEW}, vantage->scratch);
 
-	if (!vantage->body ||
-	    !die_attribute(body_host(vantage->body)->die, DW_AT_frame_base, &attribute) ||
-	    !location_at(&attribute, (struct moment){vantage->address, LAST_VIEW}, &expression))
-		return REASON_NO_FRAME;
-	struct cursor cursor = cursor_at(expression, 0, attribute.owner.unit->big_endian);
-	struct operation op = read_operation(&cursor, attribute.owner.unit);
-
-	if (cursor_left(&cursor) || cursor.overrun)
-		return REASON_NO_FRAME;
-	switch (op.code) {
-	case DW_OP_call_frame_cfa:
+	switch (op.kind) {
+	case OP_FRAME:
 		return frame_address(vantage, value, NULL);
-	case DW_OP_regx:
-		return register_base(vantage, op.first, value);
-	case DW_OP_bregx:
-		*value = value_register(op.first);
-		return value_add(vantage, value, op.second);
+	case OP_IN_REGISTER:
+		return register_base(vantage, op.number, value);
+	case OP_REGISTER_PLUS:
+		*value = value_register(op.number);
+		return value_add(vantage, value, op.offset);
 	default:
-		return REASON_NO_FRAME;
+		return vantage_fail(vantage, REASON_NO_FRAME);
 	}
 }

@@ -1,11 +1,11 @@
-/* The host's frame, as seen from the probed instruction. A string is a reason for failing. */
+/* The host's frame, as seen from the probed instruction. */
 #pragma once
 
 #include "resolver/value/value.h"
 
 /* The canonical frame address. `rules` may be NULL. */
-const char *frame_address(const struct vantage *vantage, struct value *value, struct frame *rules);
-/* What DW_OP_fbreg counts from. */
-const char *frame_base(const struct vantage *vantage, struct value *value);
+bool frame_address(const struct vantage *vantage, struct value *value, struct frame *rules);
+/* What OP_SLOT counts from. */
+bool frame_base(const struct vantage *vantage, struct value *value);
 /* The frame once it is set up: the rule that covers most of the host, other than the entry's. */
 bool settled_frame(const struct vantage *vantage, struct frame *settled);

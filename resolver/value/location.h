@@ -1,4 +1,4 @@
-/* Evaluates a DWARF location, whole and symbolically, into the pieces that hold an object. */
+/* Evaluates a location, whole and symbolically, into the pieces that hold an object. */
 #pragma once
 
 #include "resolver/value/value.h"
@@ -19,7 +19,7 @@ struct piece {
 	uint64_t size;	/* in bits, or WHOLE_OBJECT */
 	struct value value;
 	struct bytes bytes;
-	struct die target;
+	struct debug_ref target;
 	int64_t target_offset;
 	const char *reason;
 };
@@ -27,6 +27,8 @@ typedef VEC(struct piece) piece_vec;
 
 piece_vec pieces_of_one(const struct vantage *vantage, struct piece piece);
 piece_vec pieces_missing(const struct vantage *vantage, const char *reason);
-/* `expression` is what a variable's `location` has for the vantage. */
-piece_vec evaluate_location(const struct vantage *vantage, const struct attribute *location,
-			    struct bytes expression);
+/* The same, for the reason of the vantage's last failure. */
+piece_vec pieces_failed(const struct vantage *vantage);
+/* `operations` are those of the stay that a variable's `location` has for the vantage. */
+piece_vec evaluate_location(const struct vantage *vantage, const struct location *location,
+			    const operation_vec *operations);

@@ -8,27 +8,6 @@ enum {
 
 static const char REASON_OPERAND[] = "its operand is one that a probe cannot express";
 
-static bool is_x86(const struct arch *arch)
-{
-	return arch->machine == EM_X86_64 || arch->machine == EM_386;
-}
-
-/* "%eax", "%r8d" and "%sil" are parts of what the kernel calls ax, r8 and si. */
-static void strip_x86_width(char *name)
-{
-	size_t length = strlen(name);
-
-	if (length > 2 && is_digit(name[1])) {
-		name[1 + strspn(name + 1, "0123456789")] = '\0';
-	} else if (length == 3 && name[2] == 'l') {
-		name[2] = '\0';
-	} else if (length == 3) {
-		memmove(name, name + 1, length);
-	} else if (length == 2 && name[1] == 'l') {
-		name[1] = 'x';
-	}
-}
-
 static bool parse_number(const char *text, int64_t *number)
 {
 	char *end;
@@ -46,20 +25,10 @@ static const char *kernel_register_name(const struct arch *arch, char *text)
 		if (!is_word_char(*at))
 			return NULL;
 	}
-	if (is_x86(arch)) {
-		if (*text != '%')
-			return NULL;
-		strip_x86_width(name);
-	} else if (arch->machine == EM_AARCH64 && *name == 'w') {
-		*name = 'x';
-	} else if (arch->machine == EM_SPARCV9) {
-		/* The trap turns the register window. */
-		if (*name == 'i')
-			return NULL;
-		if (*name == 'o')
-			*name = 'i';
-	}
-	return name;
+	return !arch->assembler.rename_register ||
+			       arch->assembler.rename_register(name, name != text)
+		       ? name
+		       : NULL;
 }
 
 static bool parse_register(const struct arch *arch, char *text, struct value *value)
@@ -75,22 +44,17 @@ static bool parse_register(const struct arch *arch, char *text, struct value *va
 		number = named->dwarf;
 	else if (equal(name, "sp"))
 		number = arch->stack_pointer;
-	else if (arch->machine == EM_MIPS && equal(name, "fp"))
-		number = 30;
+
 	else if (!parse_number(name + (*name == 'r'), &number) || number < 0 || number > 31)
 		return false;
 	*value = value_register((uint64_t)number);
-	return number != NO_REGISTER && (!equal(name, "ip") || arch->machine == EM_ARM) &&
-	       !equal(name, "pc");
+	return number != NO_REGISTER && !equal(name, "pc");
 }
 
-/* On powerpc a bare number is a register, and a constant has an 'i' in front. */
 static bool parse_constant(const struct arch *arch, const char *text, int64_t *number)
 {
-	if (arch->machine == EM_PPC || arch->machine == EM_PPC64)
-		return *text == 'i' && parse_number(text + 1, number);
-	if (is_x86(arch))
-		return *text == '$' && parse_number(text + 1, number);
+	if (arch->assembler.constant_prefix)
+		return *text == arch->assembler.constant_prefix && parse_number(text + 1, number);
 	return parse_number(text + (*text == '#'), number);
 }
 
@@ -107,20 +71,20 @@ static bool parse_static(const struct vantage *vantage, char *text, struct value
 		else if (!parse_number(plus, &offset))
 			return false;
 	}
-	const struct symbol *symbol = symbol_named(&vantage->resolver->image->symbols, text);
+	const struct symbol *symbol = symbol_named(&vantage->image->symbols, text);
 
 	if (!symbol || !symbol->is_unique)
 		return false;
 	*value = (struct value){.base = BASE_STATIC,
 				.number = symbol->address + (uint64_t)offset,
-				.rules = vantage->resolver->rules};
+				.rules = vantage->rules};
 	return true;
 }
 
 /* OFFSET(BASE), or [BASE, OFFSET]. */
 static bool parse_memory(const struct vantage *vantage, char *text, struct value *address)
 {
-	const struct arch *arch = vantage->resolver->image->arch;
+	const struct arch *arch = vantage->image->arch;
 	bool is_bracketed = *text == '[';
 	char *split = strchr(text, is_bracketed ? ',' : '(');
 	int64_t offset = 0;
@@ -138,12 +102,12 @@ static bool parse_memory(const struct vantage *vantage, char *text, struct value
 	if (displacement && *displacement &&
 	    !parse_number(displacement + strspn(displacement, " #"), &offset))
 		return false;
-	return parse_register(arch, base, address) && !value_add(vantage, address, offset);
+	return parse_register(arch, base, address) && value_add(vantage, address, offset);
 }
 
 static struct piece parse_operand(const struct vantage *vantage, char *text, uint64_t size)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 	const struct arch *arch = image->arch;
 	/* Of a pair of registers only the first is named, which then holds the high half. */
 	bool is_high_half = size > image->word_size && image->big_endian;
@@ -155,7 +119,7 @@ static struct piece parse_operand(const struct vantage *vantage, char *text, uin
 			parse_memory(vantage, text, &piece.value) ? PIECE_MEMORY : PIECE_MISSING;
 	} else if (parse_constant(arch, text, &number)) {
 		piece.value = value_constant((uint64_t)number);
-	} else if (is_x86(arch) && *text != '%') {
+	} else if (arch->assembler.bare_word_is_symbol && *text != '%') {
 		piece.kind =
 			parse_static(vantage, text, &piece.value) ? PIECE_MEMORY : PIECE_MISSING;
 	} else if (is_high_half || !parse_register(arch, text, &piece.value)) {
@@ -186,8 +150,7 @@ marker_argument_vec marker_arguments(const struct vantage *vantage, const struct
 		size_t length = argument_length(rest);
 		char *text = arena_strndup(vantage->scratch, rest, length);
 		char *operand = strchr(text, '@');
-		struct type type = {.kind = TYPE_UNSIGNED,
-				    .size = vantage->resolver->image->word_size};
+		struct type type = {.kind = TYPE_UNSIGNED, .size = vantage->image->word_size};
 
 		if (operand) {
 			char *end;

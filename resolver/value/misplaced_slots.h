@@ -7,6 +7,6 @@
 
 #include "resolver/value/value.h"
 
-/* Corrects a DW_OP_fbreg's offset in a variable's location. Returns NULL, or why it cannot. */
-const char *correct_frame_offset(const struct vantage *vantage, const struct attribute *location,
-				 int64_t *offset);
+/* Corrects an OP_SLOT's offset in a variable's location, or fails if it cannot be trusted. */
+bool correct_frame_offset(const struct vantage *vantage, const struct location *location,
+			  int64_t *offset);

@@ -1,60 +1,46 @@
 #include "resolver/value/object.h"
 
-#include "resolver/debuginfo/dwarf/operation.h"
-#include "resolver/debuginfo/globals.h"
-#include "resolver/site/whereabouts.h"
 #include "resolver/value/convention.h"
 #include "resolver/value/scrutiny.h"
-
-const char REASON_SCATTERED[] = "it is in several places at once";
 
 struct object object_from(struct type type, piece_vec pieces)
 {
 	return (struct object){.type = type, .pieces = pieces, .whole_bits = 8 * type.size};
 }
 
-static piece_vec constant_pieces(const struct vantage *vantage, const struct attribute *constant)
-{
-	if (attribute_is_block(constant))
-		return pieces_of_one(vantage,
-				     (struct piece){.kind = PIECE_BYTES, .bytes = constant->block});
-	if (attribute_string(constant) || constant->form == DW_FORM_addr)
-		return pieces_missing(vantage, "it is a constant that a probe cannot give");
-	return pieces_of_one(vantage, (struct piece){.kind = PIECE_VALUE,
-						     .value = value_constant(constant->number)});
-}
-
-static bool find_stay(const struct vantage *vantage, const struct attribute *location,
+static bool find_stay(const struct vantage *vantage, const struct location *location,
 		      struct stay *stay)
 {
 	struct moment at = vantage->spot ? vantage->spot->at : (struct moment){0};
-	struct bytes after_move;
+	struct stay after_move;
 
-	if (!stay_at(location, at, stay)) {
+	if (!location_stay_at(location, at, stay)) {
 		/* A parameter's list may begin only after the profiling call. */
-		if (!vantage->spot || die_tag(location->owner) != DW_TAG_formal_parameter ||
+		if (!vantage->spot || !location->is_of_parameter ||
 		    !vantage_is_at_host_entry(vantage) || vantage->spot->copy->parent ||
 		    at.address >= body_padding_end(vantage->body))
 			return false;
-		return stay_at(location, (struct moment){body_padding_end(vantage->body), 0}, stay);
+		return location_stay_at(location,
+					(struct moment){body_padding_end(vantage->body), 0}, stay);
 	}
 	/* Where it is known what the instructions in between write, that decides instead. */
-	return !vantage->move.is_ahead || vantage->move.effects.registers != ALL_REGISTERS ||
-	       (location_at(location, (struct moment){vantage->address, 0}, &after_move) &&
-		same_expression(stay->expression, after_move));
+	return location->kind != LOCATION_LIST || !vantage->move.is_ahead ||
+	       vantage->move.effects.registers != ALL_REGISTERS ||
+	       (location_stay_at(location, (struct moment){vantage->address, 0}, &after_move) &&
+		stays_agree(stay, &after_move));
 }
 
 /*
  * A fixed slot holds nothing until the prologue has filled it. That goes too for the room that
  * some ABIs have the caller leave for register parameters.
  */
-static bool is_unfilled_home(const struct vantage *vantage, const struct attribute *location,
+static bool is_unfilled_home(const struct vantage *vantage, const struct location *location,
 			     const struct piece *piece)
 {
-	const struct arch *arch = vantage->resolver->image->arch;
+	const struct arch *arch = vantage->image->arch;
 	const struct value *address = &piece->value;
 
-	if (!attribute_is_block(location) || piece->kind != PIECE_MEMORY ||
+	if (location->kind != LOCATION_FIXED || piece->kind != PIECE_MEMORY ||
 	    address->base != BASE_REGISTER || !vantage->body)
 		return false;
 	if (after_prologue(vantage->body, vantage->spot->at).address != vantage->spot->at.address)
@@ -77,40 +63,40 @@ static bool is_before_unoptimised_prologue(const struct vantage *vantage)
  * To a struct that is passed by reference GCC may give one place for the whole function: behind
  * the register that it came in, whatever becomes of that register.
  */
-static bool has_lost_its_reference(const struct vantage *vantage, struct die variable,
-				   const struct attribute *location)
+static bool has_lost_its_reference(const struct vantage *vantage, const struct location *location,
+				   const operation_vec *operations)
 {
-	const struct unit *unit = location->owner.unit;
+	const struct operation *op = operations->items;
 
-	if (die_tag(variable) != DW_TAG_formal_parameter || !unit->is_gcc ||
-	    !attribute_is_block(location) || !vantage->spot || vantage->spot->copy->whole->parent)
+	if (!location->is_of_parameter || !location->owner.unit->is_gcc ||
+	    location->kind != LOCATION_FIXED || !vantage->spot ||
+	    vantage->spot->copy->whole->parent)
 		return false;
-	struct cursor cursor = cursor_at(location->block, 0, unit->big_endian);
-	struct operation op = read_operation(&cursor, unit);
-
-	return op.code == DW_OP_bregx && !op.second && !cursor_left(&cursor) &&
-	       argument_number(vantage, op.first) &&
-	       !body_keeps_register(vantage->body, vantage->address, op.first);
+	return operations->count == 1 && op->kind == OP_REGISTER_PLUS && !op->offset &&
+	       argument_number(vantage, op->number) &&
+	       !body_keeps_register(vantage->body, vantage->address, op->number);
 }
 
-static piece_vec variable_pieces(const struct vantage *vantage, struct die variable)
+static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref variable)
 {
-	struct attribute attribute;
+	struct location location = debug_location(variable);
 	struct stay stay;
 
-	if (!die_inherited(variable, DW_AT_location, &attribute)) {
-		if (die_inherited(variable, DW_AT_const_value, &attribute))
-			return constant_pieces(vantage, &attribute);
+	if (location.kind == LOCATION_NONE)
 		return pieces_missing(vantage, "optimised out");
-	}
-	if (!find_stay(vantage, &attribute, &stay))
+	if (!find_stay(vantage, &location, &stay))
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
-	if (has_lost_its_reference(vantage, variable, &attribute))
+	operation_vec operations = location_operations(&location, &stay, vantage->scratch);
+
+	if (has_lost_its_reference(vantage, &location, &operations))
 		return pieces_missing(vantage, "it was passed by reference, and that register may "
 					       "have been reused");
-	piece_vec pieces = evaluate_location(vantage, &attribute, stay.expression);
+	piece_vec pieces = evaluate_location(vantage, &location, &operations);
+
+	if (location.kind == LOCATION_CONSTANT)
+		return pieces;
 	bool is_untracked =
-		attribute.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC;
+		location.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC;
 
 	if ((is_untracked || is_before_unoptimised_prologue(vantage)) &&
 	    passed_pieces(vantage, variable, &pieces))
@@ -120,14 +106,12 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct die varia
 		return pieces_missing(
 			vantage, "the DWARF does not say where it is at each instruction: build "
 				 "without -fno-var-tracking (CONFIG_DEBUG_INFO_REDUCED)");
-	if (is_unfilled_home(vantage, &attribute, &pieces.items[0]))
+	if (is_unfilled_home(vantage, &location, &pieces.items[0]))
 		return pieces_missing(vantage, "the function has not yet stored it in its slot");
-	const char *objection = scrutinise(vantage, &attribute, &stay, &pieces);
-
-	return objection ? pieces_missing(vantage, objection) : pieces;
+	return scrutinise(vantage, &location, &stay, &pieces) ? pieces : pieces_failed(vantage);
 }
 
-struct object object_of_die(const struct vantage *vantage, struct die variable)
+struct object object_of_ref(const struct vantage *vantage, struct debug_ref variable)
 {
 	return object_from(type_of(variable), variable_pieces(vantage, variable));
 }
@@ -136,18 +120,14 @@ struct object object_of_die(const struct vantage *vantage, struct die variable)
 static bool is_not_set_yet(const struct variable *variable, const struct object *object)
 {
 	const struct piece *first = &object->pieces.items[0];
-	struct attribute location;
-
 	if (!variable->is_new || (first->kind == PIECE_MEMORY && first->value.base == BASE_STATIC))
 		return false;
-	return first->kind == PIECE_MISSING ||
-	       !die_attribute(variable->die, DW_AT_location, &location) ||
-	       attribute_is_block(&location);
+	return first->kind == PIECE_MISSING || debug_location(variable->ref).kind != LOCATION_LIST;
 }
 
 struct object object_of_variable(const struct vantage *vantage, const struct variable *variable)
 {
-	struct object object = object_of_die(vantage, variable->die);
+	struct object object = object_of_ref(vantage, variable->ref);
 
 	if (vantage->spot->is_unsure)
 		object.pieces = pieces_missing(
@@ -187,42 +167,41 @@ struct piece object_piece(const struct object *object, uint64_t bit_offset, uint
 		if ((piece->kind != PIECE_MEMORY || piece->size != WHOLE_OBJECT) &&
 		    piece->kind != PIECE_MISSING &&
 		    (found.start > found.size || bit_size > found.size - found.start))
-			return (struct piece){.kind = PIECE_MISSING, .reason = REASON_SCATTERED};
+			return (struct piece){.kind = PIECE_MISSING,
+					      .reason = "it is in several places at once"};
 		break;
 	}
 	return found;
 }
 
-const char *object_address(const struct vantage *vantage, const struct object *object,
-			   struct value *address)
+bool object_address(const struct vantage *vantage, const struct object *object,
+		    struct value *address)
 {
 	struct piece piece = object_piece(object, 0, 8 * object->type.size);
 
 	if (piece.kind == PIECE_MISSING)
-		return piece.reason;
+		return vantage_fail(vantage, "%s", piece.reason);
 	if (piece.kind != PIECE_MEMORY || piece.start % 8)
-		return "it is not in memory here";
+		return vantage_fail(vantage, "it is not in memory here");
 	*address = piece.value;
 	return value_add(vantage, address, (int64_t)(piece.start / 8));
 }
 
 /* The word that a pointer object holds. */
-static const char *pointer_value(const struct vantage *vantage, const struct object *pointer,
-				 struct piece piece, struct value *value)
+static bool pointer_value(const struct vantage *vantage, const struct object *pointer,
+			  struct piece piece, struct value *value)
 {
-	const char *reason;
-
 	switch (piece.kind) {
 	case PIECE_MEMORY:
-		reason = object_address(vantage, pointer, value);
-		return reason ? reason : value_load(value, pointer->is_user);
+		return object_address(vantage, pointer, value) &&
+		       value_load(vantage, value, pointer->is_user);
 	case PIECE_VALUE:
 		*value = piece.value;
-		return piece.size == word_bits(vantage) ? NULL : REASON_COMPUTED;
+		return piece.size == word_bits(vantage) || vantage_fail(vantage, REASON_COMPUTED);
 	case PIECE_MISSING:
-		return piece.reason;
+		return vantage_fail(vantage, "%s", piece.reason);
 	default:
-		return "the pointer is a constant here";
+		return vantage_fail(vantage, "the pointer is a constant here");
 	}
 }
 
@@ -233,20 +212,18 @@ static struct object pointee(const struct vantage *vantage, const struct object 
 	struct value address;
 
 	if (piece.kind == PIECE_POINTER) {
-		struct object object = object_of_die(vantage, piece.target);
+		struct object object = object_of_ref(vantage, piece.target);
 
 		object.type = target;
 		object.bit_offset = 8 * ((uint64_t)piece.target_offset + (uint64_t)offset);
 		return object;
 	}
-	const char *reason = pointer_value(vantage, pointer, piece, &address);
-
-	if (!reason)
-		reason = value_add(vantage, &address, offset);
+	bool is_known = pointer_value(vantage, pointer, piece, &address) &&
+			value_add(vantage, &address, offset);
 	struct object object = object_from(
-		target, reason ? pieces_missing(vantage, reason)
-			       : pieces_of_one(vantage, (struct piece){.kind = PIECE_MEMORY,
-								       .value = address}));
+		target, is_known ? pieces_of_one(vantage, (struct piece){.kind = PIECE_MEMORY,
+									 .value = address})
+				 : pieces_failed(vantage));
 
 	object.is_behind_pointer = true;
 	return object;
@@ -270,15 +247,15 @@ struct object object_element(const struct vantage *vantage, const struct object 
 struct type type_completed(const struct vantage *vantage, struct type type)
 {
 	const char *name =
-		type.kind == TYPE_RECORD && type.is_incomplete ? die_name(type.plain) : NULL;
+		type.kind == TYPE_RECORD && type.is_incomplete ? debug_name(type.plain) : NULL;
 	bool is_ambiguous = false;
 
-	for (struct resolver *resolver = vantage->resolver; name && resolver && !is_ambiguous;
-	     resolver = resolver->kernel) {
-		struct die whole = global_named(resolver_globals(resolver), GLOBAL_RECORD, name,
-						NULL, &is_ambiguous);
+	for (struct debuginfo *debug = vantage->debug; name && debug && !is_ambiguous;
+	     debug = debug->kernel) {
+		struct debug_ref whole = global_named(debuginfo_globals(debug), GLOBAL_RECORD, name,
+						      NULL, &is_ambiguous);
 
-		if (whole.abbrev)
+		if (whole.unit)
 			return type_from(whole);
 	}
 	return type;

@@ -16,7 +16,7 @@ struct object {
 };
 
 struct object object_from(struct type type, piece_vec pieces);
-struct object object_of_die(const struct vantage *vantage, struct die variable);
+struct object object_of_ref(const struct vantage *vantage, struct debug_ref variable);
 struct object object_of_variable(const struct vantage *vantage, const struct variable *variable);
 
 struct object object_member(const struct object *record, const struct member *member);
@@ -29,10 +29,7 @@ struct object object_element(const struct vantage *vantage, const struct object 
  * It is PIECE_MISSING if no single piece holds them all.
  */
 struct piece object_piece(const struct object *object, uint64_t bit_offset, uint64_t bit_size);
-/* Returns NULL, or the reason why the object has no address. */
-const char *object_address(const struct vantage *vantage, const struct object *object,
-			   struct value *address);
+bool object_address(const struct vantage *vantage, const struct object *object,
+		    struct value *address);
 /* A struct's definition from another unit, if this one only declares it. */
 struct type type_completed(const struct vantage *vantage, struct type type);
-
-extern const char REASON_SCATTERED[];

@@ -1,11 +1,6 @@
 #include "resolver/value/reading.h"
 
-#include "resolver/base/text.h"
-
-/* The kernel's limit on FETCH:TYPE. */
-enum {
-	MAX_FETCH_LENGTH = 63
-};
+#include "resolver/value/fetching.h"
 
 static struct reading refuse(const char *reason)
 {
@@ -26,83 +21,72 @@ static uint8_t type_bits_for(uint64_t bits)
 	return size;
 }
 
-static const char *missing_ability(const struct resolver *resolver, struct cast cast)
+static bool check_ability(const struct vantage *vantage, struct cast cast)
 {
-	const struct abilities *abilities = rules_abilities(resolver->rules);
-	bool is_program = resolver->image->kind == IMAGE_PROGRAM;
+	const struct abilities *abilities = rules_abilities(vantage->rules);
+	bool is_program = vantage->image->kind == IMAGE_PROGRAM;
 
 	if (cast.kind == CAST_SYMSTR && is_program)
-		return "the kernel does not know a program's symbols; try 'x'";
+		return vantage_fail(vantage,
+				    "the kernel does not know a program's symbols; try 'x'");
 	if (cast.kind == CAST_CHAR && is_program && !abilities->char_type)
-		return "the 'char' type takes Linux 6.4, and " PROGRAM_KERNEL_HINT "; or try 'u8'";
+		return vantage_fail(vantage,
+				    "the 'char' type takes Linux 6.4, and " PROGRAM_KERNEL_HINT
+				    "; or try 'u8'");
 	if (cast.count && !abilities->arrays)
-		return "this kernel has no array types";
+		return vantage_fail(vantage, "this kernel has no array types");
 	if (cast.kind == CAST_USTRING && !abilities->user_memory)
-		return "this kernel has no 'ustring' type; try 'string'";
+		return vantage_fail(vantage, "this kernel has no 'ustring' type; try 'string'");
 	if (cast.kind == CAST_SYMSTR && !abilities->symstr_type)
-		return "this kernel has no 'symstr' type; try 'symbol'";
+		return vantage_fail(vantage, "this kernel has no 'symstr' type; try 'symbol'");
 	if (cast.kind == CAST_CHAR && !abilities->char_type)
-		return "this kernel has no 'char' type; try 'u8'";
-	return NULL;
+		return vantage_fail(vantage, "this kernel has no 'char' type; try 'u8'");
+	return true;
 }
 
-static const char *misfit(const struct vantage *vantage, const struct value *value,
-			  struct cast cast)
+static bool check_cast(const struct vantage *vantage, const struct value *value, struct cast cast)
 {
 	bool is_string = cast.kind == CAST_STRING || cast.kind == CAST_USTRING;
 	bool is_user = value->depth && value->loads[value->depth - 1].is_user &&
-		       vantage->resolver->image->kind != IMAGE_PROGRAM;
-	const char *word = !value->depth && value->base == BASE_WORD ? value->word : "";
+		       vantage->image->kind != IMAGE_PROGRAM;
+	bool is_bare = value->base == BASE_FETCH && !value->depth && !value->start->depth;
 
 	if ((is_string || cast.count) && !value->depth)
-		return "a string or an array must be in memory";
+		return vantage_fail(vantage, "a string or an array must be in memory");
 	if (cast.count && !is_string && is_user)
-		return "the kernel has no arrays of numbers in user memory; ask for single "
-		       "elements";
-	if (cast.kind == CAST_SYMSTR &&
-	    (cast.count || value->base == BASE_CONSTANT || is_user || equal(word, "$stack")))
-		return "the kernel takes 'symstr' only of one register or word of its own memory";
-	if (cast.kind == CAST_SYMSTR && starts_with(word, "$arg") &&
+		return vantage_fail(
+			vantage,
+			"the kernel has no arrays of numbers in user memory; ask for single "
+			"elements");
+	if (cast.kind == CAST_SYMSTR && (cast.count || value->base == BASE_CONSTANT || is_user ||
+					 (is_bare && value->start->base == FETCH_STACK)))
+		return vantage_fail(
+			vantage,
+			"the kernel takes 'symstr' only of one register or word of its own memory");
+	if (cast.kind == CAST_SYMSTR && is_bare && value->start->base == FETCH_ARGUMENT &&
 	    vantage->spot->kind == SPOT_RETURN)
-		return "the kernel takes no 'symstr' of a parameter at a return; try 'symbol'";
+		return vantage_fail(
+			vantage,
+			"the kernel takes no 'symstr' of a parameter at a return; try 'symbol'");
 	if (cast.kind == CAST_BITFIELD && cast.count)
-		return "the kernel has no arrays of bitfields";
+		return vantage_fail(vantage, "the kernel has no arrays of bitfields");
 	if (cast.bits > word_bits(vantage) && !value->depth &&
 	    !(value_is_constant(value) && value->number <= UINT32_MAX))
-		return "a register or a constant has only 32 bits on this target";
-	return NULL;
-}
-
-static const char *spell_type(const struct vantage *vantage, struct cast cast)
-{
-	static const char *const names[] = {
-		[CAST_UNSIGNED] = "u",	  [CAST_SIGNED] = "s",	      [CAST_HEX] = "x",
-		[CAST_STRING] = "string", [CAST_USTRING] = "ustring", [CAST_SYMBOL] = "symbol",
-		[CAST_SYMSTR] = "symstr", [CAST_CHAR] = "char",
-	};
-	AUTO_TEXT struct text text = {0};
-
-	if (cast.kind == CAST_BITFIELD)
-		text_printf(&text, "b%u@%u/%u", cast.bit_width, cast.bit_offset, cast.bits);
-	else if (cast.kind <= CAST_HEX)
-		text_printf(&text, "%s%u", names[cast.kind], cast.bits);
-	else
-		text_add(&text, names[cast.kind]);
-	if (cast.count)
-		text_printf(&text, "[%u]", cast.count);
-	return arena_strdup(vantage->arena, text_string(&text));
+		return vantage_fail(vantage,
+				    "a register or a constant has only 32 bits on this target");
+	return true;
 }
 
 /* Fills in what a cast leaves open, and falls back where an old kernel shows the same otherwise. */
 static struct cast settle_cast(const struct vantage *vantage, struct cast cast)
 {
-	const struct abilities *abilities = rules_abilities(vantage->resolver->rules);
+	const struct abilities *abilities = rules_abilities(vantage->rules);
 
 	if (cast.kind == CAST_NONE || (cast.kind == CAST_SYMBOL && !abilities->symbol_type))
 		cast.kind = CAST_HEX;
 	if (cast.kind == CAST_HEX && !abilities->hex_types)
 		cast.kind = CAST_UNSIGNED;
-	if (cast.kind == CAST_USTRING && vantage->resolver->image->kind == IMAGE_PROGRAM)
+	if (cast.kind == CAST_USTRING && vantage->image->kind == IMAGE_PROGRAM)
 		cast.kind = CAST_STRING;
 	if (cast.kind <= CAST_HEX && !cast.bits)
 		cast.bits = (uint8_t)word_bits(vantage);
@@ -111,35 +95,24 @@ static struct cast settle_cast(const struct vantage *vantage, struct cast cast)
 
 struct reading read_as(const struct vantage *vantage, const struct value *value, struct cast cast)
 {
-	struct reading reading = {0};
+	struct fetch fetch;
 
 	cast = settle_cast(vantage, cast);
-	reading.reason = missing_ability(vantage->resolver, cast);
-	if (!reading.reason)
-		reading.reason = misfit(vantage, value, cast);
-	if (reading.reason)
-		return reading;
-
-	struct value spelled = *value;
-
+	if (!check_ability(vantage, cast) || !check_cast(vantage, value, cast) ||
+	    !value_to_fetch(vantage, value, &fetch))
+		return reading_failed(vantage);
 	/* The kernel parses a constant as a long. */
-	if (value_is_constant(value))
-		spelled.number =
-			(uint64_t)(cast.kind == CAST_SIGNED && cast.bits <= word_bits(vantage)
-					   ? sign_extend(value->number, cast.bits)
-					   : (int64_t)value->number);
-	reading.reason = value_spell(vantage, &spelled, &reading.fetch);
-	if (reading.reason)
-		return refuse(reading.reason);
-	if (value_is_constant(value) && cast.kind != CAST_SIGNED && (int64_t)value->number < 0)
-		reading.fetch = arena_printf(
-			vantage->arena, "\\%#llx",
-			(unsigned long long)low_bits(value->number, word_bits(vantage)));
-	reading.type = spell_type(vantage, cast);
-	if (strlen(reading.fetch) + 1 + strlen(reading.type) > MAX_FETCH_LENGTH)
-		return refuse(
-			"its fetch would be longer than the 63 characters that the kernel takes");
-	return reading;
+	if (value_is_constant(value) && cast.kind == CAST_SIGNED &&
+	    cast.bits <= word_bits(vantage)) {
+		fetch.number = sign_extend(value->number, cast.bits);
+	} else if (value_is_constant(value) && cast.kind != CAST_SIGNED && fetch.number < 0) {
+		fetch.base = FETCH_MASK;
+		fetch.number = (int64_t)low_bits(value->number, word_bits(vantage));
+	}
+	if (!vantage->dialect->check_fetch(&fetch, cast, vantage->error))
+		return reading_failed(vantage);
+	return (struct reading){.fetch = arena_copy(vantage->arena, &fetch, 1, sizeof(fetch)),
+				.cast = cast};
 }
 
 struct reading read_memory_as(const struct vantage *vantage, struct value address, bool is_user,
@@ -148,10 +121,9 @@ struct reading read_memory_as(const struct vantage *vantage, struct value addres
 	/* 'ustring' says so by itself. */
 	if (is_user && cast.kind == CAST_STRING && !cast.count)
 		cast.kind = CAST_USTRING;
-	const char *reason =
-		value_load(&address, is_user && (cast.kind != CAST_USTRING || cast.count));
-
-	return reason ? refuse(reason) : read_as(vantage, &address, cast);
+	if (!value_load(vantage, &address, is_user && (cast.kind != CAST_USTRING || cast.count)))
+		return reading_failed(vantage);
+	return read_as(vantage, &address, cast);
 }
 
 static struct cast bitfield(uint64_t width, uint64_t shift, uint8_t container)
@@ -183,15 +155,12 @@ static struct reading read_memory_bits(const struct vantage *vantage, struct val
 		if (first - start + width > container)
 			return refuse("it spans more than the 64 bits that a probe can load");
 		cast = bitfield(width,
-				vantage->resolver->image->big_endian
-					? container - (first - start) - width
-					: first - start,
+				vantage->image->big_endian ? container - (first - start) - width
+							   : first - start,
 				container);
 	}
-	const char *reason = value_add(vantage, &address, (int64_t)start / 8);
-
-	if (reason)
-		return refuse(reason);
+	if (!value_add(vantage, &address, (int64_t)start / 8))
+		return reading_failed(vantage);
 	struct reading reading = read_memory_as(vantage, address, is_user, cast);
 
 	return cast.kind == CAST_BITFIELD ? mark_sign(reading, style) : reading;
@@ -229,8 +198,7 @@ static struct reading read_value_bits(const struct vantage *vantage, struct valu
 	value.width = value.shift = 0;
 	if (value.depth && !value.addend)
 		return read_memory_bits(vantage, value_address(value), false,
-					vantage->resolver->image->big_endian ? word - shift - width
-									     : shift,
+					vantage->image->big_endian ? word - shift - width : shift,
 					width, style);
 	if (!shift && is_whole_type(width))
 		return read_as(vantage, &value,
@@ -243,7 +211,7 @@ static struct reading read_value_bits(const struct vantage *vantage, struct valu
 static struct reading read_bytes(const struct vantage *vantage, struct piece piece, uint64_t width,
 				 enum cast_kind style)
 {
-	bool big_endian = vantage->resolver->image->big_endian;
+	bool big_endian = vantage->image->big_endian;
 	uint64_t bits = 0;
 
 	if (piece.start + width > 8 * (uint64_t)piece.bytes.size ||
@@ -261,7 +229,7 @@ static struct reading read_bytes(const struct vantage *vantage, struct piece pie
 struct reading read_number(const struct vantage *vantage, const struct object *object,
 			   uint64_t shift, uint64_t width, enum cast_kind style)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 
 	if (!width || width > 64 || shift + width > object_bits(object))
 		return refuse("it has no size that a probe can read");

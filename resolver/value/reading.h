@@ -1,11 +1,11 @@
-/* Spells how a probe reads an object: the fetch and its type, or the reason why it cannot. */
+/* How a probe reads an object: the fetch and its cast, or the reason why it cannot. */
 #pragma once
 
 #include "resolver/value/object.h"
 
 struct reading {
-	const char *fetch; /* NULL if there is a reason */
-	const char *type;
+	const struct fetch *fetch; /* NULL if there is a reason */
+	struct cast cast;
 	const char *reason;
 	bool lacks_sign; /* the raw bits of a signed number: the kernel cannot extend them */
 };
@@ -21,6 +21,11 @@ struct reading read_as(const struct vantage *vantage, const struct value *value,
 /* The same for what is at an address. */
 struct reading read_memory_as(const struct vantage *vantage, struct value address, bool is_user,
 			      struct cast cast);
+
+static inline struct reading reading_failed(const struct vantage *vantage)
+{
+	return (struct reading){.reason = vantage_reason(vantage)};
+}
 
 static inline uint64_t object_bits(const struct object *object)
 {

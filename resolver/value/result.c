@@ -34,61 +34,56 @@ static bool is_plain_integers(const struct type *type, size_t depth, struct aren
 	return true;
 }
 
-static const char *why_no_result(const struct vantage *vantage, const struct type *type)
+static bool check_result(const struct vantage *vantage, const struct type *type)
 {
-	const struct image *image = vantage->resolver->image;
-	struct die function = vantage->spot->copy->die;
-	uint64_t language = function.abbrev ? function.unit->language : 0;
+	const struct image *image = vantage->image;
+	struct debug_ref function = vantage->spot->copy->ref;
 
 	if (symbol_has_suffix(vantage->body->symbol, "isra") ||
-	    die_inherited_number(function, DW_AT_calling_convention, 0) == DW_CC_nocall)
-		return "the compiler changed how this copy is called, and may have dropped its "
-		       "result";
+	    debug_has_trait(function, TRAIT_OWN_CONVENTION))
+		return vantage_fail(vantage, "the compiler changed how this copy is called, and "
+					     "may have dropped its result");
 	if (type->kind == TYPE_RECORD) {
-		bool has_own_abi = language == DW_LANG_Rust || language == DW_LANG_C_plus_plus ||
-				   language == DW_LANG_C_plus_plus_11 ||
-				   language == DW_LANG_C_plus_plus_14;
+		bool has_own_abi = function.unit->language == LANGUAGE_RUST ||
+				   function.unit->language == LANGUAGE_CXX;
 
 		if (type->size > image->arch->struct_result_size || has_own_abi ||
-		    (image->kind == IMAGE_PROGRAM && image->arch->link_register == NO_REGISTER &&
-		     image->word_size == 4) ||
+
 		    !is_plain_integers(type, 0, vantage->scratch))
-			return "this struct is not returned in registers that a probe can read";
-		return NULL;
+			return vantage_fail(
+				vantage,
+				"this struct is not returned in registers that a probe can read");
+		return true;
 	}
 	if (!fits_result_registers(image, type))
-		return "it is not returned in a register that a probe can read";
-	return NULL;
+		return vantage_fail(vantage,
+				    "it is not returned in a register that a probe can read");
+	return true;
 }
 
 /* With -g1, a function is only a name, so that any would seem to return nothing. */
-static bool has_signature(struct die function)
+static bool has_signature(struct debug_ref function)
 {
-	struct attribute attribute;
-
-	return function.abbrev && (!unit_is_c(die_origin(function).unit) ||
-				   die_inherited(function, DW_AT_prototyped, &attribute) ||
-				   die_inherited(function, DW_AT_type, &attribute));
+	return debug_has_trait(function, TRAIT_HAS_SIGNATURE);
 }
 
 /* Since 6.5 the kernel refuses $retval if its BTF has a void function of that name, any one. */
 static bool takes_retval(const struct vantage *vantage)
 {
-	const struct resolver *resolver = vantage->resolver;
-	const struct image *image = resolver->image;
+	const struct image *image = vantage->image;
 	bool has_btf = image->kind != IMAGE_PROGRAM && elf_section(image->code, ".BTF") &&
-		       rules_abilities(resolver->rules)->version >= KERNEL_VERSION(6, 5);
+		       rules_abilities(vantage->rules)->version >= KERNEL_VERSION(6, 5);
 
 	return !image->arch->retval_is_unreliable &&
 	       (!has_btf ||
-		(image->kind == IMAGE_KERNEL && has_signature(vantage->spot->copy->die)));
+		(image->kind == IMAGE_KERNEL && has_signature(vantage->spot->copy->ref)));
 }
 
 bool result_object(const struct vantage *vantage, struct object *result)
 {
-	const struct image *image = vantage->resolver->image;
+	const struct image *image = vantage->image;
 	const struct arch *arch = image->arch;
-	struct die function = vantage->spot->copy->die;
+	struct debug_ref function = vantage->spot->copy->ref;
 	/* Without DWARF, the register is all that can be said. */
 	struct type type = has_signature(function)
 				   ? type_of(function)
@@ -96,10 +91,10 @@ bool result_object(const struct vantage *vantage, struct object *result)
 
 	if (type.kind == TYPE_VOID)
 		return false;
-	const char *reason = why_no_result(vantage, &type);
+	bool is_readable = check_result(vantage, &type);
 	piece_vec pieces = {0};
 
-	for (uint64_t i = 0; !reason && i * image->word_size < MAX(type.size, 1); i++) {
+	for (uint64_t i = 0; is_readable && i * image->word_size < MAX(type.size, 1); i++) {
 		struct piece piece = {
 			.kind = PIECE_VALUE,
 			.start = i * word_bits(vantage),
@@ -108,17 +103,18 @@ bool result_object(const struct vantage *vantage, struct object *result)
 		};
 
 		if (type.size <= image->word_size && takes_retval(vantage))
-			piece.value = (struct value){.base = BASE_WORD, .word = "$retval"};
+			piece.value =
+				value_starting_at(vantage, (struct fetch){.base = FETCH_RESULT});
 		vec_push(vantage->scratch, &pieces, piece);
 	}
-	*result = object_from(type, reason ? pieces_missing(vantage, reason) : pieces);
+	*result = object_from(type, is_readable ? pieces : pieces_failed(vantage));
 	return true;
 }
 
 void add_result(const struct vantage *vantage, field_vec *fields, const struct object *result)
 {
 	size_t first = fields->count;
-	struct die function = vantage->spot->copy->die;
+	struct debug_ref function = vantage->spot->copy->ref;
 
 	if (!has_signature(function)) {
 		add_reading(vantage, fields, (struct naming){"ret", "$retval", false, false}, NULL,
@@ -151,8 +147,10 @@ static bool use_saved_argument(const struct vantage *vantage, struct piece *piec
 
 	if (!number)
 		return false;
-	value->base = BASE_WORD;
-	value->word = arena_printf(vantage->scratch, "$arg%zu", number);
+	value->base = BASE_FETCH;
+	value->start = value_starting_at(vantage, (struct fetch){.base = FETCH_ARGUMENT,
+								 .number = (int64_t)number})
+			       .start;
 	return true;
 }
 
@@ -164,14 +162,13 @@ static const char *late_lines(const struct vantage *vantage, const struct variab
 	u32_vec both = result ? lines_with_both(vantage, parameter, result) : (u32_vec){0};
 
 	if (both.count)
-		return arena_printf(
-			vantage->scratch,
-			"; line/%u is the last line that has both it and '%s' (line%s %s)",
-			*vec_last(&both), result->name, plural(both.count),
-			spell_lines(vantage, &both));
+		return arena_printf(vantage->scratch,
+				    "; %s%u is the last line that has both it and '%s' (line%s %s)",
+				    vantage->dialect->line_prefix, *vec_last(&both), result->name,
+				    plural(both.count), spell_lines(vantage, &both));
 	if (lines->count)
-		return arena_printf(vantage->scratch, "; line/%u is the last line that has it",
-				    *vec_last(lines));
+		return arena_printf(vantage->scratch, "; %s%u is the last line that has it",
+				    vantage->dialect->line_prefix, *vec_last(lines));
 	return "";
 }
 
@@ -184,8 +181,8 @@ struct object parameter_at_return(const struct vantage *vantage, const struct va
 	at_entry.spot = &entry;
 	at_entry.address = entry.at.address;
 	struct object object = object_of_variable(&at_entry, parameter);
-	bool is_saved = rules_abilities(vantage->resolver->rules)->entry_arguments_at_return &&
-			vantage->resolver->image->kind != IMAGE_PROGRAM;
+	bool is_saved = rules_abilities(vantage->rules)->entry_arguments_at_return &&
+			vantage->image->kind != IMAGE_PROGRAM;
 
 	vec_each(piece, &object.pieces)
 		is_saved = is_saved && use_saved_argument(vantage, piece);

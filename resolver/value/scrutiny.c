@@ -2,22 +2,20 @@
 
 #include "resolver/flow/walk.h"
 #include "resolver/site/labels.h"
-#include "resolver/site/whereabouts.h"
 
 struct claim {
 	const struct vantage *vantage;
 	const struct flow_graph *flow;
 	uint32_t node; /* of the spot */
-	const struct attribute *location;
+	const struct location *location;
 	const struct stay *stay;
 };
 
 static bool is_claimed_at(const struct claim *claim, struct moment moment)
 {
-	struct bytes expression;
+	struct stay stay;
 
-	return location_at(claim->location, moment, &expression) &&
-	       same_expression(expression, claim->stay->expression);
+	return location_stay_at(claim->location, moment, &stay) && stays_agree(&stay, claim->stay);
 }
 
 /*
@@ -85,8 +83,9 @@ static bool awaits_pair(const struct claim *claim, uint32_t load, uint64_t bit)
 {
 	struct stay stay;
 
-	if (!stay_at(claim->location,
-		     (struct moment){flow_node(claim->flow, load)->address, LAST_VIEW}, &stay))
+	if (!location_stay_at(claim->location,
+			      (struct moment){flow_node(claim->flow, load)->address, LAST_VIEW},
+			      &stay))
 		return false;
 	uint32_t start = flow_find(claim->flow, stay.start.address);
 	uint32_t first = flow_block_of(claim->flow, load)->first;
@@ -101,7 +100,7 @@ static bool awaits_pair(const struct claim *claim, uint32_t load, uint64_t bit)
 }
 
 /* GCC's tracking can miss what a load of two registers does to one of them. */
-static const char *scrutinise_pairs(const struct claim *claim, uint64_t bit)
+static bool scrutinise_pairs(const struct claim *claim, uint64_t bit)
 {
 	for (uint32_t i = 0; i < claim->flow->nodes.count; i++) {
 		const struct flow_node *node = flow_node(claim->flow, i);
@@ -113,14 +112,18 @@ static const char *scrutinise_pairs(const struct claim *claim, uint64_t bit)
 			continue;
 		if (awaits_pair(claim, i, bit)) {
 			if (claim->node <= i && is_in_stay(claim, i))
-				return "the DWARF names a register that is loaded only after this "
-				       "instruction";
+				return vantage_fail(
+					claim->vantage,
+					"the DWARF names a register that is loaded only after this "
+					"instruction");
 		} else if (node->instruction.writes == (bit | bit >> 1) &&
 			   reaches_unwritten(claim, i, bit)) {
-			return "the DWARF names a register that a load of two has overwritten";
+			return vantage_fail(
+				claim->vantage,
+				"the DWARF names a register that a load of two has overwritten");
 		}
 	}
-	return NULL;
+	return true;
 }
 
 /*
@@ -183,14 +186,16 @@ static bool has_one_source(const struct claim *claim, uint64_t bit)
 	return sources == 1;
 }
 
-static const char *scrutinise_plain_register(const struct claim *claim, uint64_t bit)
+static bool scrutinise_plain_register(const struct claim *claim, uint64_t bit)
 {
-	if (!attribute_is_block(claim->location) && is_stale(claim, bit))
-		return "the DWARF names a register that the code has since used for something else";
-	if (attribute_is_block(claim->location) &&
-	    die_tag(claim->location->owner) == DW_TAG_variable && !has_one_source(claim, bit))
-		return "the DWARF names one register for the whole function, and the code does not "
-		       "bear that out";
+	if (claim->location->kind == LOCATION_LIST && is_stale(claim, bit))
+		return vantage_fail(claim->vantage, "the DWARF names a register that the code has "
+						    "since used for something else");
+	if (claim->location->kind == LOCATION_FIXED && !claim->location->is_of_parameter &&
+	    !has_one_source(claim, bit))
+		return vantage_fail(claim->vantage, "the DWARF names one register for the whole "
+						    "function, and the code does not "
+						    "bear that out");
 	return scrutinise_pairs(claim, bit);
 }
 
@@ -223,7 +228,7 @@ static bool is_set_on_condition(const struct claim *claim, const struct piece *p
 	return true;
 }
 
-static const char *scrutinise_piece(const struct claim *claim, const struct piece *piece)
+static bool scrutinise_piece(const struct claim *claim, const struct piece *piece)
 {
 	const struct value *value = &piece->value;
 	bool is_plain_register = value->base == BASE_REGISTER && !value->depth;
@@ -231,58 +236,68 @@ static const char *scrutinise_piece(const struct claim *claim, const struct piec
 	if (piece->kind == PIECE_VALUE && is_plain_register && piece->size == WHOLE_OBJECT &&
 	    value->number < 64 && claim->vantage->body->has_markers)
 		return scrutinise_plain_register(claim, UINT64_C(1) << value->number);
-	if (attribute_is_block(claim->location))
-		return NULL;
+	if (claim->location->kind == LOCATION_FIXED)
+		return true;
 	/* With the marks of a block, GCC has lost its assignments. */
 	if (claim->vantage->spot->is_unmarked && claim->vantage->body->has_markers &&
 	    piece->kind == PIECE_VALUE && value_is_constant(value))
-		return "the DWARF gives a constant, and has lost track of the statements here";
+		return vantage_fail(
+			claim->vantage,
+			"the DWARF gives a constant, and has lost track of the statements here");
 	if (is_set_on_condition(claim, piece))
-		return "the DWARF gives a value that only a conditional instruction has set";
+		return vantage_fail(
+			claim->vantage,
+			"the DWARF gives a value that only a conditional instruction has set");
 	if (piece->kind == PIECE_MEMORY && is_plain_register &&
 	    flow_fills_slot_later(claim->flow, flow_find(claim->flow, claim->vantage->address),
 				  (uint16_t)value->number, value->addend))
-		return "the DWARF names a stack slot that is filled only after this instruction";
-	return NULL;
+		return vantage_fail(
+			claim->vantage,
+			"the DWARF names a stack slot that is filled only after this instruction");
+	return true;
 }
 
-const char *scrutinise(const struct vantage *vantage, const struct attribute *location,
-		       const struct stay *stay, const piece_vec *pieces)
+bool scrutinise(const struct vantage *vantage, const struct location *location,
+		const struct stay *stay, const piece_vec *pieces)
 {
 	if (!vantage->body || vantage_is_at_host_entry(vantage))
-		return NULL;
+		return true;
 	const struct flow_graph *flow = body_flow(vantage->body);
 	struct claim claim = {vantage, flow, flow_find(flow, vantage->spot->at.address), location,
 			      stay};
-	const char *reason = NULL;
 
 	if (claim.node == NO_INDEX || flow_find(flow, vantage->address) == NO_INDEX)
-		return NULL;
+		return true;
 	if (may_miss_a_jump(&claim))
-		return "several paths join here, and the DWARF may say where it is on only one";
-	for (size_t i = 0; i < pieces->count && !reason; i++)
-		reason = scrutinise_piece(&claim, &pieces->items[i]);
-	return reason;
+		return vantage_fail(
+			vantage,
+			"several paths join here, and the DWARF may say where it is on only one");
+	vec_each(piece, pieces) {
+		if (!scrutinise_piece(&claim, piece))
+			return false;
+	}
+	return true;
 }
 
-const char *scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register)
+bool scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register)
 {
 	const struct move *move = &vantage->move;
 
 	if (dwarf_register >= 64 || !(move->effects.registers >> dwarf_register & 1))
-		return NULL;
+		return true;
 	/* Past an instruction that we do not know, the DWARF has been asked again. */
 	if (move->effects.registers == ALL_REGISTERS && move->is_ahead && !vantage->spot->stand_in)
-		return NULL;
-	return move->is_ahead ? "the probe had to be moved, to after an instruction that changes it"
-			      : "the probe had to be moved, to before an instruction that sets it";
+		return true;
+	return vantage_fail(vantage, "the probe had to be moved, to %s",
+			    move->is_ahead ? "after an instruction that changes it"
+					   : "before an instruction that sets it");
 }
 
-const char *scrutinise_memory(const struct vantage *vantage)
+bool scrutinise_memory(const struct vantage *vantage)
 {
 	if (!vantage->move.effects.memory)
-		return NULL;
-	return vantage->move.is_ahead
-		       ? "the probe had to be moved, to after an instruction that may change it"
-		       : "the probe had to be moved, to before an instruction that may change it";
+		return true;
+	return vantage_fail(vantage,
+			    "the probe had to be moved, to %s an instruction that may change it",
+			    vantage->move.is_ahead ? "after" : "before");
 }

@@ -1,15 +1,15 @@
 /*
- * A location is the compiler's claim, and the code can show it to be false. Each of these returns
- * NULL, or the reason why the claim is not to be trusted where the probe is.
+ * A location is the compiler's claim, and the code can show it to be false. Each of these fails
+ * if the claim is not to be trusted where the probe is.
  */
 #pragma once
 
 #include "resolver/value/location.h"
 
 /* `stay` is what `location` has for the vantage, and `pieces` what that was evaluated to. */
-const char *scrutinise(const struct vantage *vantage, const struct attribute *location,
-		       const struct stay *stay, const piece_vec *pieces);
+bool scrutinise(const struct vantage *vantage, const struct location *location,
+		const struct stay *stay, const piece_vec *pieces);
 /* For a register that a location names. */
-const char *scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register);
+bool scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register);
 /* For any load. */
-const char *scrutinise_memory(const struct vantage *vantage);
+bool scrutinise_memory(const struct vantage *vantage);

@@ -29,14 +29,14 @@ static void say_where_else(const struct filling *filling, const struct variable 
 	if (filling->is_return || has_fetch_from(filling->fields, first) ||
 	    vantage->detail != DETAIL_FULL)
 		return;
-	struct type type = type_of(variable->die);
+	struct type type = type_of(variable->ref);
 	struct object object = object_of_variable(vantage, variable);
 	struct field *field = &filling->fields->items[first];
 
 	/* If the variable itself is to be had here, another line would do no better. */
-	if (type_is_scalar(&type)
-		    ? can_be_had(vantage, vantage->spot, variable) && !vantage->move.is_moved
-		    : object.pieces.items[0].kind != PIECE_MISSING)
+	if (type_is_scalar(&type) ? variable_is_readable(vantage, vantage->spot, variable) &&
+					    !vantage->move.is_moved
+				  : object.pieces.items[0].kind != PIECE_MISSING)
 		return;
 	const u32_vec *lines = lines_with_variable(vantage, variable);
 
@@ -81,39 +81,37 @@ static void add_all(const struct filling *filling, bool parameters_only)
 	}
 }
 
-static const char *add_chain(const struct filling *filling, const struct argument *argument,
-			     struct naming naming, struct object object)
+static bool add_chain(const struct filling *filling, const struct argument *argument,
+		      struct naming naming, struct object object)
 {
-	const char *mistake = follow_steps(filling->vantage, argument, &object);
-
-	if (mistake)
-		return mistake;
+	if (!follow_steps(filling->vantage, argument, &object))
+		return false;
 	if (filling->request->list_members && argument->cast.kind == CAST_NONE)
 		add_member_list(filling->vantage, filling->fields, naming, &object);
 	else
 		add_object(filling->vantage, filling->fields, naming, &object, argument->cast);
-	return NULL;
+	return true;
 }
 
-static const char *add_retval(const struct filling *filling, const struct argument *argument,
-			      struct naming naming)
+static bool add_retval(const struct filling *filling, const struct argument *argument,
+		       struct naming naming)
 {
 	struct object result;
 
 	if (!filling->is_return)
-		return "only a return point has $retval";
+		return vantage_fail(filling->vantage, "only a return point has $retval");
 	if (!result_object(filling->vantage, &result))
-		return "the function returns nothing";
+		return vantage_fail(filling->vantage, "the function returns nothing");
 	if (argument->kind == ARGUMENT_RETVAL && !argument->steps.count && !argument->name &&
 	    argument->cast.kind == CAST_NONE && !filling->request->list_members) {
 		add_result(filling->vantage, filling->fields, &result);
-		return NULL;
+		return true;
 	}
 	return add_chain(filling, argument, naming, result);
 }
 
-static const char *add_named(const struct filling *filling, const struct argument *argument,
-			     struct naming naming)
+static bool add_named(const struct filling *filling, const struct argument *argument,
+		      struct naming naming)
 {
 	const struct variable *variable = variable_named(&filling->variables, argument->word);
 	struct nearest nearest = {.typed = argument->word};
@@ -130,12 +128,10 @@ static const char *add_named(const struct filling *filling, const struct argumen
 		return add_retval(filling, &as_signed, naming);
 	}
 	if (variable) {
-		const char *mistake =
-			add_chain(filling, argument, naming, variable_object(filling, variable));
-
-		if (!mistake)
-			say_where_else(filling, variable, first);
-		return mistake;
+		if (!add_chain(filling, argument, naming, variable_object(filling, variable)))
+			return false;
+		say_where_else(filling, variable, first);
+		return true;
 	}
 	vec_each(known, &filling->marker_arguments) {
 		if (equal(known->name, argument->word))
@@ -143,23 +139,23 @@ static const char *add_named(const struct filling *filling, const struct argumen
 	}
 	vec_each(known, &filling->variables)
 		nearest_consider(&nearest, known->name);
-	const char *mistake = global_object(filling->vantage, &nearest, &object);
-
-	return mistake ? mistake : add_chain(filling, argument, naming, object);
+	return global_object(filling->vantage, &nearest, &object) &&
+	       add_chain(filling, argument, naming, object);
 }
 
-static const char *add_comm(const struct filling *filling, const struct argument *argument,
-			    struct naming naming)
+static bool add_comm(const struct filling *filling, const struct argument *argument,
+		     struct naming naming)
 {
-	struct reading reading = {.fetch = "$comm", .type = "string"};
+	static const struct fetch task_name = {.base = FETCH_TASK_NAME};
+	struct reading reading = {.fetch = &task_name, .cast.kind = CAST_STRING};
 
 	if (argument->steps.count || argument->cast.count ||
 	    (argument->cast.kind != CAST_NONE && argument->cast.kind != CAST_STRING))
-		return "$comm is a string, and nothing else";
-	if (!rules_abilities(filling->vantage->resolver->rules)->comm)
+		return vantage_fail(filling->vantage, "$comm is a string, and nothing else");
+	if (!rules_abilities(filling->vantage->rules)->comm)
 		reading = (struct reading){.reason = "this kernel has no $comm"};
 	add_reading(filling->vantage, filling->fields, naming, NULL, reading);
-	return NULL;
+	return true;
 }
 
 static const char *name_stem(const struct argument *argument, struct arena *arena)
@@ -182,8 +178,8 @@ static const char *name_stem(const struct argument *argument, struct arena *aren
 	}
 }
 
-static const char *add_argument(const struct filling *filling, const struct argument *argument,
-				struct naming naming)
+static bool add_argument(const struct filling *filling, const struct argument *argument,
+			 struct naming naming)
 {
 	switch (argument->kind) {
 	case ARGUMENT_VARIABLE:
@@ -194,9 +190,9 @@ static const char *add_argument(const struct filling *filling, const struct argu
 		return add_comm(filling, argument, naming);
 	case ARGUMENT_CALLER:
 		if (argument->steps.count)
-			return "$caller has no members";
+			return vantage_fail(filling->vantage, "$caller has no members");
 		add_caller(filling->vantage, filling->fields, naming, argument->cast);
-		return NULL;
+		return true;
 	default:
 		return add_raw(filling->vantage, filling->fields, naming, argument);
 	}
@@ -217,7 +213,8 @@ static void add_explicit(const struct filling *filling, const struct argument *a
 	if (!naming.name)
 		naming.name = chain_name(argument, name_stem(argument, vantage->scratch),
 					 vantage->scratch);
-	const char *mistake = add_argument(filling, argument, naming);
+	const char *mistake =
+		add_argument(filling, argument, naming) ? NULL : vantage_reason(vantage);
 
 	record->made_sense |= !mistake;
 	if (mistake) {
@@ -226,12 +223,13 @@ static void add_explicit(const struct filling *filling, const struct argument *a
 		if (!record->mistake)
 			record->mistake = mistake;
 	}
-	if (!argument->is_optional && !has_fetch_from(filling->fields, first) && site->is_given) {
-		site->is_given = false;
-		site->left_out = arena_printf(
-			vantage->arena, "'%s' cannot be had here: %s; '+%s' would keep the site",
-			argument->text, filling->fields->items[first].note, argument->text);
-	}
+	if (!argument->is_optional && !has_fetch_from(filling->fields, first) &&
+	    site_is_given_at_boot(site))
+		site_omit(site, OMISSION_NO_VALUE,
+			  arena_printf(vantage->arena,
+				       "'%s' cannot be had here: %s; '+%s' would keep the site",
+				       argument->text, filling->fields->items[first].note,
+				       argument->text));
 }
 
 /* A set keeps a variable's name free even where it is not yet declared, so it means one thing. */

@@ -1,6 +1,7 @@
 /* Gives a site the fields that a request asks for. */
 #pragma once
 
+#include "resolver/image/markers.h"
 #include "resolver/value/value.h"
 
 /* How an argument has fared over all sites. One that made sense at none is the user's mistake. */

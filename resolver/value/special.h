@@ -1,6 +1,7 @@
 /* Values that no variable names: a function's result, its caller, and a marker's arguments. */
 #pragma once
 
+#include "resolver/image/markers.h"
 #include "resolver/value/fields.h"
 
 /* False for a function that returns nothing. */

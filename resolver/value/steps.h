@@ -5,17 +5,16 @@
 #include "resolver/value/fields.h"
 
 /*
- * Each returns NULL, or a sentence on why the argument makes no sense here. That a sensible one
- * cannot be had is no such mistake: it shows in the object's pieces.
+ * Each fails if the argument makes no sense here. That a sensible one cannot be had is no such
+ * mistake: it shows in the object's pieces.
  */
-const char *follow_steps(const struct vantage *vantage, const struct argument *argument,
-			 struct object *object);
+bool follow_steps(const struct vantage *vantage, const struct argument *argument,
+		  struct object *object);
 /* A variable of the site's unit, or of the whole image. `nearest` has seen the local names. */
-const char *global_object(const struct vantage *vantage, struct nearest *nearest,
-			  struct object *object);
+bool global_object(const struct vantage *vantage, struct nearest *nearest, struct object *object);
 /* For arguments in the kernel's own syntax, which have no C type. */
-const char *add_raw(const struct vantage *vantage, field_vec *fields, struct naming naming,
-		    const struct argument *argument);
+bool add_raw(const struct vantage *vantage, field_vec *fields, struct naming naming,
+	     const struct argument *argument);
 
 /* The field's name if the user gave none: `stem`, then each member and index, joined by '_'. */
 const char *chain_name(const struct argument *argument, const char *stem, struct arena *arena);

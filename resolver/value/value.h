@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <errno.h>
+
 #include "resolver/site/placing.h"
 
 /* The kernel has 16 slots for a fetch; a symbol, a bitfield and the store take some. */
@@ -16,18 +18,13 @@ enum base_kind {
 	BASE_CONSTANT,
 	BASE_REGISTER,
 	BASE_STATIC, /* an address as linked, which the target may have moved */
-	BASE_WORD,   /* one of the kernel's own, such as $retval */
-};
-
-struct load {
-	int64_t offset;
-	bool is_user;
+	BASE_FETCH,  /* `start`: what the kernel itself offers, such as a function's result */
 };
 
 struct value {
 	enum base_kind base;
 	uint64_t number; /* the constant, the DWARF register or the address */
-	const char *word;
+	const struct fetch *start;
 	const struct rules *rules; /* of the image that a static address is in */
 	struct load loads[MAX_LOADS];
 	uint8_t depth;
@@ -37,9 +34,12 @@ struct value {
 	bool extends_sign;
 };
 
-/* Where values are looked at from. */
+/* Where values are looked at from: all that this folder is handed. */
 struct vantage {
-	struct resolver *resolver;
+	const struct image *image;
+	struct debuginfo *debug;
+	const struct rules *rules;
+	const struct dialect *dialect;
 	struct body *body;	 /* NULL outside all functions */
 	const struct spot *spot; /* NULL likewise */
 	uint64_t address;	 /* of the instruction that the values are those before */
@@ -48,11 +48,20 @@ struct vantage {
 	enum detail detail;
 	struct arena *arena;   /* for results */
 	struct arena *scratch; /* for what may go with the site */
+	struct error *error;   /* why the last function here that returned false did */
 };
+
+#define vantage_fail(vantage, ...) fail((vantage)->error, ENOENT, __VA_ARGS__)
+
+/* The sentence of the last failure, to be kept with a result. */
+static inline const char *vantage_reason(const struct vantage *vantage)
+{
+	return arena_strdup(vantage->arena, vantage->error->text);
+}
 
 static inline uint32_t word_bits(const struct vantage *vantage)
 {
-	return 8U * vantage->resolver->image->word_size;
+	return 8U * vantage->image->word_size;
 }
 
 static inline struct value value_constant(uint64_t number)
@@ -70,17 +79,16 @@ static inline bool value_is_constant(const struct value *value)
 	return value->base == BASE_CONSTANT && !value->depth;
 }
 
-/* Each returns NULL, or the reason why a fetch could never say the result. */
-const char *value_add(const struct vantage *vantage, struct value *value, int64_t addend);
-const char *value_load(struct value *value, bool is_user);
+struct value value_starting_at(const struct vantage *vantage, struct fetch start);
+
+/* Each fails if a fetch could never say the result. */
+bool value_add(const struct vantage *vantage, struct value *value, int64_t addend);
+bool value_load(const struct vantage *vantage, struct value *value, bool is_user);
 /* Undoes the last load, which leaves the address that it read. */
 struct value value_address(struct value loaded);
-/* Its base and loads, as the kernel spells them. Returns NULL, or the reason why it cannot. */
-const char *value_spell(const struct vantage *vantage, const struct value *value,
-			const char **fetch);
 
 /* Whether the spot comes before the host has run an instruction of its own. */
 bool vantage_is_at_host_entry(const struct vantage *vantage);
 
-extern const char REASON_COMPUTED[];
-extern const char REASON_OPTIMISED_OUT[];
+#define REASON_COMPUTED "it would have to be computed, and a probe can only load"
+#define REASON_OPTIMISED_OUT "optimised out here"

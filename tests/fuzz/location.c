@@ -1,6 +1,8 @@
 /* A location expression, as if a variable of vfs_read() had it. */
 #include "resolver/value/location.h"
+#include "fs/event/spelling.h"
 #include "resolver/browse/selection.h"
+#include "resolver/locate/gather.h"
 #include "resolver/value/fields.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -9,7 +11,10 @@ static struct resolver *open_resolver(void)
 	struct error error;
 	struct image *image = image_open(sample_image(), &(struct image_options){0}, &error);
 	struct resolver *resolver =
-		image ? resolver_create(image, NULL, &(struct resolver_options){0}, &error) : NULL;
+		image ? resolver_create(image, NULL,
+					&(struct resolver_options){.dialect = &tracefs_dialect},
+					&error)
+		      : NULL;
 
 	if (!resolver)
 		abort();
@@ -25,22 +30,31 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		resolver = open_resolver();
 	uint32_t function = resolver_function_named(resolver, "vfs_read");
 	AUTO_BODY struct body body =
-		body_open(resolver, function_instances(&resolver->functions, function).items[0]);
+		body_open(resolver->debug, resolver->rules,
+			  function_instances(&resolver->debug->functions, function).items[0]);
 	struct spot spot = {.at = body_host(&body)->entry, .copy = body_host(&body)};
+	struct error error;
 	const struct vantage vantage = {
-		.resolver = resolver,
+		.image = resolver->image,
+		.debug = resolver->debug,
+		.rules = resolver->rules,
+		.dialect = &tracefs_dialect,
+		.error = &error,
 		.body = &body,
 		.spot = &spot,
 		.address = spot.at.address,
 		.arena = &arena,
 		.scratch = &arena,
 	};
-	const struct attribute location = {.owner = spot.copy->die};
-	piece_vec pieces = evaluate_location(&vantage, &location, (struct bytes){data, size});
+	const struct location location = {.kind = LOCATION_FIXED, .owner = spot.copy->ref};
+	operation_vec operations =
+		location_operations(&location, &(struct stay){.expression = {data, size}}, &arena);
+	piece_vec pieces = evaluate_location(&vantage, &location, &operations);
+	const struct scope *scope = scope_read(&spot.copy->scope, &body.arena);
 
 	/* Each parameter's type in turn, and what it points to. */
-	die_each_child(child, spot.copy->die) {
-		struct object object = object_from(type_of(child), pieces);
+	vec_each(variable, &scope->variables) {
+		struct object object = object_from(type_of(variable->ref), pieces);
 		field_vec fields = {0};
 
 		add_member_list(&vantage, &fields, (struct naming){"x", "x", false, true}, &object);

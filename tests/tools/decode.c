@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "resolver/image/image.h"
+#include "resolver/locate/gather.h"
 
 int main(int count, char **arguments)
 {

@@ -35,11 +35,11 @@ static void print_junction(struct body *body, uint32_t node)
 int main(int count, char **arguments)
 {
 	struct resolver *resolver = open_or_exit(count == 2, arguments, "labels IMAGE");
-	const struct functions *functions = &resolver->functions;
+	const struct functions *functions = &resolver->debug->functions;
 
 	for (uint32_t host = 0; host < functions->instances.count;
 	     host = host_end(functions, host)) {
-		AUTO_BODY struct body body = body_open(resolver, host);
+		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
 
 		for (uint32_t node = 0; node < body_flow(&body)->nodes.count; node++) {
 			if (has_label(&body, node))

@@ -3,6 +3,10 @@
 
 #include <stdio.h>
 
+#include "fs/event/spelling.h"
+#include "resolver/browse/parts.h"
+#include "resolver/debuginfo/addresses.h"
+#include "resolver/locate/gather.h"
 #include "resolver/site/body.h"
 
 /* The image is the first argument. */
@@ -16,7 +20,10 @@ static inline struct resolver *open_or_exit(bool is_used_right, char **arguments
 	}
 	struct image *image = image_open(arguments[1], &(struct image_options){0}, &error);
 	struct resolver *resolver =
-		image ? resolver_create(image, NULL, &(struct resolver_options){0}, &error) : NULL;
+		image ? resolver_create(image, NULL,
+					&(struct resolver_options){.dialect = &tracefs_dialect},
+					&error)
+		      : NULL;
 
 	if (!resolver) {
 		fprintf(stderr, "%s\n", error.text);

@@ -5,8 +5,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "resolver/debuginfo/dwarf/line_table.h"
-#include "resolver/debuginfo/dwarf/scan.h"
+#include "resolver/debuginfo/dwarf/dwarf_reader.h"
+#include "resolver/debuginfo/dwarf/lists.h"
+#include "resolver/debuginfo/dwarf/references.h"
+#include "resolver/debuginfo/dwarf/units.h"
+#include "resolver/locate/gather.h"
 
 static const char *path = "/proc/self/exe";
 
@@ -29,7 +32,7 @@ static int open_readers(void **state)
 	readers->theirs = dwarf_begin(readers->fd, DWARF_C_READ);
 	if (!readers->image || !readers->theirs)
 		return -1;
-	readers->ours = dwarf_create(readers->image);
+	readers->ours = (struct dwarf *)dwarf_reader.open(readers->image);
 	return 0;
 }
 
@@ -37,7 +40,7 @@ static int close_readers(void **state)
 {
 	struct readers *readers = *state;
 
-	dwarf_destroy(readers->ours);
+	dwarf_reader.close(&readers->ours->store);
 	image_close(readers->image);
 	dwarf_end(readers->theirs);
 	close(readers->fd);
@@ -70,7 +73,7 @@ static void check_units(const struct readers *readers, die_check *check, bool on
 
 	while (!dwarf_get_units(readers->theirs, unit, &unit, NULL, NULL, &root, NULL)) {
 		assert_true(index < readers->ours->main.units.count);
-		struct die ours = unit_root(dwarf_unit(readers->ours, index++));
+		struct die ours = unit_root(unit_numbered(readers->ours, index++));
 
 		checked += only_roots ? check(ours, &root) : check_tree(ours, &root, check);
 	}
@@ -112,7 +115,7 @@ static size_t check_ranges(struct die ours, Dwarf_Die *theirs)
 /* libdw knows no views, so it can only speak of the moment after all of an address's rows. */
 static size_t check_locations(struct die ours, Dwarf_Die *theirs)
 {
-	struct attribute location;
+	struct location location = debug_location(die_ref(ours));
 	Dwarf_Attribute their_location;
 	Dwarf_Addr base;
 	Dwarf_Addr start;
@@ -121,20 +124,21 @@ static size_t check_locations(struct die ours, Dwarf_Die *theirs)
 	size_t length;
 	size_t count = 0;
 
-	if (!die_attribute(ours, DW_AT_location, &location) || attribute_is_block(&location))
+	if (location.kind != LOCATION_LIST)
 		return 0;
 	assert_non_null(dwarf_attr(theirs, DW_AT_location, &their_location));
 	for (ptrdiff_t at = 0; (at = dwarf_getlocations(&their_location, at, &base, &start, &end,
 							&ops, &length)) > 0;) {
-		struct bytes expression;
+		struct stay stay;
 
 		if (end - start < 2 || start > end ||
 		    dwarf_getlocation_addr(&their_location, start + 1, &ops, &length, 1) != 1 ||
 		    !length)
 			continue;
-		assert_true(location_at(&location, (struct moment){start + 1, 0}, &expression));
-		assert_int_equal(expression.data[0], ops[0].atom);
-		assert_int_equal(expression.data[ops[length - 1].offset], ops[length - 1].atom);
+		assert_true(location_stay_at(&location, (struct moment){start + 1, 0}, &stay));
+		assert_int_equal(stay.expression.data[0], ops[0].atom);
+		assert_int_equal(stay.expression.data[ops[length - 1].offset],
+				 ops[length - 1].atom);
 		count++;
 	}
 	return count;
@@ -158,7 +162,7 @@ static size_t check_rows(struct die ours, Dwarf_Die *theirs)
 	/* libdw marks whatever row it sorts last as an end, so that address is left out. */
 	if (!dwarf_getsrclines(theirs, &lines, &count) && count)
 		dwarf_lineaddr(dwarf_onesrcline(lines, count - 1), &last);
-	unit_rows(ours.unit, (struct range){0, last}, &rows, &arena);
+	dwarf_reader.rows(&ours.unit->common, (struct range){0, last}, &rows, &arena);
 	vec_each(row, &rows)
 		difference +=
 			row_digest(row->at.address, row->line, row->column, row->is_statement);
@@ -195,7 +199,7 @@ static void meet_copies(Dwarf_Die *parent, const found_vec *finds, size_t *met)
 			continue;
 		if (is_copy) {
 			assert_true(*met < finds->count);
-			assert_int_equal(finds->items[*met].die, dwarf_cuoffset(&die));
+			assert_int_equal(finds->items[*met].offset, dwarf_cuoffset(&die));
 			assert_string_equal(finds->items[*met].name, dwarf_diename(&die));
 			++*met;
 		}
@@ -208,8 +212,8 @@ static size_t check_scan(struct die ours, Dwarf_Die *theirs)
 	found_vec finds = {0};
 	size_t met = 0;
 
-	assert_true(scan_unit(ours.unit, &finds));
-	if (!unit_is_assembly(ours.unit))
+	assert_true(dwarf_reader.scan(&ours.unit->common, &finds));
+	if (ours.unit->common.language != LANGUAGE_ASSEMBLY)
 		meet_copies(theirs, &finds, &met);
 	assert_int_equal(finds.count, met);
 	free(finds.items);

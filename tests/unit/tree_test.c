@@ -5,21 +5,40 @@
 
 #include "fs/event/padding.h"
 #include "fs/tree/cache.h"
+#include "fs/tree/content.h"
 #include "fs/tree/entry_names.h"
+#include "resolver/resolver.h"
 
 enum {
 	CASES = 2000
 };
 
-static void any_id_survives_unpacking(void **state)
+static void any_node_survives_packing(void **state)
 {
+	uint64_t seed = 3;
+
 	(void)state;
 	assert_int_equal(node_pack((struct node){.kind = NODE_ROOT}), ROOT_ID);
 	for (uint64_t i = 0; i < CASES; i++) {
-		node_id id = hash_number(0, i);
+		enum node_kind kind = (enum node_kind)random_below(&seed, NODE_KIND_COUNT);
+		bool is_line = kind == NODE_LINE || kind == NODE_FILE_LINE;
+		struct node node = {
+			.kind = kind,
+			.leaf = (uint32_t)random_below(
+				&seed, 1 + (is_line ? MAX_LINE_LEAVES : MAX_LEAVES)),
+			.image = (uint32_t)random_below(&seed, MAX_IMAGES),
+			.is_definition = kind != NODE_FILE_LINE && random_below(&seed, 2),
+			.subject = (uint32_t)random_below(&seed, MAX_SUBJECTS),
+			.line = (uint32_t)random_below(&seed,
+						       is_line ? MAX_LINES : MAX_FOLDER_DEPTH + 1),
+		};
+		struct node back = node_unpack(node_pack(node));
 
-		assert_int_equal(node_pack(node_unpack(id)), id);
-		assert_int_equal(node_unpack(unlisted_id(id, "name")).kind, NODE_UNLISTED);
+		assert_true(back.kind == node.kind && back.leaf == node.leaf &&
+			    back.image == node.image && back.is_definition == node.is_definition &&
+			    back.subject == node.subject && back.line == node.line);
+		assert_int_equal(node_unpack(unlisted_id(node_pack(node), "name")).kind,
+				 NODE_UNLISTED);
 	}
 }
 
@@ -47,17 +66,28 @@ static void any_words_make_a_name_that_leads_back(void **state)
 	}
 }
 
-static bool make_kilobyte(void *made, struct content *content, struct error *error)
+static bool make_kilobyte(void *made, void *content, struct error *error)
 {
 	(void)error;
 	++*(size_t *)made;
-	text_repeat(&content->text, 'x', 1024);
+	text_repeat(&((struct content *)content)->text, 'x', 1024);
 	return true;
+}
+
+static size_t weigh(void *content)
+{
+	return content_trim(content);
+}
+
+static void release(void *content)
+{
+	content_release(content);
 }
 
 static bool is_kept(struct cache *cache, node_id id)
 {
-	const struct content *content = cache_hold(cache, id, NULL, NULL, NULL);
+	struct error error;
+	const struct content *content = cache_hold(cache, id, NULL, NULL, &error);
 
 	if (content)
 		cache_let_go(cache, content);
@@ -66,7 +96,8 @@ static bool is_kept(struct cache *cache, node_id id)
 
 static void the_cache_keeps_what_is_held_or_recent_within_its_budget(void **state)
 {
-	struct cache *cache = cache_create(10240);
+	static const struct cache_type type = {sizeof(struct content), 10240, true, weigh, release};
+	struct cache *cache = cache_create(&type);
 	size_t made = 0;
 	size_t kept = 0;
 	const struct content *held = cache_hold(cache, 1, make_kilobyte, &made, NULL);
@@ -113,7 +144,7 @@ static void padding_keeps_each_line_within_one_write(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(any_id_survives_unpacking),
+		cmocka_unit_test(any_node_survives_packing),
 		cmocka_unit_test(any_words_make_a_name_that_leads_back),
 		cmocka_unit_test(the_cache_keeps_what_is_held_or_recent_within_its_budget),
 		cmocka_unit_test(padding_keeps_each_line_within_one_write),

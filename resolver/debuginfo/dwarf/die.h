@@ -33,8 +33,7 @@ static inline bool die_same(struct die left, struct die right)
 }
 
 struct die die_at(const struct unit *unit, uint64_t offset);
-/* By an offset in the .debug_info that `from` is in. */
-struct die die_at_section_offset(const struct unit *from, uint64_t offset);
+
 struct die unit_root(const struct unit *unit);
 struct die die_first_child(struct die die);
 struct die die_next_sibling(struct die die);
@@ -55,12 +54,17 @@ bool die_has(struct die die, uint16_t name);
 uint64_t die_number(struct die die, uint16_t name, uint64_t otherwise);
 const char *die_string(struct die die, uint16_t name);
 bool die_address(struct die die, uint16_t name, uint64_t *address);
-struct die die_reference(struct die die, uint16_t name);
+/* The first that has one of two names. */
+bool die_either_attribute(struct die die, uint16_t one, uint16_t other,
+			  struct attribute *attribute);
 
-/* These also look at the entry's abstract origin and its specification. */
-bool die_inherited(struct die die, uint16_t name, struct attribute *attribute);
-uint64_t die_inherited_number(struct die die, uint16_t name, uint64_t otherwise);
-const char *die_name(struct die die);
-struct die die_type(struct die die);
-/* The end of its chain of abstract origins: itself, if it has none. */
-struct die die_origin(struct die die);
+static inline struct debug_ref die_ref(struct die die)
+{
+	return die.abbrev ? (struct debug_ref){&die.unit->common, die.offset, 0}
+			  : (struct debug_ref){0};
+}
+
+static inline struct die die_of(struct debug_ref ref)
+{
+	return die_at(unit_from(ref.unit), ref.offset);
+}

@@ -9,8 +9,8 @@ enum {
 
 /* The two kinds of list share all but their numbering, which differs from here on. */
 enum list_kind {
-	RANGE_LIST,
-	LOCATION_LIST
+	LIST_OF_RANGES,
+	LIST_OF_LOCATIONS
 };
 
 struct list {
@@ -24,7 +24,7 @@ struct list {
 static struct list list_open(const struct attribute *attribute, enum list_kind kind)
 {
 	const struct unit *unit = attribute->owner.unit;
-	bool is_ranges = kind == RANGE_LIST;
+	bool is_ranges = kind == LIST_OF_RANGES;
 	uint64_t base = is_ranges ? unit->ranges_base : unit->loclists_base;
 	uint64_t offset = attribute->number;
 	struct bytes section;
@@ -91,7 +91,7 @@ static bool next_tagged(struct list *list, struct range *range)
 	for (;;) {
 		uint8_t tag = cursor_u8(cursor);
 
-		if (list->kind == RANGE_LIST && tag > DW_RLE_offset_pair)
+		if (list->kind == LIST_OF_RANGES && tag > DW_RLE_offset_pair)
 			tag++;
 		switch (tag) {
 		case DW_LLE_base_addressx:
@@ -137,7 +137,7 @@ static bool list_next(struct list *list, struct range *range)
 {
 	/* Split DWARF 4 had tagged location lists before DWARF 5 did. */
 	bool is_tagged =
-		list->unit->version >= 5 || (list->unit->split && list->kind == LOCATION_LIST);
+		list->unit->version >= 5 || (list->unit->split && list->kind == LIST_OF_LOCATIONS);
 
 	return is_tagged ? next_tagged(list, range) : next_pair(list, range);
 }
@@ -149,7 +149,7 @@ range_vec die_ranges(struct die die, struct arena *arena)
 	range_vec ranges = {0};
 
 	if (die_attribute(die, DW_AT_ranges, &attribute)) {
-		for (struct list list = list_open(&attribute, RANGE_LIST);
+		for (struct list list = list_open(&attribute, LIST_OF_RANGES);
 		     list_next(&list, &range);) {
 			if (range.start <= range.end)
 				vec_push(arena, &ranges, range);
@@ -173,7 +173,7 @@ static bool die_start(struct die die, uint64_t *address)
 		return true;
 	if (!die_attribute(die, DW_AT_ranges, &attribute))
 		return false;
-	struct list list = list_open(&attribute, RANGE_LIST);
+	struct list list = list_open(&attribute, LIST_OF_RANGES);
 
 	if (!list_next(&list, &range))
 		return false;
@@ -198,41 +198,26 @@ bool die_entry(struct die die, struct moment *entry)
 	return true;
 }
 
-bool ranges_hold(const range_vec *ranges, uint64_t address)
-{
-	vec_each(range, ranges) {
-		if (address >= range->start && address < range->end)
-			return true;
-	}
-	return false;
-}
-
-bool ranges_touch(const range_vec *ranges, uint64_t address)
-{
-	vec_each(range, ranges) {
-		if (address >= range->start && address <= range->end)
-			return true;
-	}
-	return false;
-}
-
 struct location_list {
 	struct list list;
 	struct cursor views;
 };
 
-static struct location_list location_list_open(const struct attribute *location)
+static struct location_list location_list_open(const struct location *location)
 {
-	struct location_list opened = {.list = list_open(location, LOCATION_LIST)};
+	struct attribute list = {.owner = die_of(location->owner),
+				 .form = location->encoding,
+				 .number = location->number};
+	struct location_list opened = {.list = list_open(&list, LIST_OF_LOCATIONS)};
 	const struct unit *unit = opened.list.unit;
 	struct attribute attribute;
 
 	/* A pair of views for each entry of the list, in the same section. */
-	if (die_attribute(location->owner, DW_AT_GNU_locviews, &attribute)) {
+	if (die_attribute(list.owner, DW_AT_GNU_locviews, &attribute)) {
 		/* In a split file, they count from the end of the section's header. */
 		if (unit->split && unit->version >= 5)
 			attribute.number += unit->loclists_base;
-		opened.views = list_open(&attribute, LOCATION_LIST).cursor;
+		opened.views = list_open(&attribute, LIST_OF_LOCATIONS).cursor;
 	}
 	return opened;
 }
@@ -264,13 +249,8 @@ static void settle_views(const struct unit *unit, struct stay *stay)
 	stay->end = unit_moment(unit, stay->end.address, stay->end.view);
 }
 
-bool stay_at(const struct attribute *location, struct moment moment, struct stay *stay)
+bool dwarf_stay_at(const struct location *location, struct moment moment, struct stay *stay)
 {
-	if (attribute_is_block(location)) {
-		*stay = (struct stay){.end = {UINT64_MAX, LAST_VIEW},
-				      .expression = location->block};
-		return stay->expression.size;
-	}
 	for (struct location_list list = location_list_open(location);
 	     location_list_next(&list, stay);) {
 		/* Only at the moment's own address does a view matter. */
@@ -282,22 +262,11 @@ bool stay_at(const struct attribute *location, struct moment moment, struct stay
 	return false;
 }
 
-bool location_at(const struct attribute *location, struct moment moment, struct bytes *expression)
-{
-	struct stay stay = {0};
-	bool is_found = stay_at(location, moment, &stay);
-
-	*expression = stay.expression;
-	return is_found;
-}
-
-stay_vec location_stays(const struct attribute *location, struct arena *arena)
+stay_vec dwarf_stays(const struct location *location, struct arena *arena)
 {
 	stay_vec stays = {0};
 	struct stay stay;
 
-	if (attribute_is_block(location))
-		return stays;
 	for (struct location_list list = location_list_open(location);
 	     location_list_next(&list, &stay);) {
 		settle_views(list.list.unit, &stay);

@@ -1,6 +1,8 @@
 #include "resolver/debuginfo/dwarf/scan.h"
 
 #include "resolver/debuginfo/dwarf/abbrev.h"
+#include "resolver/debuginfo/dwarf/lists.h"
+#include "resolver/debuginfo/dwarf/references.h"
 
 enum {
 	MAX_NESTING = 512,
@@ -49,7 +51,7 @@ static void name_find(struct scan *scan, struct die die, struct found *found)
 /* Returns its index among the finds, or NO_INDEX if it is of no use. */
 static uint32_t record(struct scan *scan, struct die die, uint32_t parent)
 {
-	struct found found = {.die = die.offset, .parent = parent, .symbol = NO_INDEX};
+	struct found found = {.offset = die.offset, .parent = parent, .symbol = NO_INDEX};
 	struct moment entry;
 
 	name_find(scan, die, &found);
@@ -75,7 +77,7 @@ static bool may_hold_code(const struct unit *unit, const struct abbrev *abbrev)
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
-		return !unit_is_c(unit);
+		return unit->common.language != LANGUAGE_C;
 	default:
 		return false;
 	}
@@ -165,16 +167,17 @@ static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool
 	return offset == unit->bytes.size;
 }
 
-bool scan_unit(const struct unit *unit, found_vec *finds)
+bool dwarf_scan(const struct debug_unit *common, found_vec *finds)
 {
+	const struct unit *unit = unit_from(common);
 	struct scan scan = {.unit = unit, .finds = finds};
 	struct die root = unit_root(unit);
 	u64_vec nested = {0};
 
 	if (!root.abbrev)
-		return unit->problem != NULL;
+		return common->problem != NULL;
 	/* What an assembler says of its routines, the symbol table says too. */
-	if (!root.abbrev->has_children || unit_is_assembly(unit))
+	if (!root.abbrev->has_children || common->language == LANGUAGE_ASSEMBLY)
 		return true;
 	plan_skips(&scan);
 	bool is_whole = scan_level(&scan, die_values_end(root), &nested, false);

@@ -1,11 +1,11 @@
-#include "resolver/debuginfo/dwarf/unit.h"
+#include "resolver/debuginfo/dwarf/units.h"
 
 #include <stdio.h>
 
 #include "resolver/base/text.h"
 #include "resolver/debuginfo/dwarf/abbrev.h"
 #include "resolver/debuginfo/dwarf/die.h"
-#include "resolver/debuginfo/dwarf/line_table.h"
+#include "resolver/locate/split_units.h"
 
 struct split_file {
 	struct elf_file *elf;
@@ -97,52 +97,42 @@ static void list_units(struct dwarf *dwarf, struct dwarf_file *file)
 		struct unit unit = {.dwarf = dwarf, .home = file, .file = file};
 		struct header header;
 
+		unit.common = (struct debug_unit){.reader = dwarf->store.reader,
+						  .image = dwarf->image,
+						  .number = dwarf->store.unit_count};
 		unit.big_endian = cursor.big_endian;
 		unit.extent = unit.bytes = take_unit(&cursor);
 		if (!read_header(&unit, &header)) {
-			dwarf->is_damaged = true;
+			dwarf->store.is_damaged = true;
 			return;
 		}
 		unit.signature = unit.type_offset ? header.identity : 0;
 		vec_push(NULL, &file->units, unit);
+		dwarf->store.unit_count++;
 	}
 }
 
-struct dwarf *dwarf_create(const struct image *image)
+void units_list(struct dwarf *dwarf)
 {
-	struct dwarf *dwarf = xcalloc(1, sizeof(*dwarf));
-
-	dwarf->image = image;
+	const struct image *image = dwarf->image;
 	dwarf->main = find_sections(image->debug, "");
 	list_units(dwarf, &dwarf->main);
 	if (image->shared_debug) {
 		dwarf->shared = find_sections(image->shared_debug, "");
 		list_units(dwarf, &dwarf->shared);
 	}
-	return dwarf;
 }
 
-static void release_units(struct dwarf_file *file)
+void units_release(struct dwarf_file *file)
 {
 	vec_each(unit, &file->units) {
-		line_table_destroy(lazy_peek(&unit->lines));
 		free(unit->abbrevs.items);
-		free(unit->problem);
+		free(unit->common.problem);
 		if (unit->split)
 			elf_file_close(unit->split->elf);
 		free(unit->split);
 	}
 	free(file->units.items);
-}
-
-void dwarf_destroy(struct dwarf *dwarf)
-{
-	if (!dwarf)
-		return;
-	release_units(&dwarf->main);
-	release_units(&dwarf->shared);
-	paths_destroy(lazy_peek(&dwarf->paths));
-	free(dwarf);
 }
 
 /* Of several options that begin alike, the last one counts. */
@@ -168,22 +158,43 @@ static bool is_untracked(const char *producer)
 					  ends_with(producer, " -fno-var-tracking"));
 }
 
+static enum language language_of(uint64_t code)
+{
+	switch (code) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+		return LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+		return LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Mips_Assembler:
+		return LANGUAGE_ASSEMBLY;
+	default:
+		return LANGUAGE_OTHER;
+	}
+}
+
 static void read_description(struct unit *unit, struct die root)
 {
 	const char *producer = die_string(root, DW_AT_producer);
 
 	unit->name = die_string(root, DW_AT_name);
-	unit->is_gcc = producer && starts_with(producer, "GNU ");
-	if (unit->is_gcc) {
+	unit->common.is_gcc = producer && starts_with(producer, "GNU ");
+	if (unit->common.is_gcc) {
 		/* "GNU C11 12.2.0 OPTION..." */
 		const char *version = strchrnul(producer + strlen("GNU "), ' ');
 
-		unit->gcc_version = (uint8_t)MIN(strtoul(version, NULL, 10), UINT8_MAX);
-		unit->tracks_assignments = !strstr(producer, " -fno-var-tracking");
-		unit->is_untracked = is_untracked(producer);
-		unit->is_unoptimised = strstr(producer, " -") && !is_optimised(producer);
+		unit->common.gcc_version = (uint8_t)MIN(strtoul(version, NULL, 10), UINT8_MAX);
+		unit->common.tracks_assignments = !strstr(producer, " -fno-var-tracking");
+		unit->common.is_untracked = is_untracked(producer);
+		unit->common.is_unoptimised = strstr(producer, " -") && !is_optimised(producer);
 	}
-	unit->language = (uint16_t)die_number(root, DW_AT_language, 0);
+	unit->common.language = language_of(die_number(root, DW_AT_language, 0));
 }
 
 /* A split file's tables have one contribution each, which starts after its header. */
@@ -201,12 +212,11 @@ static void join_split_unit(struct unit *unit, struct die skeleton, const char *
 {
 	uint64_t ranges_base = die_number(skeleton, DW_AT_GNU_ranges_base, 0);
 	struct error error;
-	struct elf_file *elf =
-		image_open_split_unit(unit->dwarf->image, unit->compile_dir, name, &error);
+	struct elf_file *elf = split_unit_open(unit->dwarf->image, unit->compile_dir, name, &error);
 
 	identity = die_number(skeleton, DW_AT_GNU_dwo_id, identity);
 	if (!elf) {
-		unit->problem = xstrdup(error.text);
+		unit->common.problem = xstrdup(error.text);
 		return;
 	}
 	unit->split = xcalloc(1, sizeof(*unit->split));
@@ -228,7 +238,7 @@ static void join_split_unit(struct unit *unit, struct die skeleton, const char *
 		}
 	}
 	unit->abbrevs.count = 0;
-	unit->problem = xprintf("%s: is from another build", elf->mapping->path);
+	unit->common.problem = xprintf("%s: is from another build", elf->mapping->path);
 }
 
 static void *make_ready(void *context)
@@ -267,9 +277,12 @@ const struct unit *unit_ready(struct unit *unit)
 	return lazy_get(&unit->readiness, make_ready, unit);
 }
 
-const struct unit *dwarf_unit(const struct dwarf *dwarf, uint32_t index)
+const struct unit *unit_numbered(const struct dwarf *dwarf, uint32_t number)
 {
-	return unit_ready(&dwarf->main.units.items[index]);
+	size_t own = dwarf->main.units.count;
+
+	return unit_ready(number < own ? &dwarf->main.units.items[number]
+				       : &dwarf->shared.units.items[number - own]);
 }
 
 const struct unit *unit_holding(const struct dwarf_file *file, uint64_t offset)

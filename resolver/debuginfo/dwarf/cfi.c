@@ -3,9 +3,14 @@
  * So it sees the bytes as we unpacked and relocated them, and a machine that it has no back end
  * for, such as mips, can pass as one that it has.
  */
-#include "resolver/debuginfo/dwarf/frames.h"
+#include "resolver/debuginfo/dwarf/cfi.h"
 
+#include "resolver/base/job.h"
+
+#include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,14 +38,14 @@ struct table {
 	Dwarf_CFI *cfi;
 };
 
-struct frames {
+struct cfi {
 	pthread_mutex_t lock; /* libdw fills its caches as it is asked */
 	struct table tables[4];
 };
 
-struct frames *frames_create(const struct image *image)
+struct cfi *cfi_create(const struct image *image)
 {
-	struct frames *frames = xcalloc(1, sizeof(*frames));
+	struct cfi *frames = xcalloc(1, sizeof(*frames));
 
 	for (size_t i = 0; i < COUNT_OF(frames->tables); i++) {
 		frames->tables[i] = (struct table){
@@ -52,7 +57,7 @@ struct frames *frames_create(const struct image *image)
 	return frames;
 }
 
-void frames_destroy(struct frames *frames)
+void cfi_destroy(struct cfi *frames)
 {
 	if (!frames)
 		return;
@@ -121,11 +126,17 @@ static Dwarf_CFI *table_cfi(struct table *table)
 	if (table->is_open)
 		return table->cfi;
 	const struct section *section = elf_section(table->file, SECTION_NAMES + table->name);
-	int fd = section && section->data ? memfd_create("frames", MFD_CLOEXEC) : -1;
-
-	table->is_open = true;
-	if (fd < 0)
+	if (!section || !section->data) {
+		table->is_open = true;
 		return NULL;
+	}
+	int fd = memfd_create("frames", MFD_CLOEXEC);
+
+	if (fd < 0) {
+		job_note_errno(errno);
+		return NULL;
+	}
+	table->is_open = true;
 	if (!wrap_section(table, section, fd)) {
 		table->cfi = NULL;
 	} else if (table->name == EH_FRAME_NAME) {
@@ -179,7 +190,7 @@ static bool read_rules(Dwarf_Frame *rules, struct frame *frame)
 	return true;
 }
 
-bool frame_at(struct frames *frames, uint64_t address, struct frame *frame)
+bool cfi_frame_at(struct cfi *frames, uint64_t address, struct frame *frame)
 {
 	AUTO_FREE Dwarf_Frame *rules = NULL;
 
