@@ -99,12 +99,14 @@ static bool check_settings(const struct settings *settings, const struct target 
 			   struct error *error)
 {
 	if (settings->kernel_version && target->image->kind == IMAGE_KERNEL)
-		return fail(error, EINVAL,
-			    "kernel= is for a program or a module alone; %s is a kernel, and shows "
-			    "what it takes",
-			    target->image->path);
+		return error_fail(
+			error, EINVAL,
+			"kernel= is for a program or a module alone; %s is a kernel, and shows "
+			"what it takes",
+			target->image->path);
 	if (settings->maxactive && !slots_check(target, error))
-		return fail(error, EINVAL, "maxactive=%u: %s", settings->maxactive, error->text);
+		return error_fail(error, EINVAL, "maxactive=%u: %s", settings->maxactive,
+				  error->text);
 	return true;
 }
 

@@ -51,7 +51,7 @@ static void print_names(const struct content *listing)
 	vec_each(entry, &listing->entries) {
 		const char *name = listing->text.bytes + entry->name;
 
-		if (!equal(name, ".") && !equal(name, ".."))
+		if (!str_equal(name, ".") && !str_equal(name, ".."))
 			vec_push(NULL, &names, name);
 	}
 	vec_sort(&names, compare_strings);
@@ -66,7 +66,7 @@ static bool print_node(struct tree *tree, node_id id, const char *path, enum act
 	bool is_directory = node_type(id) == NODE_IS_DIRECTORY;
 
 	if (is_directory && action == ACTION_CAT)
-		return fail(error, EISDIR, "is a directory; list it with --ls");
+		return error_fail(error, EISDIR, "is a directory; list it with --ls");
 	const struct content *content = tree_open(tree, id, error);
 
 	if (!content)

@@ -43,7 +43,7 @@ void print_help(void)
 {
 	fputs(help, stdout);
 	for (size_t i = 0; arch_at(i); i++) {
-		if (!i || !equal(arch_at(i)->name, arch_at(i - 1)->name))
+		if (!i || !str_equal(arch_at(i)->name, arch_at(i - 1)->name))
 			printf(" %s", arch_at(i)->name);
 	}
 	putchar('\n');
@@ -54,45 +54,46 @@ static bool check_folder(const char *option, const char *path, struct error *err
 	struct stat status;
 
 	if (stat(path, &status))
-		return fail(error, EINVAL, "%s=%s: %s", option, path, strerror(errno));
+		return error_fail(error, EINVAL, "%s=%s: %s", option, path, strerror(errno));
 	return S_ISDIR(status.st_mode) ||
-	       fail(error, EINVAL, "%s=%s: is not a folder", option, path);
+	       error_fail(error, EINVAL, "%s=%s: is not a folder", option, path);
 }
 
 static bool check_settings(const struct settings *settings, struct error *error)
 {
 	if (!group_name_check(settings->group, error))
-		return fail(error, EINVAL, "group=%s: %s", settings->group, error->text);
+		return error_fail(error, EINVAL, "group=%s: %s", settings->group, error->text);
 	if (settings->target_path && *settings->target_path != '/')
-		return fail(error, EINVAL, "target_path=%s: give a path that starts with /",
-			    settings->target_path);
+		return error_fail(error, EINVAL, "target_path=%s: give a path that starts with /",
+				  settings->target_path);
 	return (!settings->source || check_folder("source", settings->source, error)) &&
 	       (!settings->modules || check_folder("modules", settings->modules, error));
 }
 
 static bool take_machine(struct settings *settings, const char *kind, struct error *error)
 {
-	settings->machine = equal(kind, "real") ? MACHINE_REAL : MACHINE_EMULATED;
-	return equal(kind, "real") || equal(kind, "emulated") ||
-	       fail(error, EINVAL, "machine=%s: give 'real' or 'emulated'", kind);
+	settings->machine = str_equal(kind, "real") ? MACHINE_REAL : MACHINE_EMULATED;
+	return str_equal(kind, "real") || str_equal(kind, "emulated") ||
+	       error_fail(error, EINVAL, "machine=%s: give 'real' or 'emulated'", kind);
 }
 
 static bool take_anchor(struct settings *settings, const char *anchor, struct error *error)
 {
 	settings->anchor_text = true;
-	return equal(anchor, "text") ||
-	       fail(error, EINVAL, "anchor=%s: the only anchor is 'text'", anchor);
+	return str_equal(anchor, "text") ||
+	       error_fail(error, EINVAL, "anchor=%s: the only anchor is 'text'", anchor);
 }
 
 static bool take_kernel(struct settings *settings, const char *release, struct error *error)
 {
 	settings->kernel_version = release_version(release, 0);
 	if (!settings->kernel_version)
-		return fail(error, EINVAL,
-			    "kernel=%s: give a version such as 6.1, or what uname -r prints",
-			    release);
+		return error_fail(error, EINVAL,
+				  "kernel=%s: give a version such as 6.1, or what uname -r prints",
+				  release);
 	return settings->kernel_version >= KERNEL_VERSION(4, 4) ||
-	       fail(error, EINVAL, "kernel=%s: the oldest that probefs knows is 4.4", release);
+	       error_fail(error, EINVAL, "kernel=%s: the oldest that probefs knows is 4.4",
+			  release);
 }
 
 static bool take_maxactive(struct settings *settings, const char *number, struct error *error)
@@ -101,8 +102,8 @@ static bool take_maxactive(struct settings *settings, const char *number, struct
 	unsigned long count = strtoul(number, &end, 10);
 
 	if (!is_digit(*number) || *end || !count || count > MAX_RETURN_SLOTS)
-		return fail(error, EINVAL, "maxactive=%s: give a number from 1 to %d", number,
-			    MAX_RETURN_SLOTS);
+		return error_fail(error, EINVAL, "maxactive=%s: give a number from 1 to %d", number,
+				  MAX_RETURN_SLOTS);
 	settings->maxactive = (uint32_t)count;
 	return true;
 }
@@ -134,8 +135,8 @@ static bool take_setting(struct options *options, const struct setting *setting,
 	void *member = (char *)&options->settings + setting->offset;
 
 	if (setting->is_flag ? sign != NULL : !sign || !sign[1])
-		return fail(error, EINVAL, "option %s %s value" SEE_HELP, setting->name,
-			    setting->is_flag ? "takes no" : "needs a");
+		return error_fail(error, EINVAL, "option %s %s value" SEE_HELP, setting->name,
+				  setting->is_flag ? "takes no" : "needs a");
 	if (setting->take)
 		return setting->take(&options->settings, sign + 1, error);
 	if (setting->is_flag)
@@ -188,7 +189,7 @@ static bool take_action(struct options *options, enum action action, struct erro
 	bool is_question = action >= ACTION_HELP || options->action >= ACTION_HELP;
 
 	if (options->action != ACTION_MOUNT && options->action != action && !is_question)
-		return fail(error, EINVAL, "give --cat or --ls, not both");
+		return error_fail(error, EINVAL, "give --cat or --ls, not both");
 	options->action = MAX(options->action, action);
 	return true;
 }
@@ -213,11 +214,11 @@ static bool take_flag(struct options *options, int flag, const char *word, struc
 	case 'V':
 		return take_action(options, ACTION_VERSION, error);
 	case ':':
-		return fail(error, EINVAL, "-o needs an option" SEE_HELP);
+		return error_fail(error, EINVAL, "-o needs an option" SEE_HELP);
 	default:
-		if (optopt && !starts_with(word, "--"))
-			return fail(error, EINVAL, "unknown option -%c" SEE_HELP, optopt);
-		return fail(error, EINVAL, "unknown option %s" SEE_HELP, word);
+		if (optopt && !str_starts_with(word, "--"))
+			return error_fail(error, EINVAL, "unknown option -%c" SEE_HELP, optopt);
+		return error_fail(error, EINVAL, "unknown option %s" SEE_HELP, word);
 	}
 }
 
@@ -226,13 +227,13 @@ static bool check_paths(const struct options *options, struct error *error)
 	size_t count = options->paths.count;
 
 	if (!options->image)
-		return fail(error, EINVAL, "no IMAGE given" SEE_HELP);
+		return error_fail(error, EINVAL, "no IMAGE given" SEE_HELP);
 	if (!count && options->action != ACTION_LS)
-		return fail(error, EINVAL, "no %s given" SEE_HELP,
-			    options->action == ACTION_CAT ? "PATH" : "MOUNTPOINT");
+		return error_fail(error, EINVAL, "no %s given" SEE_HELP,
+				  options->action == ACTION_CAT ? "PATH" : "MOUNTPOINT");
 	if (count > 1 && options->action != ACTION_CAT)
-		return fail(error, EINVAL, "one argument too many: %s" SEE_HELP,
-			    options->paths.items[1]);
+		return error_fail(error, EINVAL, "one argument too many: %s" SEE_HELP,
+				  options->paths.items[1]);
 	return true;
 }
 

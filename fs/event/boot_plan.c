@@ -59,14 +59,14 @@ bool boot_check(const struct boot_format *format, struct answers answers, struct
 	probe_vec probes;
 
 	if (!count)
-		return fail(error, ENOENT, "no site here can be probed");
+		return error_fail(error, ENOENT, "no site here can be probed");
 	for (size_t i = 0; i < answers.count; i++) {
 		if (!format->check_kernel(&answers.items[i], error))
 			return false;
 	}
 	return fits(format, answers, 0, &probes, &text) ||
-	       fail(error, ENOENT, "%zu site%s will not fit %s", count, plural(count),
-		    format->limit);
+	       error_fail(error, ENOENT, "%zu site%s will not fit %s", count, plural(count),
+			  format->limit);
 }
 
 void boot_render(const struct boot_format *format, struct answers answers, struct text *text)

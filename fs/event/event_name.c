@@ -67,7 +67,8 @@ static bool cut_numbered_suffix(char *name, const char *mark)
 
 	while (digits > name && is_digit(digits[-1]))
 		digits--;
-	if (!*digits || (size_t)(digits - name) <= length || !starts_with(digits - length, mark))
+	if (!*digits || (size_t)(digits - name) <= length ||
+	    !str_starts_with(digits - length, mark))
 		return false;
 	*(digits - length) = '\0';
 	return true;
@@ -75,7 +76,7 @@ static bool cut_numbered_suffix(char *name, const char *mark)
 
 static bool cut_suffix(char *name, const char *suffix)
 {
-	if (!ends_with(name, suffix))
+	if (!str_ends_with(name, suffix))
 		return false;
 	name[strlen(name) - strlen(suffix)] = '\0';
 	return true;

@@ -18,7 +18,7 @@ static int compare_latest_first(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(b->rank, a->rank) ?: COMPARE(b, a);
 }
 
-probe_vec in_order_of_definition(const probe_vec *probes)
+probe_vec probes_in_definition_order(const probe_vec *probes)
 {
 	size_t count = probes->count;
 

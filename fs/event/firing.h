@@ -6,4 +6,4 @@
 
 #include "fs/event/plan.h"
 
-probe_vec in_order_of_definition(const probe_vec *probes);
+probe_vec probes_in_definition_order(const probe_vec *probes);

@@ -5,10 +5,12 @@
 bool slots_check(const struct target *target, struct error *error)
 {
 	if (target->image->kind == IMAGE_PROGRAM)
-		return fail(error, ENOENT,
-			    "a program's return probes have no slots, and so take no maxactive");
+		return error_fail(
+			error, ENOENT,
+			"a program's return probes have no slots, and so take no maxactive");
 	return target->abilities->return_slots ||
-	       fail(error, ENOENT, "this kernel takes no maxactive, which came with Linux 4.12");
+	       error_fail(error, ENOENT,
+			  "this kernel takes no maxactive, which came with Linux 4.12");
 }
 
 const char *slots_warning(const struct target *target, uint32_t asked, struct arena *arena)

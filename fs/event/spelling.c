@@ -127,7 +127,7 @@ static bool can_be_spelled(const struct place *place)
 static bool check_place(const struct place *place, struct error *error)
 {
 	return can_be_spelled(place) ||
-	       fail(error, ENOENT, "a definition cannot hold the name of its symbol or file");
+	       error_fail(error, ENOENT, "a definition cannot hold the name of its symbol or file");
 }
 
 static bool check_fetch(const struct fetch *fetch, struct cast cast, struct error *error)
@@ -139,13 +139,13 @@ static bool check_fetch(const struct fetch *fetch, struct cast cast, struct erro
 		return true;
 	for (size_t i = 0; i < fetch->depth; i++) {
 		if (fetch->loads[i].offset < -INT32_MAX || fetch->loads[i].offset > INT32_MAX)
-			return fail(error, ENOENT, "its offset is too large for a probe");
+			return error_fail(error, ENOENT, "its offset is too large for a probe");
 	}
 	field_spell(&(struct field){.fetch = fetch, .cast = cast}, &text);
 	return text.length <= MAX_FETCH_LENGTH ||
-	       fail(error, ENOENT,
-		    "its fetch would be longer than the %d characters that the kernel takes",
-		    MAX_FETCH_LENGTH);
+	       error_fail(error, ENOENT,
+			  "its fetch would be longer than the %d characters that the kernel takes",
+			  MAX_FETCH_LENGTH);
 }
 
 /* A long name keeps its end, which is the member's own. */

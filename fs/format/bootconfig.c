@@ -22,8 +22,9 @@ static bool check_kernel(const struct answer *answer, struct error *error)
 
 	if (*event_kind_of(answer)->boot_suffix && abilities->boot_tracing &&
 	    !abilities->return_suffix)
-		return fail(error, ENOENT,
-			    "this kernel's bootconfig cannot define a return probe: use cmdline");
+		return error_fail(
+			error, ENOENT,
+			"this kernel's bootconfig cannot define a return probe: use cmdline");
 	return true;
 }
 

@@ -21,12 +21,12 @@ static size_t length_limit(const struct target *target)
 static bool check_kernel(const struct answer *answer, struct error *error)
 {
 	return answer->target->abilities->kprobe_cmdline ||
-	       fail(error, ENOENT, "this kernel does not know the argument kprobe_event=");
+	       error_fail(error, ENOENT, "this kernel does not know the argument kprobe_event=");
 }
 
 static bool write_arguments(const probe_vec *probes, struct text *text)
 {
-	probe_vec ordered = in_order_of_definition(probes);
+	probe_vec ordered = probes_in_definition_order(probes);
 	struct names groups = {0};
 
 	vec_each(probe, &ordered) {

@@ -9,7 +9,7 @@
 void add_tracefs_lines(const struct answer *answer, struct text *text)
 {
 	probe_vec planned = plan_probes(answers_of_one(answer), &tracefs_budget);
-	probe_vec probes = in_order_of_definition(&planned);
+	probe_vec probes = probes_in_definition_order(&planned);
 
 	vec_each(probe, &probes) {
 		text_add(text, probe_line(probe));
@@ -20,7 +20,7 @@ void add_tracefs_lines(const struct answer *answer, struct text *text)
 static bool check(const struct answer *answer, struct error *error)
 {
 	return count_given_sites(answers_of_one(answer), false) ||
-	       fail(error, ENOENT, "no site here can be probed");
+	       error_fail(error, ENOENT, "no site here can be probed");
 }
 
 static void render(const struct answer *answer, struct text *text)

@@ -14,14 +14,14 @@ static const char *row_name(const struct request *request, const struct field *f
 	if (!request->list_members || !field->expression || *field->expression == '$')
 		return field->name;
 	vec_each(argument, &request->arguments) {
-		if (argument->name && equal(argument->name, field->name))
+		if (argument->name && str_equal(argument->name, field->name))
 			return field->name;
 	}
 	return field->expression;
 }
 
-static void add_note(struct text *text, const struct site *site, const struct field *field,
-		     struct arena *arena)
+static void building_note(struct text *text, const struct site *site, const struct field *field,
+			  struct arena *arena)
 {
 	const char *remarks[] = {
 		field->note,
@@ -55,7 +55,7 @@ static void render(const struct answer *answer, struct text *text)
 			add_cell(text, field->c_type);
 			add_cell(text, fetch.bytes);
 			add_cell(text, label);
-			add_note(text, site, field, answer->arena);
+			building_note(text, site, field, answer->arena);
 			text_add(text, "\n");
 		}
 	}

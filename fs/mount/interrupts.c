@@ -25,7 +25,7 @@ static bool read_pending_signals(pid_t thread, uint64_t *pending)
 	if (!status)
 		return false;
 	while (fgets(line, sizeof(line), status)) {
-		if (starts_with(line, "SigPnd:") || starts_with(line, "ShdPnd:"))
+		if (str_starts_with(line, "SigPnd:") || str_starts_with(line, "ShdPnd:"))
 			*pending |= strtoull(line + strlen("SigPnd:"), NULL, 16);
 	}
 	fclose(status);

@@ -44,7 +44,7 @@ PRINTF(2, 0) static void pass_on(enum fuse_log_level level, const char *format, 
 static const char *complaint_line(void)
 {
 	complaint[strcspn(complaint, "\n")] = '\0';
-	return complaint + (starts_with(complaint, "fuse: ") ? strlen("fuse: ") : 0);
+	return complaint + (str_starts_with(complaint, "fuse: ") ? strlen("fuse: ") : 0);
 }
 
 static bool create_session(const struct options *options, struct session *session,
@@ -70,7 +70,8 @@ static bool create_session(const struct options *options, struct session *sessio
 		session->fuse = fuse_session_new(&arguments, &operations, sizeof(operations),
 						 &session->server);
 	fuse_opt_free_args(&arguments);
-	return session->fuse || fail(error, EINVAL, "%s; see probefs --help", complaint_line());
+	return session->fuse ||
+	       error_fail(error, EINVAL, "%s; see probefs --help", complaint_line());
 }
 
 bool check_fuse_arguments(const struct options *options, struct error *error)
@@ -90,18 +91,18 @@ static bool check_mount_point(const char *path, struct error *error)
 	struct stat status;
 
 	if (stat(path, &status))
-		return fail(error, errno, "%s: cannot be the mount point: %s; %s", path,
-			    strerror(errno),
-			    errno == ENOTCONN ? "unmount it with fusermount3 -u"
-					      : "give a directory that exists");
+		return error_fail(error, errno, "%s: cannot be the mount point: %s; %s", path,
+				  strerror(errno),
+				  errno == ENOTCONN ? "unmount it with fusermount3 -u"
+						    : "give a directory that exists");
 	if (!S_ISDIR(status.st_mode))
-		return fail(error, ENOTDIR, "%s: cannot be the mount point: give a directory",
-			    path);
+		return error_fail(error, ENOTDIR, "%s: cannot be the mount point: give a directory",
+				  path);
 	if (access(FUSE_DEVICE, R_OK | W_OK))
-		return fail(error, errno,
-			    "cannot open " FUSE_DEVICE
-			    ": %s; probefs --cat and --ls give the same tree without FUSE",
-			    strerror(errno));
+		return error_fail(error, errno,
+				  "cannot open " FUSE_DEVICE
+				  ": %s; probefs --cat and --ls give the same tree without FUSE",
+				  strerror(errno));
 	return true;
 }
 
@@ -169,7 +170,7 @@ static bool serve(struct session *session, struct error *error)
 		result = fuse_session_loop_mt(session->fuse, loop);
 		fuse_loop_cfg_destroy(loop);
 	}
-	return result >= 0 || fail(error, -result, "lost the mount: %s", strerror(-result));
+	return result >= 0 || error_fail(error, -result, "lost the mount: %s", strerror(-result));
 }
 
 /* `ready` is -1 in the foreground. */
@@ -183,7 +184,7 @@ static bool mount_tree(struct session *session, const char *given_path, int read
 	memory_bound_heaps();
 	server->ticker = ticker_start((struct ticker_calls){on_tick, on_second, on_quiet, server});
 	if (!server->ticker)
-		return fail(error, EAGAIN, "cannot start a thread");
+		return error_fail(error, EAGAIN, "cannot start a thread");
 	catch_signals(session->fuse);
 	if (fuse_session_mount(session->fuse, path ? path : given_path)) {
 		/* If libfuse has said nothing, fusermount3 has. */

@@ -68,7 +68,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 	struct server *server = fuse_req_userdata(request);
 	struct fuse_entry_param entry = {.attr_timeout = CACHE_SECONDS,
 					 .entry_timeout = CACHE_SECONDS};
-	bool is_for_handle = equal(name, ".") || equal(name, "..");
+	bool is_for_handle = str_equal(name, ".") || str_equal(name, "..");
 	struct attributes attributes;
 	struct watched watched;
 	struct error error;

@@ -56,7 +56,7 @@ static void add_heading(const struct image *image, struct text *text)
 			CACHE_FORMAT, image->arch->name, image->release ? image->release : "-",
 			image->build_id ? image->build_id : "-");
 
-	blot_controls(heading);
+	str_blot_controls(heading);
 	add_padded_lines(text, heading);
 }
 
@@ -70,8 +70,8 @@ void add_event_cache(const struct target *target, struct text *text)
 			vec_push(NULL, &work.functions,
 				 {resolver_function_name(target->resolver, i), NULL});
 	}
-	run_parallel((work.functions.count + FUNCTIONS_PER_SHARE - 1) / FUNCTIONS_PER_SHARE,
-		     render_share, &work);
+	pool_run((work.functions.count + FUNCTIONS_PER_SHARE - 1) / FUNCTIONS_PER_SHARE,
+		 render_share, &work);
 	vec_sort(&work.functions, compare_by_name);
 	add_heading(target->image, text);
 	vec_each(function, &work.functions) {

@@ -98,7 +98,7 @@ static bool scan_optional_mark(struct scanner *scanner)
 static bool check_field_name(struct scanner *scanner, const char *name,
 			     const struct request *request)
 {
-	if (!is_identifier(name))
+	if (!str_is_identifier(name))
 		return scan_fail(scanner, "a field's name cannot start with a digit");
 	if (strlen(name) > MAX_FIELD_NAME)
 		return scan_fail(scanner, "a field's name may have at most %d characters",
@@ -107,7 +107,7 @@ static bool check_field_name(struct scanner *scanner, const char *name,
 		return scan_fail(scanner,
 				 "a field's name cannot be one that the kernel keeps for itself");
 	vec_each(earlier, &request->arguments) {
-		if (earlier->name && equal(earlier->name, name))
+		if (earlier->name && str_equal(earlier->name, name))
 			return scan_fail(scanner, "a field's name cannot be given twice");
 	}
 	return true;

@@ -6,13 +6,13 @@
 /* `what` is "a group" or "an event". */
 static bool check_name(const char *what, const char *name, struct error *error)
 {
-	if (!is_identifier(name))
-		return fail(error, ENOENT,
-			    "%s's name needs letters, digits and '_' only, and no digit first",
-			    what);
+	if (!str_is_identifier(name))
+		return error_fail(
+			error, ENOENT,
+			"%s's name needs letters, digits and '_' only, and no digit first", what);
 	return strlen(name) <= MAX_EVENT_NAME ||
-	       fail(error, ENOENT, "%s's name may have at most %d characters", what,
-		    MAX_EVENT_NAME);
+	       error_fail(error, ENOENT, "%s's name may have at most %d characters", what,
+			  MAX_EVENT_NAME);
 }
 
 bool group_name_check(const char *name, struct error *error)
@@ -22,9 +22,9 @@ bool group_name_check(const char *name, struct error *error)
 
 bool event_name_check(const char *name, struct error *error)
 {
-	if (equal(name, "enable") || equal(name, "filter"))
-		return fail(error, ENOENT,
-			    "an event's name cannot be that of a file in the group's folder");
+	if (str_equal(name, "enable") || str_equal(name, "filter"))
+		return error_fail(error, ENOENT,
+				  "an event's name cannot be that of a file in the group's folder");
 	return check_name("an event", name, error);
 }
 
@@ -55,7 +55,7 @@ bool field_name_is_reserved(const char *name)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(reserved); i++) {
-		if (equal(name, reserved[i]))
+		if (str_equal(name, reserved[i]))
 			return true;
 	}
 	return false;

@@ -12,8 +12,9 @@ bool scan_start(struct scanner *scanner, const char *text, struct arena *arena, 
 
 	*scanner = (struct scanner){text, text, text + length, arena, error};
 	if (length > MAX_QUERY_LENGTH)
-		return fail(error, ENOENT, "a request may have %d characters, and this one has %zu",
-			    MAX_QUERY_LENGTH, length);
+		return error_fail(error, ENOENT,
+				  "a request may have %d characters, and this one has %zu",
+				  MAX_QUERY_LENGTH, length);
 	return true;
 }
 
@@ -40,7 +41,7 @@ void scan_blanks(struct scanner *scanner)
 static bool comes_next(const struct scanner *scanner, const char *literal)
 {
 	return strlen(literal) <= (size_t)(scanner->end - scanner->at) &&
-	       starts_with(scanner->at, literal);
+	       str_starts_with(scanner->at, literal);
 }
 
 bool scan_literal(struct scanner *scanner, const char *literal)

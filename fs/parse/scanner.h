@@ -20,7 +20,7 @@ bool scan_start(struct scanner *scanner, const char *text, struct arena *arena,
 PRINTF(3, 4)
 void scan_complain(struct scanner *scanner, const char *place, const char *format, ...);
 
-/* For `return scan_fail(...)`, as with fail(). */
+/* For `return scan_fail(...)`, as with error_fail(). */
 #define scan_fail(scanner, ...) (scan_complain(scanner, (scanner)->at, __VA_ARGS__), false)
 #define scan_fail_at(scanner, place, ...) (scan_complain(scanner, place, __VA_ARGS__), false)
 

@@ -206,7 +206,7 @@ static bool scan_place(struct scanner *scanner, const struct vocabulary *vocabul
 	struct scanner ahead = *scanner;
 
 	if (scan_literal(scanner, "%") ||
-	    (has_qualifier(*scanner) && starts_with(scanner->at, "sdt_")))
+	    (has_qualifier(*scanner) && str_starts_with(scanner->at, "sdt_")))
 		return scan_marker(scanner, request);
 	if (scan_literal(&ahead, "0x") && scan_word(&ahead, "") && ahead.at == ahead.end) {
 		request->kind = POINT_ADDRESS;

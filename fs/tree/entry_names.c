@@ -41,7 +41,7 @@ const char *listed_name(const char *words, uint32_t number, struct arena *arena)
 		has_slash |= *at == '/';
 		length += *at == '/' ? strlen("%2F") : 1;
 	}
-	if (!length || length > NAME_MAX || equal(words, ".") || equal(words, "..") ||
+	if (!length || length > NAME_MAX || str_equal(words, ".") || str_equal(words, "..") ||
 	    number_in_name(words) != NO_INDEX)
 		return shortened_name(words, number, arena);
 	if (!has_slash)

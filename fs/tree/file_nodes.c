@@ -137,7 +137,7 @@ static bool next_child(struct visit *visit, struct children *walk)
 static bool find_in_folder(struct visit *visit, struct node *node, const char *name)
 {
 	for (struct children walk = children_of(visit, *node); next_child(visit, &walk);) {
-		if (equal(walk.name, name)) {
+		if (str_equal(walk.name, name)) {
 			*node = walk.child;
 			return true;
 		}

@@ -58,13 +58,13 @@ static bool find_function(struct visit *visit, struct node *node, const char *na
 	uint32_t function = number_in_name(name);
 
 	if (function >= resolver_function_count(visit->resolver) ||
-	    !equal(name, function_entry_name(visit, function)))
+	    !str_equal(name, function_entry_name(visit, function)))
 		function = resolver_function_called(visit->resolver, words);
 	if (function == NO_INDEX)
 		return false;
 	node->subject = function;
-	node->kind = equal(name, function_entry_name(visit, function)) ? NODE_FUNCTION
-								       : NODE_FUNCTION_LINK;
+	node->kind = str_equal(name, function_entry_name(visit, function)) ? NODE_FUNCTION
+									   : NODE_FUNCTION_LINK;
 	return true;
 }
 
@@ -100,7 +100,7 @@ static bool find_definition(struct visit *visit, struct node *node, const char *
 	const char *suffix = decoded_name(name + 1, &visit->arena);
 
 	vec_each(definition, &definitions) {
-		bool is_listed = equal(name, definition_entry_name(visit, definition));
+		bool is_listed = str_equal(name, definition_entry_name(visit, definition));
 
 		if (is_listed || definition_is_in(definition, suffix)) {
 			node->kind = is_listed ? NODE_FUNCTION : NODE_FUNCTION_LINK;

@@ -12,7 +12,7 @@ static uint32_t first_of_provider(const struct visit *visit, uint32_t marker)
 {
 	const char *provider = resolver_marker(visit->resolver, marker).provider;
 
-	while (marker && equal(resolver_marker(visit->resolver, marker - 1).provider, provider))
+	while (marker && str_equal(resolver_marker(visit->resolver, marker - 1).provider, provider))
 		marker--;
 	return marker;
 }
@@ -41,7 +41,7 @@ static void list(struct visit *visit, struct node directory, struct content *lis
 
 	for (; child.subject < resolver_marker_count(visit->resolver); child.subject++) {
 		struct marker_name marker = resolver_marker(visit->resolver, child.subject);
-		bool is_same = provider && equal(provider, marker.provider);
+		bool is_same = provider && str_equal(provider, marker.provider);
 
 		if (!lists_providers && provider && !is_same)
 			return;
@@ -61,7 +61,7 @@ static bool find(struct visit *visit, struct node *node, const char *name)
 
 	list(visit, *node, &listing);
 	vec_each(entry, &listing.entries) {
-		if (equal(listing.text.bytes + entry->name, name)) {
+		if (str_equal(listing.text.bytes + entry->name, name)) {
 			*node = node_unpack(entry->id);
 			is_found = true;
 		}

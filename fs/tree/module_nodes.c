@@ -22,11 +22,11 @@ static bool find_module(struct visit *visit, struct node *node, const char *name
 {
 	uint32_t image = number_in_name(name);
 
-	if (!is_module(visit, image) || !equal(name, module_entry_name(visit, image)))
+	if (!is_module(visit, image) || !str_equal(name, module_entry_name(visit, image)))
 		image = module_list_find(catalog_modules(visit->catalog), name) + 1;
 	if (!is_module(visit, image))
 		return false;
-	if (equal(name, module_entry_name(visit, image)))
+	if (str_equal(name, module_entry_name(visit, image)))
 		*node = (struct node){.kind = NODE_ROOT, .image = image};
 	else
 		*node = (struct node){.kind = NODE_MODULE_LINK, .subject = image};

@@ -96,20 +96,21 @@ bool find_child(struct visit *visit, struct node *node, const char *name)
 	const struct kind *kind = kind_of(node->kind);
 	struct node child = *node;
 
-	if (equal(name, "..")) {
+	if (str_equal(name, "..")) {
 		*node = parent_of(visit, *node);
 		return true;
 	}
 	for (child.leaf = 1; child.leaf <= MAX_LEAVES; child.leaf++) {
 		if (leaf_format(child)
-			    ? equal(name, leaf_format(child)->name)
-			    : has_file(visit, child) && equal(name, leaf_file(child)->name)) {
+			    ? str_equal(name, leaf_format(child)->name)
+			    : has_file(visit, child) && str_equal(name, leaf_file(child)->name)) {
 			*node = child;
 			return true;
 		}
 	}
 	for (enum node_kind other = 0; other < NODE_KIND_COUNT; other++) {
-		if (has_subdirectory(visit, *node, other) && equal(name, kind_of(other)->name)) {
+		if (has_subdirectory(visit, *node, other) &&
+		    str_equal(name, kind_of(other)->name)) {
 			node->kind = other;
 			return true;
 		}
@@ -159,8 +160,8 @@ bool render_unlisted(struct visit *visit, struct node directory, const char *nam
 		return kind->render_unlisted(visit, directory, name, text);
 	if (kind->request)
 		return render_argument_list(visit, directory, name, text);
-	return fail(visit->error, ENOENT, "%s",
-		    visit->image->problem ? visit->image->problem : strerror(ENOENT));
+	return error_fail(visit->error, ENOENT, "%s",
+			  visit->image->problem ? visit->image->problem : strerror(ENOENT));
 }
 
 void explain_absence(struct visit *visit, struct node directory, const char *name, struct text *why)

@@ -27,8 +27,8 @@ static bool check_format(const struct format *format, const struct answer *answe
 			 struct error *error)
 {
 	if (!format_suits(format, answer->target))
-		return fail(error, ENOENT, "this image has %s, and no %s",
-			    tracefs_format(answer->target)->name, format->name);
+		return error_fail(error, ENOENT, "this image has %s, and no %s",
+				  tracefs_format(answer->target)->name, format->name);
 	return !format->check || format->check(answer, error);
 }
 
@@ -92,7 +92,7 @@ bool render_argument_list(struct visit *visit, struct node point, const char *na
 	const struct format *format = format_at(format_named(name, length));
 
 	if (!format || !name[length])
-		return fail(visit->error, ENOENT, "%s", strerror(ENOENT));
+		return error_fail(visit->error, ENOENT, "%s", strerror(ENOENT));
 	struct query query = {.request = kind_of(point.kind)->request(visit, point)};
 
 	if (!parse_argument_list(decoded_name(name + length + 1, &visit->arena), &query,

@@ -81,7 +81,7 @@ static bool start_visit(struct tree *tree, node_id id, struct visit *visit, stru
 	struct node node = node_unpack(id);
 
 	if (node.kind >= NODE_KIND_COUNT || node_pack(node) != id)
-		return fail(error, ESTALE, "no such node");
+		return error_fail(error, ESTALE, "no such node");
 	const struct open_image *image = catalog_hold(tree->catalog, node.image, error);
 
 	if (!image)
@@ -95,7 +95,7 @@ static bool start_visit(struct tree *tree, node_id id, struct visit *visit, stru
 		.error = error,
 	};
 	return node_exists(visit, node) ||
-	       end_visit(visit, node, fail(error, ESTALE, "no such node"));
+	       end_visit(visit, node, error_fail(error, ESTALE, "no such node"));
 }
 
 /* The numbers of modules depend on which others there are. */
@@ -217,10 +217,10 @@ bool tree_lookup(struct tree *tree, node_id parent, const char *name, struct att
 	struct node child = directory;
 	struct visit visit;
 
-	if (equal(name, "."))
+	if (str_equal(name, "."))
 		return tree_stat(tree, parent, attributes, error);
 	if (node_type(parent) != NODE_IS_DIRECTORY)
-		return fail(error, ENOTDIR, "%s", strerror(ENOTDIR));
+		return error_fail(error, ENOTDIR, "%s", strerror(ENOTDIR));
 	if (!start_visit(tree, parent, &visit, error))
 		return false;
 	bool is_listed = find_child(&visit, &child, name);

@@ -12,7 +12,7 @@ void error_set(struct error *error, int code, const char *format, ...)
 	va_start(values, format);
 	vsnprintf(text, sizeof(text), format, values);
 	va_end(values);
-	blot_controls(text);
+	str_blot_controls(text);
 	error->code = code;
 	memcpy(error->text, text, strlen(text) + 1);
 }

@@ -16,5 +16,5 @@ struct error {
 /* The arguments may include the error's own text, to put words around it. */
 PRINTF(3, 4) void error_set(struct error *error, int code, const char *format, ...);
 
-/* For `return fail(...)` in a function that returns success. */
-#define fail(error, code, ...) (error_set(error, code, __VA_ARGS__), false)
+/* for `return error_fail(...)` in a function that returns success. */
+#define error_fail(error, code, ...) (error_set(error, code, __VA_ARGS__), false)

@@ -1,4 +1,4 @@
-/* Hashes that are the same on every host: event names and node ids are made of them. */
+/* Hashes that are the same on every machine: event names and node ids are made of them. */
 #pragma once
 
 #include <stddef.h>

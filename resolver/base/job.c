@@ -61,5 +61,5 @@ bool job_check(struct error *error)
 {
 	int code = failure();
 
-	return !code || fail(error, code, "%s", strerror(code));
+	return !code || error_fail(error, code, "%s", strerror(code));
 }

@@ -16,7 +16,7 @@ void log_line(const char *format, ...)
 	va_start(values, format);
 	vsnprintf(line, sizeof(line), format, values);
 	va_end(values);
-	blot_controls(line);
+	str_blot_controls(line);
 	if (use_syslog)
 		syslog(LOG_WARNING, "%s", line);
 	else

@@ -25,7 +25,7 @@ static struct name_slot *probe(const struct names *names, const char *name, uint
 			continue;
 		const char *held = names->strings.items[slot->number_after - 1];
 
-		if (held == name || equal(held, name))
+		if (held == name || str_equal(held, name))
 			return slot;
 	}
 }

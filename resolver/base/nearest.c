@@ -47,7 +47,7 @@ void nearest_consider(struct nearest *nearest, const char *name)
 		nearest->count = 0;
 	nearest->distance = distance;
 	for (size_t i = 0; i < nearest->count; i++) {
-		if (equal(nearest->names[i], name))
+		if (str_equal(nearest->names[i], name))
 			return;
 	}
 	if (nearest->count < NEAREST_NAMES)

@@ -24,7 +24,7 @@ static void add_part(struct text *path, const char *part, size_t length)
 
 	if (!length || (length == 1 && *part == '.'))
 		return;
-	if (length == 2 && starts_with(part, "..") && *held && !equal(last, "..")) {
+	if (length == 2 && str_starts_with(part, "..") && *held && !str_equal(last, "..")) {
 		text_truncate(path, slash ? MAX((size_t)(slash - held), 1) : 0);
 		return;
 	}
@@ -56,7 +56,7 @@ char *path_join(const char *const parts[], size_t count)
 
 bool path_ends_with(const char *path, const char *suffix)
 {
-	if (!ends_with(path, suffix))
+	if (!str_ends_with(path, suffix))
 		return false;
 	size_t before = strlen(path) - strlen(suffix);
 

@@ -92,8 +92,7 @@ static void start_helpers(void)
 	}
 }
 
-void run_parallel(size_t count, void (*work)(void *context, size_t share, size_t worker),
-		  void *context)
+void pool_run(size_t count, void (*work)(void *context, size_t share, size_t worker), void *context)
 {
 	struct batch batch = {.work = work,
 			      .context = context,

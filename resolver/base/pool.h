@@ -14,8 +14,8 @@ enum {
  * are part of the caller's job. Calls that run at the same time have different `worker` numbers,
  * below MAX_WORKERS.
  */
-void run_parallel(size_t count, void (*work)(void *context, size_t share, size_t worker),
-		  void *context);
+void pool_run(size_t count, void (*work)(void *context, size_t share, size_t worker),
+	      void *context);
 
 /* Starts a thread that takes no signals: libfuse's loop ends only if the main thread does. */
 bool thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);

@@ -4,12 +4,12 @@
 #include <stdbool.h>
 #include <string.h>
 
-static inline bool equal(const char *left, const char *right)
+static inline bool str_equal(const char *left, const char *right)
 {
 	return strcmp(left, right) == 0;
 }
 
-static inline bool starts_with(const char *string, const char *prefix)
+static inline bool str_starts_with(const char *string, const char *prefix)
 {
 	return strncmp(string, prefix, strlen(prefix)) == 0;
 }
@@ -32,14 +32,14 @@ static inline const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-static inline bool ends_with(const char *string, const char *suffix)
+static inline bool str_ends_with(const char *string, const char *suffix)
 {
 	size_t length = strlen(string);
 
-	return length >= strlen(suffix) && equal(string + length - strlen(suffix), suffix);
+	return length >= strlen(suffix) && str_equal(string + length - strlen(suffix), suffix);
 }
 
-static inline bool is_identifier(const char *string)
+static inline bool str_is_identifier(const char *string)
 {
 	if (!*string || is_digit(*string))
 		return false;
@@ -49,7 +49,7 @@ static inline bool is_identifier(const char *string)
 }
 
 /* Control characters become '?', so that a line stays one line. */
-static inline void blot_controls(char *string)
+static inline void str_blot_controls(char *string)
 {
 	for (; *string; string++) {
 		if ((unsigned char)*string < ' ' || *string == '\x7f')

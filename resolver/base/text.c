@@ -64,7 +64,7 @@ void text_add_clean(struct text *text, const char *string)
 
 	text_add(text, string);
 	if (text->bytes)
-		blot_controls(text->bytes + start);
+		str_blot_controls(text->bytes + start);
 }
 
 void text_truncate(struct text *text, size_t length)

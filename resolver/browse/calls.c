@@ -85,7 +85,8 @@ static void collect(void *context, struct body *body, struct copy *copy)
 	if (!copy_locate(body, copy)->file)
 		return;
 	for (uint32_t i = 0; i < body->copy_count; i++) {
-		if (instance_at(&body->debug->functions, body->host + i)->parent != copy->instance)
+		if (indexed_copy_at(&body->debug->functions, body->routine + i)->parent !=
+		    copy->copy_id)
 			continue;
 		const struct copy *inner = body_located_copy(body, i);
 
@@ -99,7 +100,7 @@ static void collect(void *context, struct body *body, struct copy *copy)
 
 		/* The call of its own split-off part is on its first line. */
 		if (!(row && row->line == copy->line && site->callee &&
-		      equal(site->callee, copy_name(body, copy))))
+		      str_equal(site->callee, copy_name(body, copy))))
 			add_call_at(collector, body, copy, site->address, site->callee);
 	}
 	add_decoded_calls(collector, body, copy);
@@ -121,11 +122,11 @@ bool resolver_calls(struct resolver *resolver, const struct request *request, ca
 		    struct arena *arena, struct error *error)
 {
 	struct collector collector = {.resolver = resolver, .calls = calls, .arena = arena};
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 
-	if (!select_instances(resolver, request, &instances, arena, error))
+	if (!select_copies(resolver, request, &copy_ids, arena, error))
 		return false;
-	visit_instances(resolver, &instances, collect, &collector);
+	visit_copies(resolver, &copy_ids, collect, &collector);
 	vec_sort_unique(calls, compare_calls);
 	return true;
 }

@@ -47,7 +47,7 @@ bool source_open(struct resolver *resolver, const char *compiled_path, const cha
 		return false;
 	const char *kept = arena_strdup(arena, text_string(&text));
 
-	*source = (struct checked_source){path, split_text_lines(kept, arena),
+	*source = (struct checked_source){path, text_lines_split(kept, arena),
 					  arena_new(arena, struct evidence), arena};
 	source->evidence->text = (struct bytes){(const uint8_t *)kept, text.length};
 	source->evidence->landings = arena_alloc(arena, source->lines.count + 2, 1);
@@ -119,7 +119,7 @@ static void compare_rows(struct checked_source *source, const struct debug_unit 
 
 	unit->reader->rows(unit, (struct range){0, UINT64_MAX}, &rows, &arena);
 	vec_each(row, &rows) {
-		if (!row->line || !row->file || !equal(row->file->path, source->path))
+		if (!row->line || !row->file || !str_equal(row->file->path, source->path))
 			continue;
 		enum landing landing =
 			row->line <= source->lines.count
@@ -210,7 +210,7 @@ struct source_verdict source_verdict(const struct checked_source *source, const 
 	const struct text_line *first = first_line && first_line < past_end
 						? &source->lines.items[first_line - 1]
 						: &(struct text_line){"", "", 0};
-	bool is_misplaced = function && is_identifier(function) && !evidence->is_assembly &&
+	bool is_misplaced = function && str_is_identifier(function) && !evidence->is_assembly &&
 			    !names_function(first, function);
 	/* A macro may have renamed the function, so it takes two hints to make a proof. */
 	bool differs = evidence->checksum_differs || evidence->first_void_line ||
@@ -234,12 +234,12 @@ struct source_verdict source_verdict(const struct checked_source *source, const 
 			  sign);
 }
 
-static void compare_with_host(struct resolver *resolver, struct checked_source *source,
-			      uint32_t instance)
+static void compare_with_routine(struct resolver *resolver, struct checked_source *source,
+				 uint32_t copy_id)
 {
 	struct functions *functions = &resolver->debug->functions;
 
-	source_compare(source, host_unit(functions, instance_host(functions, instance)));
+	source_compare(source, routine_unit(functions, indexed_copy_routine(functions, copy_id)));
 }
 
 bool resolver_source(struct resolver *resolver, const struct listing *listing, text_line_vec *lines,
@@ -251,20 +251,21 @@ bool resolver_source(struct resolver *resolver, const struct listing *listing, t
 	if (!source_open(resolver, listing->compiled_path, listing->path, &source, arena, error))
 		return false;
 	if (listing->function) {
-		struct instance_list copies =
-			function_instances(&resolver->debug->functions,
-					   resolver_function_named(resolver, listing->function));
+		struct copy_id_list copies =
+			function_copy_ids(&resolver->debug->functions,
+					  resolver_function_named(resolver, listing->function));
 
 		for (size_t i = 0; i < copies.count && source.evidence->units.count < MAX_UNITS;
 		     i++) {
-			const struct source_file *home = instance_file(resolver, copies.items[i]);
+			const struct source_file *home =
+				indexed_copy_file(resolver, copies.items[i]);
 
-			if (home && equal(home->path, listing->path))
-				compare_with_host(resolver, &source, copies.items[i]);
+			if (home && str_equal(home->path, listing->path))
+				compare_with_routine(resolver, &source, copies.items[i]);
 		}
 	} else if (select_file(resolver, listing->path, &file, error)) {
 		for (size_t i = 0; i < file->count; i++)
-			compare_with_host(resolver, &source, file->items[i].host);
+			compare_with_routine(resolver, &source, file->items[i].routine);
 	}
 	*lines = source.lines;
 	*verdict = source_verdict(&source, listing->function, listing->first_line,

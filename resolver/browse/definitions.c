@@ -21,18 +21,18 @@ static const char *shortest_suffix(const definition_vec *all, const char *path)
 definition_vec resolver_definitions(struct resolver *resolver, uint32_t function,
 				    struct arena *arena)
 {
-	struct instance_list list = function_instances(&resolver->debug->functions, function);
+	struct copy_id_list list = function_copy_ids(&resolver->debug->functions, function);
 	definition_vec whole_paths = {0};
 	definition_vec definitions = {0};
 
 	for (size_t i = 0; i < list.count && list.count > 1; i++) {
-		const struct source_file *file = instance_file(resolver, list.items[i]);
+		const struct source_file *file = indexed_copy_file(resolver, list.items[i]);
 		bool is_new = file;
 
 		vec_each(known, &whole_paths)
 			is_new = is_new && known->file != file->path &&
-				 !equal(known->file, file->path);
-		/* A definition's number is that of its first instance. */
+				 !str_equal(known->file, file->path);
+		/* A definition's number is that of its first copy. */
 		if (is_new)
 			vec_push(arena, &whole_paths, {list.items[i], file->path, file->path});
 	}
@@ -54,6 +54,6 @@ uint32_t resolver_function_of_definition(const struct resolver *resolver, uint32
 {
 	const struct functions *functions = &resolver->debug->functions;
 
-	return number < functions->instances.count ? instance_at(functions, number)->function
-						   : NO_INDEX;
+	return number < functions->copies.count ? indexed_copy_at(functions, number)->function
+						: NO_INDEX;
 }

@@ -14,10 +14,10 @@ struct wrapper {
 
 typedef VEC(struct wrapper) wrapper_vec; /* by target */
 
-/* The one function that a host calls or jumps to, if it takes no branch; else 0. */
-static uint64_t only_target(struct resolver *resolver, uint32_t host)
+/* The one function that a routine calls or jumps to, if it takes no branch; else 0. */
+static uint64_t only_target(struct resolver *resolver, uint32_t routine)
 {
-	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, routine);
 	uint64_t padding_end = body_padding_end(&body);
 	uint64_t target = 0;
 
@@ -54,12 +54,12 @@ static void *find_wrappers(void *context)
 	const struct functions *functions = &resolver->debug->functions;
 	wrapper_vec wrappers = {0};
 
-	for (uint32_t host = 0; host < functions->instances.count; host++) {
-		if (instance_at(functions, host)->unit != NO_INDEX)
+	for (uint32_t routine = 0; routine < functions->copies.count; routine++) {
+		if (indexed_copy_at(functions, routine)->unit != NO_INDEX)
 			continue;
-		const struct symbol *symbol = host_symbol(functions, host);
+		const struct symbol *symbol = routine_symbol(functions, routine);
 		uint64_t target = symbol->size && symbol->size <= LARGEST_WRAPPER
-					  ? only_target(resolver, host)
+					  ? only_target(resolver, routine)
 					  : 0;
 
 		if (target)
@@ -93,7 +93,7 @@ static size_t count_parameters(struct debug_ref function, struct arena *arena)
 static void add_aliases(struct resolver *resolver, struct body *body, string_vec *names)
 {
 	const struct symbols *symbols = &resolver->image->symbols;
-	uint32_t own = body_host(body)->function;
+	uint32_t own = body_routine(body)->function;
 
 	for (size_t i = symbols_code_from(symbols, body->symbol->address);
 	     i < symbols->code.count && code_symbol(symbols, i)->address == body->symbol->address;
@@ -114,7 +114,7 @@ static void add_wrappers(struct resolver *resolver, struct body *body, string_ve
 {
 	const wrapper_vec *wrappers = lazy_get(&resolver->wrappers, find_wrappers, resolver);
 	uint64_t address = body->symbol->address;
-	struct debug_ref own = body_host(body)->ref;
+	struct debug_ref own = body_routine(body)->ref;
 
 	for (size_t i = partition_point(wrappers->items, wrappers->count, wrapper,
 					wrapper->target < address);
@@ -128,12 +128,12 @@ static void add_wrappers(struct resolver *resolver, struct body *body, string_ve
 	}
 }
 
-const string_vec *folded_into(struct resolver *resolver, struct body *body)
+const string_vec *routine_folded_functions(struct resolver *resolver, struct body *body)
 {
 	if (body->folded)
 		return body->folded;
 	body->folded = arena_new(&body->arena, string_vec);
-	if (body_host(body)->ref.unit && body->unit->language != LANGUAGE_ASSEMBLY) {
+	if (body_routine(body)->ref.unit && body->unit->language != LANGUAGE_ASSEMBLY) {
 		add_aliases(resolver, body, body->folded);
 		add_wrappers(resolver, body, body->folded);
 		vec_sort_unique(body->folded, compare_strings);

@@ -7,5 +7,5 @@
 #include "resolver/browse/parts.h"
 #include "resolver/site/body.h"
 
-/* The other functions of the source whose calls run a host's code, in order. In its arena. */
-const string_vec *folded_into(struct resolver *resolver, struct body *body);
+/* The other functions of the source whose calls run a routine's code, in order. In its arena. */
+const string_vec *routine_folded_functions(struct resolver *resolver, struct body *body);

@@ -22,12 +22,13 @@ static struct listing *listing_for(const struct lister *lister, struct body *bod
 		wanted.function = copy_name(body, copy);
 		wanted.first_line = wanted.last_line = copy->line;
 	}
-	/* Instances come by function, so an earlier function's listings need no look. */
+	/* Copies come by function, so an earlier function's listings need no look. */
 	for (size_t i = lister->listings->count;
 	     i-- && lister->listings->items[i].function == wanted.function;) {
 		struct listing *listing = &lister->listings->items[i];
 
-		if (listing->first_line == wanted.first_line && equal(listing->path, wanted.path))
+		if (listing->first_line == wanted.first_line &&
+		    str_equal(listing->path, wanted.path))
 			return listing;
 	}
 	vec_push(lister->arena, lister->listings, wanted);
@@ -40,7 +41,8 @@ static bool may_mislead(struct resolver *resolver, struct body *body, struct cop
 	spot_vec spots = {0};
 
 	line_spots(body, copy, line, &spots);
-	return !has_flawless_spot(&spots) || (!copy->parent && folded_into(resolver, body)->count);
+	return !has_flawless_spot(&spots) ||
+	       (!copy->parent && routine_folded_functions(resolver, body)->count);
 }
 
 static struct listed_line *listed(struct listing *listing, uint32_t line, struct arena *arena)
@@ -84,12 +86,12 @@ bool resolver_listings(struct resolver *resolver, const struct request *request,
 {
 	struct lister lister = {resolver, request, listings, arena};
 	const struct indexed_file *file;
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 
 	if (request->function) {
-		if (!select_instances(resolver, request, &instances, arena, error))
+		if (!select_copies(resolver, request, &copy_ids, arena, error))
 			return false;
-		visit_instances(resolver, &instances, list_copy, &lister);
+		visit_copies(resolver, &copy_ids, list_copy, &lister);
 		return true;
 	}
 	if (!select_file(resolver, request->file, &file, error))
@@ -124,19 +126,19 @@ bool resolver_has_line(struct resolver *resolver, const struct request *request)
 				     .no_inlines = resolver->options.no_inlines};
 	AUTO_ARENA struct arena arena = {0};
 	const struct indexed_file *file;
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 	struct error error;
 
 	if (!request->function && select_file(resolver, request->file, &file, &error)) {
-		/* One host at a time, since the first will often do. */
+		/* One routine at a time, since the first will often do. */
 		for (size_t i = 0; i < file->count && !search.is_found; i++)
 			visit_file(resolver, &(struct indexed_file){file->path, &file->items[i], 1},
 				   request->line, request->line, search_copy, &search);
 	} else if (request->function &&
-		   select_instances(resolver, request, &instances, &arena, &error)) {
-		for (size_t i = 0; i < instances.count && !search.is_found; i++)
-			visit_instances(resolver, &(u32_vec){&instances.items[i], 1, 1},
-					search_copy, &search);
+		   select_copies(resolver, request, &copy_ids, &arena, &error)) {
+		for (size_t i = 0; i < copy_ids.count && !search.is_found; i++)
+			visit_copies(resolver, &(u32_vec){&copy_ids.items[i], 1, 1}, search_copy,
+				     &search);
 	}
 	return search.is_found;
 }

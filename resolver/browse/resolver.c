@@ -95,16 +95,17 @@ static bool check_index(const struct resolver *resolver, struct error *error)
 
 	if (!image_check(resolver->image, error) || !job_check(error))
 		return false;
-	if (resolver->debug->functions.instances.count >= MAX_SUBJECTS ||
+	if (resolver->debug->functions.copies.count >= MAX_SUBJECTS ||
 	    resolver->image->symbols.all.count >= MAX_SUBJECTS)
-		return fail(error, EFBIG, "%s: has more than %d symbols or copies of functions",
-			    path, MAX_SUBJECTS);
+		return error_fail(error, EFBIG,
+				  "%s: has more than %d symbols or copies of functions", path,
+				  MAX_SUBJECTS);
 	/* A module may be all data. */
-	if (!resolver->debug->functions.instances.count && !resolver->markers.count &&
+	if (!resolver->debug->functions.copies.count && !resolver->markers.count &&
 	    resolver->image->kind != IMAGE_MODULE)
-		return fail(error, ENOEXEC, "%s: has no symbols and no DWARF%s", path,
-			    resolver->image->shortfall ? resolver->image->shortfall
-						       : " for any function");
+		return error_fail(error, ENOEXEC, "%s: has no symbols and no DWARF%s", path,
+				  resolver->image->shortfall ? resolver->image->shortfall
+							     : " for any function");
 	return true;
 }
 
@@ -183,10 +184,10 @@ uint32_t resolver_function_called(const struct resolver *resolver, const char *n
 
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function)
 {
-	struct instance_list list = function_instances(&resolver->debug->functions, function);
+	struct copy_id_list list = function_copy_ids(&resolver->debug->functions, function);
 
 	for (size_t i = 0; i < list.count; i++) {
-		if (instance_at(&resolver->debug->functions, list.items[i])->parent == NO_INDEX)
+		if (indexed_copy_at(&resolver->debug->functions, list.items[i])->parent == NO_INDEX)
 			return true;
 	}
 	return false;

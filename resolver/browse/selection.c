@@ -13,15 +13,15 @@ enum {
 	FILES_TO_NAME = 4
 };
 
-const struct source_file *instance_file(struct resolver *resolver, uint32_t instance)
+const struct source_file *indexed_copy_file(struct resolver *resolver, uint32_t copy_id)
 {
-	struct debug_ref ref = instance_ref(&resolver->debug->functions, instance);
+	struct debug_ref ref = indexed_copy_ref(&resolver->debug->functions, copy_id);
 
 	if (ref.unit)
 		return ref.unit->reader->declared_in(ref);
-	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, instance);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, copy_id);
 
-	return copy_locate(&body, body_host(&body))->file;
+	return copy_locate(&body, body_routine(&body))->file;
 }
 
 static bool file_matches(const struct source_file *file, const char *suffix)
@@ -31,28 +31,28 @@ static bool file_matches(const struct source_file *file, const char *suffix)
 }
 
 static void add_function(struct resolver *resolver, const struct request *request,
-			 uint32_t function, u32_vec *instances, struct arena *arena)
+			 uint32_t function, u32_vec *copy_ids, struct arena *arena)
 {
-	struct instance_list list = function_instances(&resolver->debug->functions, function);
-	size_t first = instances->count;
+	struct copy_id_list list = function_copy_ids(&resolver->debug->functions, function);
+	size_t first = copy_ids->count;
 	bool has_exact = false;
 
 	for (size_t i = 0; i < list.count; i++) {
 		const struct source_file *file =
-			request->file ? instance_file(resolver, list.items[i]) : NULL;
-		bool is_exact = file && equal(file->path, request->file);
+			request->file ? indexed_copy_file(resolver, list.items[i]) : NULL;
+		bool is_exact = file && str_equal(file->path, request->file);
 
 		/* A whole path may be a suffix of another, and then it means itself. */
 		if (is_exact && !has_exact)
-			instances->count = first;
+			copy_ids->count = first;
 		has_exact |= is_exact;
 		if (!request->file || (has_exact ? is_exact : file_matches(file, request->file)))
-			vec_push(arena, instances, list.items[i]);
+			vec_push(arena, copy_ids, list.items[i]);
 	}
 }
 
 /* A clone's symbol selects that clone alone; an alias, the whole function. */
-static bool add_symbol(struct resolver *resolver, const struct request *request, u32_vec *instances,
+static bool add_symbol(struct resolver *resolver, const struct request *request, u32_vec *copy_ids,
 		       struct arena *arena)
 {
 	const struct symbols *symbols = &resolver->image->symbols;
@@ -61,25 +61,25 @@ static bool add_symbol(struct resolver *resolver, const struct request *request,
 	for (const struct symbol *symbol = symbol_named(symbols, request->function); symbol;
 	     symbol = symbol_next_namesake(symbols, symbol)) {
 		uint32_t function = function_of_symbol(&resolver->debug->functions, symbol);
-		uint32_t host = function == NO_INDEX
-					? NO_INDEX
-					: host_at(&resolver->debug->functions, symbol->address);
+		uint32_t routine = function == NO_INDEX ? NO_INDEX
+							: routine_at(&resolver->debug->functions,
+								     symbol->address);
 
-		if (host != NO_INDEX && strchr(symbol->name, '.')) {
+		if (routine != NO_INDEX && strchr(symbol->name, '.')) {
 			if (!request->file ||
-			    file_matches(instance_file(resolver, host), request->file))
-				vec_push(arena, instances, host);
+			    file_matches(indexed_copy_file(resolver, routine), request->file))
+				vec_push(arena, copy_ids, routine);
 		} else if (function != NO_INDEX) {
-			add_function(resolver, request, function, instances, arena);
+			add_function(resolver, request, function, copy_ids, arena);
 		}
 		is_known |= function != NO_INDEX;
 	}
-	vec_sort_unique(instances, compare_u32);
+	vec_sort_unique(copy_ids, compare_u32);
 	return is_known;
 }
 
-static bool add_matches(struct resolver *resolver, const struct request *request,
-			u32_vec *instances, struct arena *arena)
+static bool add_matches(struct resolver *resolver, const struct request *request, u32_vec *copy_ids,
+			struct arena *arena)
 {
 	const struct names *names = &resolver->debug->functions.names;
 	string_vec matches = {0};
@@ -90,7 +90,7 @@ static bool add_matches(struct resolver *resolver, const struct request *request
 	}
 	vec_sort(&matches, compare_strings);
 	vec_each(name, &matches)
-		add_function(resolver, request, names_find(names, *name), instances, arena);
+		add_function(resolver, request, names_find(names, *name), copy_ids, arena);
 	return matches.count;
 }
 
@@ -100,26 +100,26 @@ static bool no_such_function(const struct resolver *resolver, const struct reque
 	struct nearest nearest = {.typed = request->function};
 
 	if (request->function_is_glob)
-		return fail(error, ENOENT, "no function matches '%s'", request->function);
+		return error_fail(error, ENOENT, "no function matches '%s'", request->function);
 	vec_each(name, &resolver->debug->functions.names.strings)
 		nearest_consider(&nearest, *name);
-	return fail(error, ENOENT, "no function '%s' in this image%s", request->function,
-		    nearest_question(&nearest, arena));
+	return error_fail(error, ENOENT, "no function '%s' in this image%s", request->function,
+			  nearest_question(&nearest, arena));
 }
 
-bool select_instances(struct resolver *resolver, const struct request *request, u32_vec *instances,
-		      struct arena *arena, struct error *error)
+bool select_copies(struct resolver *resolver, const struct request *request, u32_vec *copy_ids,
+		   struct arena *arena, struct error *error)
 {
 	uint32_t function = resolver_function_named(resolver, request->function);
 
 	if (function != NO_INDEX)
-		add_function(resolver, request, function, instances, arena);
+		add_function(resolver, request, function, copy_ids, arena);
 	else if (!(request->function_is_glob ? add_matches : add_symbol)(resolver, request,
-									 instances, arena))
+									 copy_ids, arena))
 		return no_such_function(resolver, request, arena, error);
-	if (!instances->count)
-		return fail(error, ENOENT, "no function '%s' in a file named '%s'",
-			    request->function, request->file ? request->file : "");
+	if (!copy_ids->count)
+		return error_fail(error, ENOENT, "no function '%s' in a file named '%s'",
+				  request->function, request->file ? request->file : "");
 	return true;
 }
 
@@ -134,7 +134,7 @@ bool select_file(struct resolver *resolver, const char *suffix, const struct ind
 	AUTO_TEXT struct text named = {0};
 	size_t count = 0;
 
-	if (exact < files->all.count && equal(files->all.items[exact].path, suffix)) {
+	if (exact < files->all.count && str_equal(files->all.items[exact].path, suffix)) {
 		*file = &files->all.items[exact];
 		return true;
 	}
@@ -147,26 +147,26 @@ bool select_file(struct resolver *resolver, const char *suffix, const struct ind
 			text_printf(&named, "%s%s", count > 1 ? ", " : "", item->path);
 	}
 	if (count > 1)
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"%zu files are named '%s' (%s%s); give more of the path, with %s for '/'",
 			count, suffix, text_string(&named), count > FILES_TO_NAME ? ", ..." : "",
 			resolver->options.dialect->slash);
-	return count || fail(error, ENOENT, "no source file '%s' has code in this image%s", suffix,
-			     nearest_question(&nearest, &arena));
+	return count || error_fail(error, ENOENT, "no source file '%s' has code in this image%s",
+				   suffix, nearest_question(&nearest, &arena));
 }
 
-void visit_instances(struct resolver *resolver, const u32_vec *instances, copy_visitor *visit,
-		     void *context)
+void visit_copies(struct resolver *resolver, const u32_vec *copy_ids, copy_visitor *visit,
+		  void *context)
 {
-	for (size_t i = 0; i < instances->count && !job_has_failed();) {
-		AUTO_BODY struct body body =
-			body_open(resolver->debug, resolver->rules,
-				  instance_host(&resolver->debug->functions, instances->items[i]));
+	for (size_t i = 0; i < copy_ids->count && !job_has_failed();) {
+		AUTO_BODY struct body body = body_open(
+			resolver->debug, resolver->rules,
+			indexed_copy_routine(&resolver->debug->functions, copy_ids->items[i]));
 
-		for (; i < instances->count && instances->items[i] - body.host < body.copy_count;
+		for (; i < copy_ids->count && copy_ids->items[i] - body.routine < body.copy_count;
 		     i++)
-			visit(context, &body, body_copy(&body, instances->items[i]));
+			visit(context, &body, body_copy(&body, copy_ids->items[i]));
 	}
 }
 
@@ -176,7 +176,8 @@ void visit_file(struct resolver *resolver, const struct indexed_file *file, uint
 	vec_each(use, file) {
 		if (use->last_line < first_line || use->first_line > last_line || job_has_failed())
 			continue;
-		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, use->host);
+		AUTO_BODY struct body body =
+			body_open(resolver->debug, resolver->rules, use->routine);
 
 		for (uint32_t i = 0; i < body.copy_count; i++) {
 			struct copy *copy = body_located_copy(&body, i);

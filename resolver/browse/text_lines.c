@@ -37,7 +37,7 @@ static void blank_comments(char *at)
 	}
 }
 
-text_line_vec split_text_lines(const char *text, struct arena *arena)
+text_line_vec text_lines_split(const char *text, struct arena *arena)
 {
 	char *code = arena_strdup(arena, text);
 	text_line_vec lines = {0};

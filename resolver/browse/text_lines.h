@@ -11,4 +11,4 @@ struct text_line {
 typedef VEC(struct text_line) text_line_vec;
 
 /* The lines point into `text`. Comments are C's, which assembly, C++, Go and Rust share. */
-text_line_vec split_text_lines(const char *text, struct arena *arena);
+text_line_vec text_lines_split(const char *text, struct arena *arena);

@@ -30,16 +30,16 @@ static uint32_t owner_at(const address_map *map, uint64_t address)
 	return map->items[after - 1].owner;
 }
 
-static void *map_hosts(void *context)
+static void *map_routines(void *context)
 {
 	const struct functions *functions = context;
 	address_map map = {0};
 	AUTO_ARENA struct arena arena = {0};
 
-	for (uint32_t host = 0; host < functions->instances.count;
-	     host = host_end(functions, host)) {
-		const struct symbol *symbol = host_symbol(functions, host);
-		range_vec ranges = instance_ranges(functions, host, &arena);
+	for (uint32_t routine = 0; routine < functions->copies.count;
+	     routine = routine_end(functions, routine)) {
+		const struct symbol *symbol = routine_symbol(functions, routine);
+		range_vec ranges = indexed_copy_ranges(functions, routine, &arena);
 
 		vec_each(range, &ranges) {
 			/* The DWARF may leave out the patchable no-ops that a symbol starts with.
@@ -47,7 +47,7 @@ static void *map_hosts(void *context)
 			if (range->start - symbol->address < symbol->size &&
 			    !ranges_hold(&ranges, symbol->address))
 				range->start = symbol->address;
-			add_range(&map, *range, host);
+			add_range(&map, *range, routine);
 		}
 	}
 	vec_sort(&map, compare_owned);
@@ -74,18 +74,18 @@ static void *map_assembly(void *context)
 	return vec_seal(&map);
 }
 
-uint32_t host_at(struct functions *functions, uint64_t address)
+uint32_t routine_at(struct functions *functions, uint64_t address)
 {
-	return owner_at(lazy_get(&functions->host_ranges, map_hosts, functions), address);
+	return owner_at(lazy_get(&functions->routine_ranges, map_routines, functions), address);
 }
 
-const struct debug_unit *host_unit(struct functions *functions, uint32_t host)
+const struct debug_unit *routine_unit(struct functions *functions, uint32_t routine)
 {
-	uint32_t unit = instance_at(functions, host)->unit;
+	uint32_t unit = indexed_copy_at(functions, routine)->unit;
 
 	if (unit == NO_INDEX)
 		unit = owner_at(
 			lazy_get(&functions->assembly_ranges, map_assembly, functions->store),
-			host_symbol(functions, host)->address);
+			routine_symbol(functions, routine)->address);
 	return unit == NO_INDEX ? NULL : functions->store->reader->unit(functions->store, unit);
 }

@@ -15,7 +15,7 @@ struct build {
 	use_vec uses[MAX_WORKERS];
 };
 
-/* Widens the host's use of that file, which is among those from `first` on, or adds it. */
+/* Widens the routine's use of that file, which is among those from `first` on, or adds it. */
 static void note_line(use_vec *uses, size_t first, struct file_use use)
 {
 	if (!use.file || !use.first_line)
@@ -33,42 +33,43 @@ static void note_line(use_vec *uses, size_t first, struct file_use use)
 	vec_push(NULL, uses, use);
 }
 
-static void note_host(struct functions *functions, uint32_t host, use_vec *uses, row_vec *rows)
+static void note_routine(struct functions *functions, uint32_t routine, use_vec *uses,
+			 row_vec *rows)
 {
-	const struct debug_unit *unit = host_unit(functions, host);
+	const struct debug_unit *unit = routine_unit(functions, routine);
 	size_t first = uses->count;
 
 	if (!unit)
 		return;
 	AUTO_ARENA struct arena arena = {0};
-	range_vec ranges = instance_ranges(functions, host, &arena);
+	range_vec ranges = indexed_copy_ranges(functions, routine, &arena);
 
 	rows->count = 0;
 	vec_each(range, &ranges)
 		unit->reader->rows(unit, *range, rows, NULL);
 	vec_each(row, rows)
-		note_line(uses, first, (struct file_use){row->file, host, row->line, 0});
+		note_line(uses, first, (struct file_use){row->file, routine, row->line, 0});
 
 	/* A function's first line, and a line that only calls an inlined one, may have no row. */
-	for (uint32_t i = host, end = host_end(functions, host); i < end; i++) {
-		struct debug_ref ref = instance_ref(functions, i);
+	for (uint32_t i = routine, end = routine_end(functions, routine); i < end; i++) {
+		struct debug_ref ref = indexed_copy_ref(functions, i);
 		struct source_position own = debug_declared_at(ref);
 		struct source_position call = debug_called_at(ref);
 
-		note_line(uses, first, (struct file_use){own.file, host, own.line, 0});
-		note_line(uses, first, (struct file_use){call.file, host, call.line, 0});
+		note_line(uses, first, (struct file_use){own.file, routine, own.line, 0});
+		note_line(uses, first, (struct file_use){call.file, routine, call.line, 0});
 	}
 }
 
 static void index_share(void *context, size_t share, size_t worker)
 {
 	struct build *build = context;
-	size_t end = MIN((share + 1) * INSTANCES_PER_SHARE, build->functions->instances.count);
+	size_t end = MIN((share + 1) * INSTANCES_PER_SHARE, build->functions->copies.count);
 	row_vec rows = {0};
 
 	for (uint32_t i = (uint32_t)(share * INSTANCES_PER_SHARE); i < end; i++) {
-		if (instance_at(build->functions, i)->parent == NO_INDEX)
-			note_host(build->functions, i, &build->uses[worker], &rows);
+		if (indexed_copy_at(build->functions, i)->parent == NO_INDEX)
+			note_routine(build->functions, i, &build->uses[worker], &rows);
 	}
 	free(rows.items);
 }
@@ -79,7 +80,7 @@ static int compare_uses(const void *left, const void *right)
 	const struct file_use *b = right;
 	int order = a->file == b->file ? 0 : strcmp(a->file->path, b->file->path);
 
-	return order ? order : COMPARE(a->host, b->host);
+	return order ? order : COMPARE(a->routine, b->routine);
 }
 
 struct files *files_build(struct functions *functions)
@@ -87,7 +88,7 @@ struct files *files_build(struct functions *functions)
 	struct files *files = xcalloc(1, sizeof(*files));
 	struct build build = {.functions = functions};
 
-	run_parallel(functions->instances.count / INSTANCES_PER_SHARE + 1, index_share, &build);
+	pool_run(functions->copies.count / INSTANCES_PER_SHARE + 1, index_share, &build);
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		vec_each(use, &build.uses[i])
 			vec_push(NULL, &files->uses, *use);
@@ -95,7 +96,7 @@ struct files *files_build(struct functions *functions)
 	}
 	vec_sort(&files->uses, compare_uses);
 	vec_each(use, &files->uses) {
-		if (!files->all.count || !equal(vec_last(&files->all)->path, use->file->path))
+		if (!files->all.count || !str_equal(vec_last(&files->all)->path, use->file->path))
 			vec_push(NULL, &files->all, {use->file->path, use, 0});
 		vec_last(&files->all)->count++;
 	}

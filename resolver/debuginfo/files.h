@@ -1,12 +1,12 @@
-/* The source files that have code, and for each the hosts that hold some of it. */
+/* The source files that have code, and for each the routines that hold some of it. */
 #pragma once
 
 #include "resolver/debuginfo/functions.h"
 
-/* A host has code from these lines of a file, though not from all between. */
+/* A routine has code from these lines of a file, though not from all between. */
 struct file_use {
 	const struct source_file *file;
-	uint32_t host;
+	uint32_t routine;
 	uint32_t first_line;
 	uint32_t last_line;
 };

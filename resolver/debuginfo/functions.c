@@ -28,7 +28,8 @@ static size_t source_name_length(const char *name)
 
 static bool is_symbol_of(const struct symbol *symbol, const char *name)
 {
-	return starts_with(symbol->name, name) && source_name_length(symbol->name) == strlen(name);
+	return str_starts_with(symbol->name, name) &&
+	       source_name_length(symbol->name) == strlen(name);
 }
 
 /*
@@ -53,8 +54,8 @@ static const struct symbol *entry_symbol(const struct symbols *symbols, uint64_t
 	return best;
 }
 
-static void bind_host(const struct symbols *symbols, const struct debug_unit *unit,
-		      struct found *found)
+static void bind_routine(const struct symbols *symbols, const struct debug_unit *unit,
+			 struct found *found)
 {
 	const struct symbol *symbol = entry_symbol(symbols, found->entry, found->name);
 
@@ -98,32 +99,33 @@ static void bind_share(void *context, size_t share, size_t worker)
 	}
 	vec_each(found, &build->finds[share - 1]) {
 		if (found->parent == NO_INDEX)
-			bind_host(&functions->image->symbols, unit_of(functions, share - 1), found);
+			bind_routine(&functions->image->symbols, unit_of(functions, share - 1),
+				     found);
 	}
 }
 
 static void add_finds(struct functions *functions, uint32_t unit, const found_vec *finds)
 {
-	uint32_t shift = 0; /* from an index among the finds to one among the instances */
+	uint32_t shift = 0; /* from an index among the finds to one among the copies */
 	bool is_alive = false;
 
 	for (uint32_t i = 0; i < finds->count; i++) {
 		const struct found *found = &finds->items[i];
-		bool is_host = found->parent == NO_INDEX;
+		bool is_routine = found->parent == NO_INDEX;
 
-		if (is_host) {
+		if (is_routine) {
 			is_alive = found->symbol != NO_INDEX;
-			shift = (uint32_t)functions->instances.count - i;
+			shift = (uint32_t)functions->copies.count - i;
 		}
 		if (!is_alive)
 			continue;
 		uint32_t function = names_add_hashed(&functions->names, found->name, found->hash);
 
-		if (is_host)
+		if (is_routine)
 			functions->function_of_symbol[found->symbol] = function;
-		vec_push(NULL, &functions->instances,
-			 {unit, found->offset, is_host ? NO_INDEX : found->parent + shift, function,
-			  found->symbol});
+		vec_push(NULL, &functions->copies,
+			 {unit, found->offset, is_routine ? NO_INDEX : found->parent + shift,
+			  function, found->symbol});
 	}
 }
 
@@ -157,7 +159,7 @@ static uint32_t function_of_aliases(struct functions *functions, size_t first, s
 	}
 	uint32_t function = names_add(&functions->names, source_name(functions, chosen));
 
-	vec_push(NULL, &functions->instances,
+	vec_push(NULL, &functions->copies,
 		 {NO_INDEX, 0, NO_INDEX, function, symbol_index(symbols, chosen)});
 	return function;
 }
@@ -188,19 +190,19 @@ static void add_symbols(struct functions *functions)
 	}
 }
 
-static void group_instances(struct functions *functions)
+static void group_copy_ids(struct functions *functions)
 {
 	size_t count = functions->names.strings.count;
 	uint32_t *starts = xcalloc(count + 2, sizeof(*starts));
 
 	/* Counted two ahead, so that filling the groups leaves each start in its place. */
-	vec_each(instance, &functions->instances)
-		starts[instance->function + 2]++;
+	vec_each(copy_id, &functions->copies)
+		starts[copy_id->function + 2]++;
 	for (size_t i = 2; i < count + 2; i++)
 		starts[i] += starts[i - 1];
-	functions->by_function = xcalloc(functions->instances.count, sizeof(uint32_t));
-	for (uint32_t i = 0; i < functions->instances.count; i++)
-		functions->by_function[starts[instance_at(functions, i)->function + 1]++] = i;
+	functions->by_function = xcalloc(functions->copies.count, sizeof(uint32_t));
+	for (uint32_t i = 0; i < functions->copies.count; i++)
+		functions->by_function[starts[indexed_copy_at(functions, i)->function + 1]++] = i;
 	functions->group_starts = starts;
 }
 
@@ -213,8 +215,8 @@ void functions_build(struct functions *functions, const struct image *image,
 	const struct symbols *symbols = &image->symbols;
 
 	*functions = (struct functions){.image = image, .store = store};
-	run_parallel(unit_count + 1, scan_share, &build);
-	run_parallel(unit_count + 1, bind_share, &build);
+	pool_run(unit_count + 1, scan_share, &build);
+	pool_run(unit_count + 1, bind_share, &build);
 	functions->damaged_units = build.damaged_units;
 
 	functions->function_of_symbol = xcalloc(symbols->all.count, sizeof(uint32_t));
@@ -225,52 +227,53 @@ void functions_build(struct functions *functions, const struct image *image,
 		free(finds[unit].items);
 	}
 	add_symbols(functions);
-	group_instances(functions);
+	group_copy_ids(functions);
 }
 
-struct instance_list function_instances(const struct functions *functions, uint32_t function)
+struct copy_id_list function_copy_ids(const struct functions *functions, uint32_t function)
 {
 	const uint32_t *start = &functions->group_starts[function];
 
-	return (struct instance_list){functions->by_function + start[0], start[1] - start[0]};
+	return (struct copy_id_list){functions->by_function + start[0], start[1] - start[0]};
 }
 
-uint32_t instance_host(const struct functions *functions, uint32_t instance)
+uint32_t indexed_copy_routine(const struct functions *functions, uint32_t copy_id)
 {
-	while (instance_at(functions, instance)->parent != NO_INDEX)
-		instance = instance_at(functions, instance)->parent;
-	return instance;
+	while (indexed_copy_at(functions, copy_id)->parent != NO_INDEX)
+		copy_id = indexed_copy_at(functions, copy_id)->parent;
+	return copy_id;
 }
 
-uint32_t host_end(const struct functions *functions, uint32_t host)
+uint32_t routine_end(const struct functions *functions, uint32_t routine)
 {
-	uint32_t end = host + 1;
+	uint32_t end = routine + 1;
 
-	while (end < functions->instances.count && instance_at(functions, end)->parent != NO_INDEX)
+	while (end < functions->copies.count && indexed_copy_at(functions, end)->parent != NO_INDEX)
 		end++;
 	return end;
 }
 
-const struct symbol *host_symbol(const struct functions *functions, uint32_t host)
+const struct symbol *routine_symbol(const struct functions *functions, uint32_t routine)
 {
-	return &functions->image->symbols.all.items[instance_at(functions, host)->symbol];
+	return &functions->image->symbols.all.items[indexed_copy_at(functions, routine)->symbol];
 }
 
-struct debug_ref instance_ref(const struct functions *functions, uint32_t instance)
+struct debug_ref indexed_copy_ref(const struct functions *functions, uint32_t copy_id)
 {
-	const struct instance *held = instance_at(functions, instance);
+	const struct indexed_copy *held = indexed_copy_at(functions, copy_id);
 
 	if (held->unit == NO_INDEX)
 		return (struct debug_ref){0};
 	return (struct debug_ref){unit_of(functions, held->unit), held->offset, 0};
 }
 
-range_vec instance_ranges(const struct functions *functions, uint32_t instance, struct arena *arena)
+range_vec indexed_copy_ranges(const struct functions *functions, uint32_t copy_id,
+			      struct arena *arena)
 {
-	if (instance_at(functions, instance)->unit != NO_INDEX)
-		return debug_ranges(instance_ref(functions, instance), arena);
+	if (indexed_copy_at(functions, copy_id)->unit != NO_INDEX)
+		return debug_ranges(indexed_copy_ref(functions, copy_id), arena);
 
-	const struct symbol *symbol = host_symbol(functions, instance);
+	const struct symbol *symbol = routine_symbol(functions, copy_id);
 	uint64_t end = symbol->size ? symbol->address + symbol->size
 				    : symbol_extent_end(&functions->image->symbols, symbol);
 	range_vec ranges = {0};
@@ -281,10 +284,10 @@ range_vec instance_ranges(const struct functions *functions, uint32_t instance, 
 
 void functions_release(struct functions *functions)
 {
-	free(lazy_peek(&functions->host_ranges));
+	free(lazy_peek(&functions->routine_ranges));
 	free(lazy_peek(&functions->assembly_ranges));
 	names_release(&functions->names);
-	free(functions->instances.items);
+	free(functions->copies.items);
 	free(functions->by_function);
 	free(functions->group_starts);
 	free(functions->function_of_symbol);

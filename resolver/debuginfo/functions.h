@@ -8,32 +8,32 @@
 #include "resolver/debuginfo/reader.h"
 
 /*
- * One copy of a function. A host is one that is out of line. Instances are in their units' order,
- * so those inlined into a host follow it.
+ * One copy of a function. A routine is one that is out of line. Copies are in their units' order,
+ * so those inlined into a routine follow it.
  */
-struct instance {
+struct indexed_copy {
 	uint32_t unit;	   /* NO_INDEX if only a symbol tells of it */
 	uint32_t offset;   /* of its record there */
-	uint32_t parent;   /* the instance that it was inlined into; NO_INDEX for a host */
+	uint32_t parent;   /* the copy that it was inlined into; NO_INDEX for a routine */
 	uint32_t function; /* number in `names` */
-	uint32_t symbol;   /* of a host */
+	uint32_t symbol;   /* of a routine */
 };
 
 struct functions {
 	const struct image *image;
 	struct debug_store *store;
 	struct names names;
-	VEC(struct instance) instances;
-	uint32_t *by_function;	      /* instances, grouped */
+	VEC(struct indexed_copy) copies;
+	uint32_t *by_function;	      /* copies, grouped */
 	uint32_t *group_starts;	      /* in that, for each function and one more */
 	uint32_t *function_of_symbol; /* for each symbol; NO_INDEX if it is no routine */
 	size_t damaged_units;
-	struct lazy host_ranges,
+	struct lazy routine_ranges,
 		assembly_ranges; /* for addresses.h; each is one block of the heap */
 	struct arena arena;
 };
 
-struct instance_list {
+struct copy_id_list {
 	const uint32_t *items;
 	size_t count;
 };
@@ -49,15 +49,15 @@ void functions_build(struct functions *functions, const struct image *image,
 		     struct debug_store *store, struct side_jobs side_jobs);
 void functions_release(struct functions *functions);
 
-struct instance_list function_instances(const struct functions *functions, uint32_t function);
-uint32_t instance_host(const struct functions *functions, uint32_t instance);
-/* One past the last instance that is inlined into a host. */
-uint32_t host_end(const struct functions *functions, uint32_t host);
-const struct symbol *host_symbol(const struct functions *functions, uint32_t host);
+struct copy_id_list function_copy_ids(const struct functions *functions, uint32_t function);
+uint32_t indexed_copy_routine(const struct functions *functions, uint32_t copy_id);
+/* One past the last copy that is inlined into a routine. */
+uint32_t routine_end(const struct functions *functions, uint32_t routine);
+const struct symbol *routine_symbol(const struct functions *functions, uint32_t routine);
 /* Without a unit, if only a symbol tells of it. */
-struct debug_ref instance_ref(const struct functions *functions, uint32_t instance);
-range_vec instance_ranges(const struct functions *functions, uint32_t instance,
-			  struct arena *arena);
+struct debug_ref indexed_copy_ref(const struct functions *functions, uint32_t copy_id);
+range_vec indexed_copy_ranges(const struct functions *functions, uint32_t copy_id,
+			      struct arena *arena);
 /* The function that a clone's or an alias's symbol stands for, or NO_INDEX. */
 static inline uint32_t function_of_symbol(const struct functions *functions,
 					  const struct symbol *symbol)
@@ -65,12 +65,13 @@ static inline uint32_t function_of_symbol(const struct functions *functions,
 	return functions->function_of_symbol[symbol - functions->image->symbols.all.items];
 }
 
-static inline const struct instance *instance_at(const struct functions *functions, uint32_t index)
+static inline const struct indexed_copy *indexed_copy_at(const struct functions *functions,
+							 uint32_t index)
 {
-	return &functions->instances.items[index];
+	return &functions->copies.items[index];
 }
 
-static inline const char *instance_name(const struct functions *functions, uint32_t index)
+static inline const char *indexed_copy_name(const struct functions *functions, uint32_t index)
 {
-	return functions->names.strings.items[instance_at(functions, index)->function];
+	return functions->names.strings.items[indexed_copy_at(functions, index)->function];
 }

@@ -83,7 +83,7 @@ struct globals *globals_build(struct debug_store *store)
 	struct globals *globals = xcalloc(1, sizeof(*globals));
 	struct build build = {.store = store};
 
-	run_parallel(store->unit_count, index_share, &build);
+	pool_run(store->unit_count, index_share, &build);
 	for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
 		for (size_t kind = 0; kind < GLOBAL_KINDS; kind++) {
 			const struct table *part = &build.partial[worker].tables[kind];
@@ -108,7 +108,7 @@ static bool seek_global(void *context, const struct global *global)
 {
 	struct global *wanted = context;
 
-	if (global->kind == wanted->kind && equal(global->name, wanted->name))
+	if (global->kind == wanted->kind && str_equal(global->name, wanted->name))
 		wanted->ref = global->ref;
 	return !wanted->ref.unit;
 }

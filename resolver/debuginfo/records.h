@@ -82,7 +82,7 @@ struct source_position {
 /* A copy of a function, as the scan of a unit finds it. */
 struct found {
 	const char *name;
-	uint64_t entry; /* of a host */
+	uint64_t entry; /* of a routine */
 	uint32_t hash;	/* name_hash() */
 	uint32_t offset;
 	uint32_t parent; /* index among the unit's finds, or NO_INDEX */

@@ -24,16 +24,16 @@ struct source_files *source_files_create(struct source_roots roots)
 
 static const char *below_root(const struct source_roots *roots, const char *path)
 {
-	if (roots->unmapped && starts_with(path, roots->unmapped))
+	if (roots->unmapped && str_starts_with(path, roots->unmapped))
 		path += strlen(roots->unmapped);
-	size_t skip = starts_with(path, roots->source) ? strlen(roots->source) : 0;
+	size_t skip = str_starts_with(path, roots->source) ? strlen(roots->source) : 0;
 
-	if (roots->build && starts_with(path, roots->build))
+	if (roots->build && str_starts_with(path, roots->build))
 		skip = MAX(skip, strlen(roots->build));
 	path += skip;
-	while (*path == '/' || starts_with(path, "../"))
+	while (*path == '/' || str_starts_with(path, "../"))
 		path += *path == '/' ? 1 : 3;
-	return *path && !equal(path, "..") ? path : "unnamed";
+	return *path && !str_equal(path, "..") ? path : "unnamed";
 }
 
 const struct source_file *source_files_intern(struct source_files *files, const char *compiled_path)

@@ -30,7 +30,7 @@ static const char *pointer_declarator(struct speller *speller, const char *quali
 {
 	char *spelled = arena_printf(speller->arena, "*%s%s", qualifiers, declarator);
 
-	if (ends_with(spelled, " "))
+	if (str_ends_with(spelled, " "))
 		spelled[strlen(spelled) - 1] = '\0';
 	return spelled;
 }
@@ -93,7 +93,7 @@ static const char *usual_name(const char *name)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (equal(name, names[i][0]))
+		if (str_equal(name, names[i][0]))
 			return names[i][1];
 	}
 	return name;

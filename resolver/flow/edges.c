@@ -197,7 +197,7 @@ static void end_at_unlisted_traps(struct linker *linker)
 	}
 }
 
-edge_vec find_edges(struct flow_graph *flow, const struct flow_source *source, struct arena *arena)
+edge_vec edges_find(struct flow_graph *flow, const struct flow_source *source, struct arena *arena)
 {
 	struct linker linker = {.flow = flow, .source = source, .arena = arena};
 	hidden_edge_vec hidden = {0};

@@ -13,4 +13,4 @@ typedef VEC(struct edge) edge_vec;
  * Sets what the nodes say of their own ways on, and returns the edges other than those to the
  * next node. An edge may come twice.
  */
-edge_vec find_edges(struct flow_graph *flow, const struct flow_source *source, struct arena *arena);
+edge_vec edges_find(struct flow_graph *flow, const struct flow_source *source, struct arena *arena);

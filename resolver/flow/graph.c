@@ -169,7 +169,7 @@ struct flow_graph *flow_build(const struct flow_source *source, struct arena *ar
 		decode_range(flow, &source->starts, *range, arena);
 		done = range->end;
 	}
-	edge_vec edges = find_edges(flow, source, arena);
+	edge_vec edges = edges_find(flow, source, arena);
 
 	flow->entry = flow_find(flow, source->entry);
 	set_successors(flow, &edges, arena);

@@ -9,8 +9,8 @@
 
 static bool truncated(const struct elf_file *file, struct error *error)
 {
-	return fail(error, ENOEXEC, "%s: is truncated or damaged; copy or build it again",
-		    file->mapping->path);
+	return error_fail(error, ENOEXEC, "%s: is truncated or damaged; copy or build it again",
+			  file->mapping->path);
 }
 
 static bool read_header(struct elf_file *file, struct error *error)
@@ -19,11 +19,13 @@ static bool read_header(struct elf_file *file, struct error *error)
 	GElf_Ehdr header;
 
 	if (!mapping->size)
-		return fail(error, ENOEXEC, "%s: is empty; give the vmlinux of a finished build",
-			    mapping->path);
+		return error_fail(error, ENOEXEC,
+				  "%s: is empty; give the vmlinux of a finished build",
+				  mapping->path);
 	if (mapping->size < SELFMAG || memcmp(mapping->data, ELFMAG, SELFMAG) != 0)
-		return fail(error, ENOEXEC, "%s: is not an ELF file; give the kernel's vmlinux",
-			    mapping->path);
+		return error_fail(error, ENOEXEC,
+				  "%s: is not an ELF file; give the kernel's vmlinux",
+				  mapping->path);
 	file->elf = elf_memory((char *)mapping->data, mapping->size);
 	if (!file->elf || !gelf_getehdr(file->elf, &header) ||
 	    elf_getshdrnum(file->elf, &file->section_count))
@@ -135,7 +137,7 @@ void elf_file_close(struct elf_file *file)
 const struct section *elf_section(const struct elf_file *file, const char *name)
 {
 	for (size_t i = 0; i < file->section_count; i++) {
-		if (equal(file->sections[i].name, name))
+		if (str_equal(file->sections[i].name, name))
 			return &file->sections[i];
 	}
 	return NULL;

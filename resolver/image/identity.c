@@ -52,7 +52,8 @@ bool has_same_code(const struct elf_file *one, const struct elf_file *other)
 			return false;
 		const struct section *b = &other->sections[next++];
 
-		if (!equal(a->name, b->name) || a->address != b->address || a->size != b->size ||
+		if (!str_equal(a->name, b->name) || a->address != b->address ||
+		    a->size != b->size ||
 		    (a->data && b->data && memcmp(a->data, b->data, (size_t)a->size) != 0))
 			return false;
 	}
@@ -65,7 +66,7 @@ static const char *module_info(const struct elf_file *file, const char *key)
 	struct cursor entries = cursor_at(elf_section_bytes(file, ".modinfo"), 0, false);
 
 	for (const char *entry; (entry = cursor_string(&entries));) {
-		if (starts_with(entry, key))
+		if (str_starts_with(entry, key))
 			return entry + strlen(key);
 	}
 	return NULL;
@@ -134,7 +135,7 @@ const char *module_name_of_file(const char *file_name, struct arena *arena)
 	static const char *const endings[] = {".ko", ".ko.xz", ".ko.zst", ".ko.gz", ".ko.debug"};
 
 	for (size_t i = 0; *file_name != '.' && i < COUNT_OF(endings); i++) {
-		if (!ends_with(file_name, endings[i]))
+		if (!str_ends_with(file_name, endings[i]))
 			continue;
 		char *name =
 			arena_strndup(arena, file_name, strlen(file_name) - strlen(endings[i]));

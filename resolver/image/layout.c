@@ -27,7 +27,7 @@ static const struct section *find_twin(const struct elf_file *file, const struct
 	for (size_t i = 0; i < file->section_count; i++) {
 		size_t index = (*from + i) % file->section_count;
 
-		if (equal(file->sections[index].name, section->name) &&
+		if (str_equal(file->sections[index].name, section->name) &&
 		    file->sections[index].size == section->size) {
 			*from = index + 1;
 			return &file->sections[index];
@@ -52,9 +52,9 @@ static bool lay_out(struct elf_file *file, const struct elf_file *model, uint64_
 		if (twin)
 			section->address = twin->address;
 		else if (!place_section(section, next))
-			return fail(error, EFBIG,
-				    "%s: is damaged: it would take over %d MiB to load",
-				    file->mapping->path, MAX_MODULE_SIZE >> 20);
+			return error_fail(error, EFBIG,
+					  "%s: is damaged: it would take over %d MiB to load",
+					  file->mapping->path, MAX_MODULE_SIZE >> 20);
 	}
 	return true;
 }

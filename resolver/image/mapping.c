@@ -79,12 +79,12 @@ static bool map_file(struct mapping *mapping, const char *path, struct error *er
 	/* O_NONBLOCK: opening a FIFO must not wait for a writer. */
 	state->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (state->fd < 0 || fstat(state->fd, &status))
-		return fail(error, errno, "%s: %s", path, strerror(errno));
+		return error_fail(error, errno, "%s: %s", path, strerror(errno));
 	if (!S_ISREG(status.st_mode))
-		return fail(error, EINVAL, "%s: is %s, not a regular file", path,
-			    S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
+		return error_fail(error, EINVAL, "%s: is %s, not a regular file", path,
+				  S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
 	if ((uint64_t)status.st_size > SIZE_MAX / 2)
-		return fail(error, EFBIG, "%s: is too large for this host to map", path);
+		return error_fail(error, EFBIG, "%s: is too large for this host to map", path);
 
 	mapping->size = (size_t)status.st_size;
 	mapping->modified = status.st_mtim.tv_sec;
@@ -97,7 +97,7 @@ static bool map_file(struct mapping *mapping, const char *path, struct error *er
 	if (room == MAP_FAILED ||
 	    (mapping->size && mmap(room, mapping->size, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, state->fd, 0) != room))
-		return fail(error, errno, "%s: cannot be mapped: %s", path, strerror(errno));
+		return error_fail(error, errno, "%s: cannot be mapped: %s", path, strerror(errno));
 	return true;
 }
 
@@ -170,8 +170,8 @@ bool mapping_check(const struct mapping *mapping, struct error *error)
 	    now.st_mtim.tv_nsec != state->modified.tv_nsec)
 		state->changed = true;
 	if (state->changed)
-		return fail(error, EIO, "%s: has changed since it was opened; mount it again",
-			    mapping->path);
+		return error_fail(error, EIO, "%s: has changed since it was opened; mount it again",
+				  mapping->path);
 	return true;
 }
 

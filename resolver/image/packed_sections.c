@@ -61,7 +61,7 @@ static void replace_contents(struct elf_file *file, const struct share *share)
 	section->owns_data = true;
 	section->size = share->size;
 	section->flags &= ~(uint64_t)SHF_COMPRESSED;
-	if (starts_with(section->name, old_prefix))
+	if (str_starts_with(section->name, old_prefix))
 		section->name =
 			arena_printf(&file->arena, ".debug_%s", section->name + strlen(old_prefix));
 }
@@ -76,20 +76,22 @@ bool unpack_sections(struct elf_file *file, struct error *error)
 		struct section *section = &file->sections[i];
 
 		if (section->data && !is_unused(section->name) &&
-		    ((section->flags & SHF_COMPRESSED) || starts_with(section->name, old_prefix)))
+		    ((section->flags & SHF_COMPRESSED) ||
+		     str_starts_with(section->name, old_prefix)))
 			vec_push(&arena, &shares, read_header(file, section));
 	}
 	if (!shares.count)
 		return true;
 	vec_sort(&shares, compare_largest_first);
-	run_parallel(shares.count, run_share, shares.items);
+	pool_run(shares.count, run_share, shares.items);
 	vec_each(share, &shares) {
 		if (share->plain)
 			replace_contents(file, share);
 		else
 			damaged = share->section;
 	}
-	return !damaged || fail(error, ENOEXEC,
-				"%s: its compressed section %s is damaged; copy or build it again",
-				file->mapping->path, damaged->name);
+	return !damaged ||
+	       error_fail(error, ENOEXEC,
+			  "%s: its compressed section %s is damaged; copy or build it again",
+			  file->mapping->path, damaged->name);
 }

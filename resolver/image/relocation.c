@@ -178,14 +178,16 @@ static bool check_share(const struct share *share, struct error *error)
 	const char *path = share->file->mapping->path;
 
 	if (share->is_damaged)
-		return fail(error, ENOEXEC, "%s: its section %s is damaged; copy or build it again",
-			    path, share->entries->name);
+		return error_fail(error, ENOEXEC,
+				  "%s: its section %s is damaged; copy or build it again", path,
+				  share->entries->name);
 	/* Code can be decoded without the addresses that it loads. DWARF would be misread. */
-	if (share->unknown_type && starts_with(share->target->name, ".debug_"))
-		return fail(error, ENOEXEC,
-			    "%s: probefs cannot apply %s relocations of type %u, which %s has; "
-			    "`strip -g` leaves a module that has entry and return points",
-			    path, share->arch->name, share->unknown_type, share->target->name);
+	if (share->unknown_type && str_starts_with(share->target->name, ".debug_"))
+		return error_fail(
+			error, ENOEXEC,
+			"%s: probefs cannot apply %s relocations of type %u, which %s has; "
+			"`strip -g` leaves a module that has entry and return points",
+			path, share->arch->name, share->unknown_type, share->target->name);
 	return true;
 }
 
@@ -193,7 +195,8 @@ static bool is_read(const struct section *section, bool is_code_file)
 {
 	if (!section->data || (section->flags & SHF_COMPRESSED))
 		return false;
-	return section->flags & SHF_ALLOC ? is_code_file : starts_with(section->name, ".debug_");
+	return section->flags & SHF_ALLOC ? is_code_file
+					  : str_starts_with(section->name, ".debug_");
 }
 
 static bool relocate(struct image *image, struct elf_file *file, struct error *error)
@@ -216,7 +219,7 @@ static bool relocate(struct image *image, struct elf_file *file, struct error *e
 				  .target = &file->sections[entries->info],
 				  .symbol_values = &values});
 	}
-	run_parallel(shares.count, run_share, shares.items);
+	pool_run(shares.count, run_share, shares.items);
 	vec_each(share, &shares) {
 		is_sound = is_sound && check_share(share, error);
 		vec_each(reference, &share->references)

@@ -23,24 +23,25 @@ static bool is_left_out_of_kallsyms(const char *name)
 		"__AArch64ADRPThunk_",
 	};
 
-	if (!*name || *name == '$' || starts_with(name, ".L") || starts_with(name, "L0\001"))
+	if (!*name || *name == '$' || str_starts_with(name, ".L") ||
+	    str_starts_with(name, "L0\001"))
 		return true;
 	if (is_digit(*name))
 		return strstr(name, ".long_branch.") || strstr(name, ".plt_");
-	if (!starts_with(name, "__"))
+	if (!str_starts_with(name, "__"))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-		if (starts_with(name, prefixes[i]))
+		if (str_starts_with(name, prefixes[i]))
 			return true;
 	}
-	return ends_with(name, "_veneer") || ends_with(name, "_from_arm") ||
-	       ends_with(name, "_from_thumb");
+	return str_ends_with(name, "_veneer") || str_ends_with(name, "_from_arm") ||
+	       str_ends_with(name, "_from_thumb");
 }
 
 bool symbol_is_routine(const struct symbol *symbol)
 {
-	if (!symbol->is_code || starts_with(symbol->name, "__pfx_") ||
-	    starts_with(symbol->name, "__cfi_"))
+	if (!symbol->is_code || str_starts_with(symbol->name, "__pfx_") ||
+	    str_starts_with(symbol->name, "__cfi_"))
 		return false;
 	return symbol->type == STT_FUNC || (symbol->type == STT_NOTYPE && symbol->size);
 }
@@ -50,7 +51,8 @@ bool symbol_has_suffix(const struct symbol *symbol, const char *suffix)
 	size_t length = strlen(suffix);
 
 	for (const char *dot = symbol->name; (dot = strchr(dot, '.')); dot++) {
-		if (starts_with(dot + 1, suffix) && (!dot[length + 1] || dot[length + 1] == '.'))
+		if (str_starts_with(dot + 1, suffix) &&
+		    (!dot[length + 1] || dot[length + 1] == '.'))
 			return true;
 	}
 	return false;
@@ -153,7 +155,7 @@ void symbols_load(struct symbols *symbols, const struct elf_file *file,
 		};
 
 		if (symbol.type == STT_FUNC && arch->has_descriptor_symbols &&
-		    equal(section->name, ".opd"))
+		    str_equal(section->name, ".opd"))
 			follow_descriptor(&symbol, file, contents);
 		symbol.is_code = file->sections[symbol.section].flags & SHF_EXECINSTR;
 		if (symbol.type == STT_FUNC && arch->has_mode_bit) {

@@ -81,14 +81,15 @@ static bool find_stream(const struct mapping *mapping, struct bytes *stream, str
 		if (setup_field(file, SETUP_VERSION_AT, 2) >= PAYLOAD_STATED_SINCE)
 			*stream = bzimage_payload(file);
 		return stream->size ||
-		       fail(error, ENOEXEC, "%s: is a truncated or very old bzImage; " GIVE_VMLINUX,
-			    mapping->path);
+		       error_fail(error, ENOEXEC,
+				  "%s: is a truncated or very old bzImage; " GIVE_VMLINUX,
+				  mapping->path);
 	}
 	for (size_t i = 0; i < COUNT_OF(other_files); i++) {
 		if (has_magic(file, other_files[i].offset, other_files[i].magic,
 			      other_files[i].size))
-			return fail(error, ENOEXEC, "%s: is %s", mapping->path,
-				    other_files[i].description);
+			return error_fail(error, ENOEXEC, "%s: is %s", mapping->path,
+					  other_files[i].description);
 	}
 	return true;
 }

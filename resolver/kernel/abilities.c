@@ -100,7 +100,7 @@ static bool has_type(const struct image *image, const struct table *types, const
 	for (size_t at = 0; at < types->bytes.size; at += image->word_size) {
 		const char *string = table_string(image, types, at);
 
-		if (string && equal(string, name))
+		if (string && str_equal(string, name))
 			return true;
 	}
 	return false;

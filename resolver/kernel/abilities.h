@@ -1,4 +1,5 @@
-/* What the target's kernel takes in a definition, read from its image and never from the host. */
+/* What the target's kernel takes in a definition, read from its image and never from this machine.
+ */
 #pragma once
 
 #include "resolver/image/image.h"

@@ -14,8 +14,8 @@ static bool fetch_from(const struct rules *rules, const struct symbol *base, uin
 	uint64_t distance = is_below ? base->address - address : address - base->address;
 
 	if (distance > INT32_MAX || (is_below && rules->abilities.version < NEGATIVE_OFFSETS_SINCE))
-		return fail(error, ENOENT,
-			    "it is out of reach of the symbols that this kernel knows");
+		return error_fail(error, ENOENT,
+				  "it is out of reach of the symbols that this kernel knows");
 	*fetch = (struct fetch){.base = FETCH_AT_SYMBOL,
 				.name = base->name,
 				.number = is_below ? -(int64_t)distance : (int64_t)distance};
@@ -34,7 +34,8 @@ static bool fetch_in_kernel(const struct rules *rules, uint64_t address, struct 
 			base = code_symbol(&image->symbols, i);
 	}
 	if (!base)
-		return fail(error, ENOENT, "the image has no symbol to count its address from");
+		return error_fail(error, ENOENT,
+				  "the image has no symbol to count its address from");
 	return fetch_from(rules, base, address, fetch, error);
 }
 
@@ -56,14 +57,15 @@ static bool fetch_in_module(const struct rules *rules, const struct section *sec
 	const struct symbol *base = NULL;
 
 	if (!rules->kernel)
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"whether the kernel knows a module's data symbols cannot be told from the "
 			"module; mount the kernel, with -o modules=");
 	if (!rules->abilities.all_symbols)
-		return fail(error, ENOENT,
-			    "this kernel does not know a module's data symbols; build it with "
-			    "CONFIG_KALLSYMS_ALL");
+		return error_fail(
+			error, ENOENT,
+			"this kernel does not know a module's data symbols; build it with "
+			"CONFIG_KALLSYMS_ALL");
 	vec_each(symbol, &image->symbols.all) {
 		if (symbol->binding != STB_GLOBAL || !symbol->is_unique ||
 		    symbol->address - section->address >= section->size)
@@ -75,7 +77,7 @@ static bool fetch_in_module(const struct rules *rules, const struct section *sec
 			base = symbol;
 	}
 	if (!base)
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"a fetch cannot name a module, and another module may have a symbol of the "
 			"same name; export it, or a variable in the same section");
@@ -129,22 +131,24 @@ static bool fetch_in_program(const struct image *image, uint64_t address, uint64
 		return true;
 	}
 	if (may_be_interposed(image, address))
-		return fail(error, ENOENT,
-			    "the library exports it, so the copy in use may be the program's; "
-			    "probe the "
-			    "program, or give the variable hidden visibility");
+		return error_fail(
+			error, ENOENT,
+			"the library exports it, so the copy in use may be the program's; "
+			"probe the "
+			"program, or give the variable hidden visibility");
 	if (!counter)
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"a probe cannot tell where the program was loaded on this architecture; "
 			"link it with -no-pie");
 	if (!probed)
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"a return probe cannot tell where the program was loaded; probe the last "
 			"line, or link with -no-pie");
 	if (distance < -INT32_MAX || distance > INT32_MAX)
-		return fail(error, ENOENT, "it is too far from the code for a probe to reach");
+		return error_fail(error, ENOENT,
+				  "it is too far from the code for a probe to reach");
 	*fetch = (struct fetch){.base = FETCH_REGISTER,
 				.name = counter,
 				.depth = 1,
@@ -160,18 +164,19 @@ bool rules_data_fetch(const struct rules *rules, uint64_t address, uint64_t prob
 	const struct section *section = elf_section_at(image->debug, address);
 
 	if (!section)
-		return fail(error, ENOENT,
-			    "its address is not in the image: the linker has discarded it");
+		return error_fail(error, ENOENT,
+				  "its address is not in the image: the linker has discarded it");
 	if (image->kind == IMAGE_PROGRAM)
 		return fetch_in_program(image, address, probed, fetch, arena, error);
-	if (starts_with(section->name, ".data..percpu") ||
+	if (str_starts_with(section->name, ".data..percpu") ||
 	    range_has(range_between(image, "__per_cpu_start", "__per_cpu_end"), address))
-		return fail(error, ENOENT,
-			    "it is per-CPU data, and a fetch cannot find this CPU's copy");
-	if (starts_with(section->name, ".init") ||
+		return error_fail(error, ENOENT,
+				  "it is per-CPU data, and a fetch cannot find this CPU's copy");
+	if (str_starts_with(section->name, ".init") ||
 	    range_has(range_between(image, "__init_begin", "__init_end"), address))
-		return fail(error, ENOENT,
-			    "it is __init data, which is freed and then holds something else");
+		return error_fail(
+			error, ENOENT,
+			"it is __init data, which is freed and then holds something else");
 	if (image->kind == IMAGE_MODULE)
 		return fetch_in_module(rules, section, address, fetch, error);
 	return fetch_in_kernel(rules, address, fetch, error);

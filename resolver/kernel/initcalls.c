@@ -25,14 +25,15 @@ static u64_vec read_calls(const struct image *image, const char *start, const ch
 /* With link-time optimisation the table leads to "__initstub__FILE__N_LINE_NAME" and a level. */
 static bool is_stub_for(const struct symbol *stub, const char *name)
 {
-	if (!stub || !starts_with(stub->name, "__initstub__"))
+	if (!stub || !str_starts_with(stub->name, "__initstub__"))
 		return false;
 	for (const char *at = stub->name + 2; (at = strstr(at, name)); at++) {
 		const char *level = at + strlen(name);
 
 		if (at[-1] == '_' && is_digit(at[-2]) &&
-		    ((is_digit(level[0]) && (!level[1] || equal(level + 1, "s"))) ||
-		     equal(level, "early") || equal(level, "rootfs") || equal(level, "con")))
+		    ((is_digit(level[0]) && (!level[1] || str_equal(level + 1, "s"))) ||
+		     str_equal(level, "early") || str_equal(level, "rootfs") ||
+		     str_equal(level, "con")))
 			return true;
 	}
 	return false;
@@ -114,7 +115,7 @@ const char *rules_runs_before_tracing(const struct rules *rules, uint64_t addres
 
 	if (image->kind != IMAGE_KERNEL || !function || text_kind_at(rules, address) != TEXT_INIT)
 		return NULL;
-	if (equal(function->name, first_functions[0]))
+	if (str_equal(function->name, first_functions[0]))
 		return "it is the kernel's first function and runs" NEVER_FIRES;
 	for (size_t i = 0; i < COUNT_OF(first_functions); i++) {
 		if (calls_directly(image, first_functions[i], function))

@@ -36,7 +36,7 @@ const struct symbol *symbol_from_source(const struct image *image, const char *n
 		return plain;
 	vec_each(symbol, &image->symbols.all) {
 		if (symbol->name[0] == name[0] && strncmp(symbol->name, name, length) == 0 &&
-		    starts_with(symbol->name + length, LTO_MARK))
+		    str_starts_with(symbol->name + length, LTO_MARK))
 			return symbol;
 	}
 	return NULL;
@@ -92,10 +92,10 @@ const struct symbol *kallsyms_lookup(const struct kallsyms *kallsyms, const char
 
 static bool looks_like_boundary(const char *name)
 {
-	return starts_with(name, "__") &&
-	       (starts_with(name, "__start_") || starts_with(name, "__stop_") ||
-		starts_with(name, "__end_") || ends_with(name, "_start") ||
-		ends_with(name, "_end"));
+	return str_starts_with(name, "__") &&
+	       (str_starts_with(name, "__start_") || str_starts_with(name, "__stop_") ||
+		str_starts_with(name, "__end_") || str_ends_with(name, "_start") ||
+		str_ends_with(name, "_end"));
 }
 
 static bool is_listed_before(const struct image *image, const struct symbol *a,

@@ -24,19 +24,22 @@ static bool place_in_program(const struct rules *rules, uint64_t address, struct
 	struct bytes bytes = elf_bytes_at(file, address);
 
 	if (!bytes.data)
-		return fail(error, ENOENT,
-			    "the image does not hold the code, so its offset in the program is "
-			    "unknown; "
-			    "give the program itself");
+		return error_fail(
+			error, ENOENT,
+			"the image does not hold the code, so its offset in the program is "
+			"unknown; "
+			"give the program itself");
 	if (!fits_in_definition(path))
-		return fail(error, ENOENT,
-			    "a definition cannot hold a path with a blank or '#'; link the program "
-			    "to a "
-			    "plain path on the target, and give that with -o target_path=");
+		return error_fail(
+			error, ENOENT,
+			"a definition cannot hold a path with a blank or '#'; link the program "
+			"to a "
+			"plain path on the target, and give that with -o target_path=");
 	if (!strchr(path, '/'))
-		return fail(error, ENOENT,
-			    "the kernel takes only a path with a '/'; give the whole path with "
-			    "-o target_path=");
+		return error_fail(
+			error, ENOENT,
+			"the kernel takes only a path with a '/'; give the whole path with "
+			"-o target_path=");
 	*place = (struct place){path, (uint64_t)(bytes.data - file->mapping->data), true};
 	return true;
 }
@@ -106,7 +109,7 @@ bool rules_place(const struct rules *rules, uint64_t address, struct place *plac
 	if (image->kind == IMAGE_PROGRAM)
 		return place_in_program(rules, arrival, place, error);
 	if (symbol && symbol->is_stripped && !nameable_before(rules, symbol, true))
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"its function's symbol was stripped from the module; install the module "
 			"with "
@@ -116,7 +119,7 @@ bool rules_place(const struct rules *rules, uint64_t address, struct place *plac
 	else
 		base = symbol ? nameable_before(rules, symbol, false) : NULL;
 	if (!base)
-		return fail(
+		return error_fail(
 			error, ENOENT,
 			"no symbol at or before it has a name that the kernel would find it by; "
 			"give its function a name of its own");
@@ -126,7 +129,7 @@ bool rules_place(const struct rules *rules, uint64_t address, struct place *plac
 		place->offset = 0;
 	if (image->kind == IMAGE_MODULE) {
 		if (!is_module_name(image->module_name))
-			return fail(
+			return error_fail(
 				error, ENOENT,
 				"the module's name cannot be written in a definition; rename it");
 		place->base = arena_printf(arena, "%s:%s", image->module_name, base->name);

@@ -161,9 +161,9 @@ enum text_kind text_kind_at(const struct rules *rules, uint64_t address)
 
 	if (!section || !(section->flags & SHF_EXECINSTR))
 		return TEXT_OTHER;
-	if (!kallsyms->init_text.end && starts_with(section->name, ".init"))
+	if (!kallsyms->init_text.end && str_starts_with(section->name, ".init"))
 		return TEXT_INIT;
-	if (rules->image->kind == IMAGE_KERNEL && starts_with(section->name, ".exit"))
+	if (rules->image->kind == IMAGE_KERNEL && str_starts_with(section->name, ".exit"))
 		return TEXT_EXIT;
 	return kallsyms->text.end ? TEXT_OTHER : TEXT_LASTING;
 }

@@ -143,7 +143,7 @@ uint64_t function_pointer_target(const struct image *image, uint64_t pointer)
 	const struct section *section =
 		image->arch->has_descriptors ? elf_section_at(image->code, pointer) : NULL;
 
-	if (section && equal(section->name, ".opd")) {
+	if (section && str_equal(section->name, ".opd")) {
 		struct cursor descriptor =
 			image_cursor(image, pointer + image->arch->descriptor_code_offset);
 

@@ -72,8 +72,8 @@ static struct verdict judge_text(const struct trial *trial)
 	if (kind == TEXT_OTHER || !trial->symbol)
 		return refused("not-text", "it is outside the kernel's ordinary text, in code that "
 					   "runs at start-up or from a copy; " TRY_CALLERS);
-	if (starts_with(trial->symbol->name, "__pfx_") ||
-	    starts_with(trial->symbol->name, "__cfi_"))
+	if (str_starts_with(trial->symbol->name, "__pfx_") ||
+	    str_starts_with(trial->symbol->name, "__cfi_"))
 		return refused("padding", "it is in the padding before a function, which never "
 					  "runs; probe the function itself");
 	return accepted;
@@ -251,7 +251,7 @@ static bool is_run_by_traps(const struct trial *trial)
 	const char *const *start = image->arch->kernel.unlisted_trap_code;
 
 	for (; image->kind == IMAGE_KERNEL && start && *start; start++) {
-		if (starts_with(trial->symbol->name, *start))
+		if (str_starts_with(trial->symbol->name, *start))
 			return true;
 	}
 	return false;

@@ -18,7 +18,7 @@ const char *path_stem(const char *path, struct arena *arena)
 	const char *base = path_base(path);
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {
-		if (ends_with(base, endings[i]))
+		if (str_ends_with(base, endings[i]))
 			return arena_strndup(arena, base, strlen(base) - strlen(endings[i]));
 	}
 	return base;
@@ -35,14 +35,14 @@ const char *path_absolute(const char *path, struct arena *arena)
 	return arena_printf(arena, "%s/%s", here ? here : ".", path);
 }
 
-bool is_folder(const char *path)
+bool path_is_folder(const char *path)
 {
 	struct stat status;
 
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-bool is_file(const char *path)
+bool path_is_file(const char *path)
 {
 	struct stat status;
 
@@ -80,7 +80,7 @@ static bool walk_folder(struct walk *walk, unsigned depth)
 		text_add(&walk->path, entry->d_name);
 		if (!is_real_folder(entry, walk->path.bytes))
 			goes_on = walk->visit(walk->context, walk->path.bytes);
-		else if (*entry->d_name != '.' || equal(entry->d_name, ".debug"))
+		else if (*entry->d_name != '.' || str_equal(entry->d_name, ".debug"))
 			goes_on = walk_folder(walk, depth + 1);
 	}
 	closedir(folder);
@@ -101,8 +101,9 @@ const char *build_tree_of(const char *path, struct arena *arena)
 	const char *boot = path_folder(path, arena);
 	const char *arch = path_folder(path_folder(boot, arena), arena);
 
-	return ends_with(boot, "/boot") && ends_with(arch, "/arch") ? path_folder(arch, arena)
-								    : NULL;
+	return str_ends_with(boot, "/boot") && str_ends_with(arch, "/arch")
+		       ? path_folder(arch, arena)
+		       : NULL;
 }
 
 static const char *find_last(const char *string, const char *part)
@@ -129,5 +130,5 @@ const char *package_root(const char *path, struct arena *arena)
 		if (at)
 			return arena_strndup(arena, path, (size_t)(at - path));
 	}
-	return ends_with(folder, "/boot") ? path_folder(folder, arena) : NULL;
+	return str_ends_with(folder, "/boot") ? path_folder(folder, arena) : NULL;
 }

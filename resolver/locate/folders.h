@@ -8,8 +8,8 @@
 const char *path_stem(const char *path, struct arena *arena);
 /* Valid after a daemon has left its working directory. The file need not exist. */
 const char *path_absolute(const char *path, struct arena *arena);
-bool is_folder(const char *path);
-bool is_file(const char *path);
+bool path_is_folder(const char *path);
+bool path_is_file(const char *path);
 
 /*
  * Calls `visit` for all that is no folder, until it returns false. Hidden folders but .debug are

@@ -49,7 +49,8 @@ static struct elf_file *open_given(const char *path, const struct elf_file *know
 
 	if (!file)
 		return NULL;
-	if (known ? is_same_build(known, file) : file->build_id && equal(file->build_id, build_id))
+	if (known ? is_same_build(known, file)
+		  : file->build_id && str_equal(file->build_id, build_id))
 		return file;
 	explain_other_build(file, build_id, error);
 	error_set(error, error->code, "%s; give the debug file that was built with the image",
@@ -113,7 +114,7 @@ static bool find_code(struct image *image, struct error *error)
 	struct elf_file *file = search_file(&request, &notes);
 
 	if (!file)
-		return fail(
+		return error_fail(
 			error, ENOEXEC,
 			"%s: holds debug info but no code%s; give the file that it was split from, "
 			"and this one with -o debuginfo=",
@@ -128,7 +129,7 @@ static bool find_code(struct image *image, struct error *error)
 static void forget_dwarf(struct elf_file *file)
 {
 	for (size_t i = 0; i < file->section_count; i++) {
-		if (equal(file->sections[i].name, ".debug_info"))
+		if (str_equal(file->sections[i].name, ".debug_info"))
 			file->sections[i].size = 0;
 	}
 }
@@ -162,20 +163,20 @@ static bool is_linked_or_module(const struct elf_file *file, struct error *error
 {
 	if (file->type == ET_EXEC || file->type == ET_DYN || looks_like_module(file))
 		return true;
-	return fail(error, ENOEXEC, "%s: is %s; give a vmlinux, a module (.ko) or a program",
-		    file->mapping->path,
-		    file->type == ET_REL    ? "an object file that has not been linked"
-		    : file->type == ET_CORE ? "a core dump"
-					    : "an unknown type of ELF file");
+	return error_fail(error, ENOEXEC, "%s: is %s; give a vmlinux, a module (.ko) or a program",
+			  file->mapping->path,
+			  file->type == ET_REL	  ? "an object file that has not been linked"
+			  : file->type == ET_CORE ? "a core dump"
+						  : "an unknown type of ELF file");
 }
 
 static bool gather_files(struct image *image, const char *name, const struct image_options *options,
 			 struct error *error)
 {
 	const char *given = options->debuginfo;
-	bool is_build_id = starts_with(name, build_id_prefix);
+	bool is_build_id = str_starts_with(name, build_id_prefix);
 
-	if (given && is_folder(given)) {
+	if (given && path_is_folder(given)) {
 		image->debug_folder = path_absolute(given, &image->arena);
 		given = NULL;
 	}
@@ -205,10 +206,10 @@ static bool identify(struct image *image, struct error *error)
 
 	image->arch = arch_find(file->machine, file->word_size, file->flags);
 	if (!image->arch)
-		return fail(error, ENOEXEC,
-			    "%s: unknown architecture (%u-bit ELF machine %u); "
-			    "probefs --help lists the known ones",
-			    file->mapping->path, 8U * file->word_size, file->machine);
+		return error_fail(error, ENOEXEC,
+				  "%s: unknown architecture (%u-bit ELF machine %u); "
+				  "probefs --help lists the known ones",
+				  file->mapping->path, 8U * file->word_size, file->machine);
 	image->word_size = file->word_size;
 	image->big_endian = file->big_endian;
 	image->build_id = file->build_id;
@@ -221,7 +222,7 @@ static bool prepare_module(struct image *image, struct error *error)
 	image->release = stated_release(image->code, &image->arena);
 	image->module_name = module_name_stated(image->code, &image->arena);
 	if (!image->module_name)
-		return fail(
+		return error_fail(
 			error, ENOEXEC,
 			"%s: states no valid module name; name the file NAME.ko, as it is loaded",
 			image->path);

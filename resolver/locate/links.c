@@ -72,7 +72,7 @@ bool is_same_build(const struct elf_file *one, const struct elf_file *other)
 	    (one->type == ET_REL) != (other->type == ET_REL))
 		return false;
 	if (one->build_id && other->build_id)
-		return equal(one->build_id, other->build_id);
+		return str_equal(one->build_id, other->build_id);
 	if (!has_same_code(one, other))
 		return false;
 	/* A debug file has only the sizes of the code to compare. */

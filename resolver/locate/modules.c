@@ -32,11 +32,11 @@ struct walk {
 
 static void add_folder(string_vec *folders, const char *path, struct arena *arena)
 {
-	if (!is_folder(path))
+	if (!path_is_folder(path))
 		return;
 	path = path_absolute(path, arena);
 	vec_each(known, folders) {
-		if (equal(*known, path))
+		if (str_equal(*known, path))
 			return;
 	}
 	vec_push(arena, folders, path);
@@ -67,7 +67,7 @@ static void add_given(string_vec *folders, const char *given, const char *releas
 		add_folder(folders, arena_printf(arena, "%s/%s", given, release), arena);
 	if (!folders->count)
 		add_folder(folders, given, arena);
-	if (release && equal(path_base(given), release))
+	if (release && str_equal(path_base(given), release))
 		add_installed(folders, package_root(given, arena), release, arena);
 }
 
@@ -116,7 +116,7 @@ static bool note_file(void *context, const char *path)
 			(uint64_t)status.st_mtim.tv_nsec),
 	};
 
-	if (ends_with(path, ".debug") || strstr(found.path, "/lib/debug/") ||
+	if (str_ends_with(path, ".debug") || strstr(found.path, "/lib/debug/") ||
 	    strstr(found.path, "/.debug/"))
 		found.standing = STANDING_DEBUG;
 	else if (strstr(found.path, "/updates/"))
@@ -130,7 +130,7 @@ static int compare_found(const void *left, const void *right)
 	const struct found_file *a = left;
 	const struct found_file *b = right;
 
-	if (!equal(a->name, b->name))
+	if (!str_equal(a->name, b->name))
 		return strcmp(a->name, b->name);
 	if (a->standing != b->standing)
 		return COMPARE(a->standing, b->standing);
@@ -146,7 +146,7 @@ struct module_list *module_list_create(const string_vec *folders)
 		walk_files(folders->items[walk.folder], note_file, &walk);
 	vec_sort(&walk.found, compare_found);
 	vec_each(found, &walk.found) {
-		if (!list->files.count || !equal(vec_last(&list->files)->name, found->name))
+		if (!list->files.count || !str_equal(vec_last(&list->files)->name, found->name))
 			vec_push(&list->arena, &list->files,
 				 {.name = found->name, .path = found->path});
 		else
@@ -174,7 +174,7 @@ uint32_t module_list_find(const struct module_list *list, const char *name)
 	size_t index = partition_point(list->files.items, list->files.count, file,
 				       strcmp(file->name, wanted) < 0);
 
-	if (index == list->files.count || !equal(list->files.items[index].name, wanted))
+	if (index == list->files.count || !str_equal(list->files.items[index].name, wanted))
 		return NO_INDEX;
 	return (uint32_t)index;
 }
@@ -184,13 +184,14 @@ static bool belongs_to(const struct image *module, const struct image *kernel, s
 	static const char cure[] = "give this kernel's modules with -o modules=DIR";
 
 	if (module->kind != IMAGE_MODULE)
-		return fail(error, ENOEXEC, "%s: is not a kernel module", module->path);
+		return error_fail(error, ENOEXEC, "%s: is not a kernel module", module->path);
 	if (module->arch != kernel->arch || module->big_endian != kernel->big_endian)
-		return fail(error, ENOEXEC, "%s: was built for another architecture (%s); %s",
-			    module->path, module->arch->name, cure);
-	if (module->release && kernel->release && !equal(module->release, kernel->release))
-		return fail(error, ENOEXEC, "%s: was built for another kernel (%s, not %s); %s",
-			    module->path, module->release, kernel->release, cure);
+		return error_fail(error, ENOEXEC, "%s: was built for another architecture (%s); %s",
+				  module->path, module->arch->name, cure);
+	if (module->release && kernel->release && !str_equal(module->release, kernel->release))
+		return error_fail(error, ENOEXEC,
+				  "%s: was built for another kernel (%s, not %s); %s", module->path,
+				  module->release, kernel->release, cure);
 	return true;
 }
 

@@ -44,7 +44,7 @@ static bool is_of_wanted_build(struct search *search, const struct elf_file *fil
 	const char *id = request->wanted == WANT_SHARED ? shared_file_id(file, &search->arena)
 							: file->build_id;
 
-	return id && equal(id, request->build_id);
+	return id && str_equal(id, request->build_id);
 }
 
 static bool holds_wanted(const struct search *search, const struct elf_file *file)
@@ -74,7 +74,7 @@ static void keep(struct search *search, struct elf_file *file)
 static bool is_new(struct search *search, const char *path)
 {
 	vec_each(tried, &search->tried) {
-		if (equal(*tried, path))
+		if (str_equal(*tried, path))
 			return false;
 	}
 	vec_push(&search->arena, &search->tried, path);
@@ -85,7 +85,8 @@ static void try_file(struct search *search, const char *path)
 {
 	struct error error;
 
-	if (search->found || !is_file(path) || !is_new(search, path_absolute(path, &search->arena)))
+	if (search->found || !path_is_file(path) ||
+	    !is_new(search, path_absolute(path, &search->arena)))
 		return;
 	struct elf_file *file = unwrap_file(path, &error);
 
@@ -115,7 +116,7 @@ static void try_mirror(struct search *search, const char *debug_folder, const ch
 	for (const char *tail = installed; tail; tail = strchr(tail + 1, '/')) {
 		try_names(search, arena_printf(&search->arena, "%s%s", debug_folder, tail));
 		/* /lib is /usr/lib, and a package may have used either name. */
-		if (starts_with(tail, "/lib/"))
+		if (str_starts_with(tail, "/lib/"))
 			try_names(search,
 				  arena_printf(&search->arena, "%s/usr%s", debug_folder, tail));
 		if (!*tail)
@@ -187,7 +188,7 @@ static void try_beside(struct search *search, const char *path)
 	try_names(search, arena_printf(&search->arena, "%s/.debug", folder));
 	if (tree)
 		try_names(search, tree);
-	if (search->request->wanted == WANT_CODE && ends_with(folder, "/.debug"))
+	if (search->request->wanted == WANT_CODE && str_ends_with(folder, "/.debug"))
 		try_names(search, path_folder(folder, &search->arena));
 	if (search->request->wanted == WANT_CODE && root && mirrored)
 		try_names(search, arena_printf(&search->arena, "%s%s", root,
@@ -202,7 +203,7 @@ static bool try_walked(void *context, const char *path)
 	struct error ignored;
 
 	vec_each(name, &search->names) {
-		if (equal(*name, path_base(path)))
+		if (str_equal(*name, path_base(path)))
 			try_file(search, path);
 	}
 	/* With no name to go by, any file may be the one. */

@@ -81,7 +81,7 @@ static bool is_named_like_source(const char *path)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-		if (ends_with(path, extensions[i]))
+		if (str_ends_with(path, extensions[i]))
 			return true;
 	}
 	return false;
@@ -148,8 +148,8 @@ static bool try_tree(struct search *search, const char *tree)
 			continue;
 		if (try_below(search, tree, rest))
 			return true;
-		if (is_folder(arena_printf(&search->arena, "%s/%s", tree,
-					   path_folder(rest, &search->arena))))
+		if (path_is_folder(arena_printf(&search->arena, "%s/%s", tree,
+						path_folder(rest, &search->arena))))
 			break;
 	}
 	return false;
@@ -181,8 +181,8 @@ static bool try_server(struct search *search, struct error *error)
 	struct sources *sources = search->sources;
 
 	if (sources->timeouts >= MAX_TIMEOUTS)
-		return fail(error, ETIMEDOUT, "debuginfod was too slow %d times in a row",
-			    MAX_TIMEOUTS);
+		return error_fail(error, ETIMEDOUT, "debuginfod was too slow %d times in a row",
+				  MAX_TIMEOUTS);
 	AUTO_FREE char *path =
 		download(DOWNLOAD_SOURCE, search->image->build_id, search->compiled_path, error);
 
@@ -192,7 +192,8 @@ static bool try_server(struct search *search, struct error *error)
 		sources->timeouts = 0;
 	if (!path)
 		return false;
-	return settle_on(search, path) || fail(error, ENOENT, "what debuginfod sent is not text");
+	return settle_on(search, path) ||
+	       error_fail(error, ENOENT, "what debuginfod sent is not text");
 }
 
 static struct answer *search_everywhere(struct search *search)
@@ -259,7 +260,7 @@ bool sources_read(struct sources *sources, const struct image *image, const char
 	if (!job_check(error))
 		return false;
 	if (!answer->path)
-		return fail(error, ENOENT, "%s %s", relative_path, answer->excuse);
+		return error_fail(error, ENOENT, "%s %s", relative_path, answer->excuse);
 	bool is_same = read_text(answer->path, &content) &&
 		       hash_bytes(0, text_string(&content), content.length) == answer->hash;
 

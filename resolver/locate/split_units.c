@@ -40,7 +40,7 @@ struct elf_file *split_unit_open(const struct image *image, const char *compile_
 		vec_push(&arena, &paths, arena_printf(&arena, "%s/%s", compile_dir, dwo_name));
 	add_tails(&paths, beside, dwo_name, &arena);
 	vec_each(path, &paths) {
-		if (is_file(*path))
+		if (path_is_file(*path))
 			return open_copy(*path, error);
 	}
 	error_set(error, ENOENT, "%s was not found; give its build tree with -o debuginfo=DIR",

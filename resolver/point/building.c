@@ -18,25 +18,25 @@ struct building building_start(struct resolver *resolver, const struct request *
 	};
 }
 
-void add_remark(struct building *building, struct remark remark)
+void building_remark(struct building *building, struct remark remark)
 {
 	struct point *point = building->point;
 
-	if (!point->notes.count || !equal(vec_last(&point->notes)->sentence, remark.sentence))
+	if (!point->notes.count || !str_equal(vec_last(&point->notes)->sentence, remark.sentence))
 		vec_push(&point->arena, &point->notes, remark);
 }
 
-void add_note(struct building *building, const char *format, ...)
+void building_note(struct building *building, const char *format, ...)
 {
 	va_list values;
 
 	va_start(values, format);
-	add_remark(building, (struct remark){.sentence = arena_vprintf(&building->point->arena,
-								       format, values)});
+	building_remark(building, (struct remark){.sentence = arena_vprintf(&building->point->arena,
+									    format, values)});
 	va_end(values);
 }
 
-bool takes_copy(struct building *building, const struct copy *copy)
+bool building_takes_copy(struct building *building, const struct copy *copy)
 {
 	if (!copy->whole->parent)
 		return true;
@@ -85,7 +85,7 @@ static void finish_site(struct building *building, struct vantage vantage,
 	vantage.arena = &point->arena;
 	vantage.scratch = &scratch;
 	vantage.error = &error;
-	fill_site(&vantage, building->request, marker, building->records, site);
+	site_fill(&vantage, building->request, marker, building->records, site);
 	vec_push(&point->arena, &point->sites, *site);
 }
 
@@ -124,7 +124,7 @@ static void add_site(struct building *building, struct body *body, const struct 
 
 	if (building->point->sites.count > MAX_SITES || job_has_failed())
 		return;
-	vantage.move = place_spot(body, spot, &site, arena);
+	vantage.move = spot_place(body, spot, &site, arena);
 	vantage.address = site.address;
 	site.rank = rank_at_address(spot, site.address, vantage.move.is_ahead || !spot->stand_in);
 	omit_by_target(&building->resolver->options, &site, arena);
@@ -146,12 +146,12 @@ static void add_site(struct building *building, struct body *body, const struct 
 	add_placed(building, &vantage, &site);
 }
 
-void add_spot(struct building *building, struct body *body, const struct spot *spot)
+void building_add_spot(struct building *building, struct body *body, const struct spot *spot)
 {
 	add_site(building, body, spot, true);
 }
 
-void add_spots(struct building *building, struct body *body, const spot_vec *spots)
+void building_add_spots(struct building *building, struct body *body, const spot_vec *spots)
 {
 	enum point_kind kind = building->request->kind;
 	/* Who names one line may have it with a warning, if there is nothing better. */
@@ -170,7 +170,7 @@ void add_marker(struct building *building, const struct marker *marker)
 	struct vantage vantage = {.address = marker->address};
 	const struct section *counters = elf_section_at(resolver->image->code, marker->semaphore);
 
-	place_address(resolver->rules, PROBE_INSTRUCTION, &site, arena);
+	site_place(resolver->rules, PROBE_INSTRUCTION, &site, arena);
 	if (marker->semaphore && counters && counters->data)
 		site.reference_counter =
 			(uint64_t)(counters->data - resolver->image->code->mapping->data) +

@@ -19,11 +19,11 @@ struct building {
 
 struct building building_start(struct resolver *resolver, const struct request *request,
 			       struct point *point);
-void add_spot(struct building *building, struct body *body, const struct spot *spot);
+void building_add_spot(struct building *building, struct body *body, const struct spot *spot);
 /* For those of one line, or one entry, in one copy. */
-void add_spots(struct building *building, struct body *body, const spot_vec *spots);
+void building_add_spots(struct building *building, struct body *body, const spot_vec *spots);
 void add_marker(struct building *building, const struct marker *marker);
-void add_remark(struct building *building, struct remark remark);
-PRINTF(2, 3) void add_note(struct building *building, const char *format, ...);
+void building_remark(struct building *building, struct remark remark);
+PRINTF(2, 3) void building_note(struct building *building, const char *format, ...);
 /* Whether the request takes sites from this copy. Counts those that an option leaves out. */
-bool takes_copy(struct building *building, const struct copy *copy);
+bool building_takes_copy(struct building *building, const struct copy *copy);

@@ -14,8 +14,8 @@ static void add_line_of(struct building *building, struct body *body, struct cop
 
 	if (!job_has_failed())
 		line_spots(body, copy, line, &spots);
-	if (spots.count && takes_copy(building, copy))
-		add_spots(building, body, &spots);
+	if (spots.count && building_takes_copy(building, copy))
+		building_add_spots(building, body, &spots);
 }
 
 static void add_relative_line(void *context, struct body *body, struct copy *copy)
@@ -39,8 +39,8 @@ static void add_all_lines(void *context, struct body *body, struct copy *copy)
 	u32_vec lines = lines_with_spots(body, copy);
 
 	if (copy_locate(body, copy)->line >= MAX_LINES)
-		add_note(context, "%s begins at line %u, and only lines below %d have points",
-			 copy_name(body, copy), copy->line, MAX_LINES);
+		building_note(context, "%s begins at line %u, and only lines below %d have points",
+			      copy_name(body, copy), copy->line, MAX_LINES);
 	vec_each(line, &lines)
 		add_line_of(context, body, copy, *line);
 }
@@ -55,9 +55,9 @@ static bool no_code_there(struct building *building, const char *subject, struct
 	listing_vec listings = {0};
 
 	if (building->skipped_inlines)
-		return fail(error, ENOENT,
-			    "line %u of %s is only in inlined copies, and no_inlines is set",
-			    request.line, subject);
+		return error_fail(error, ENOENT,
+				  "line %u of %s is only in inlined copies, and no_inlines is set",
+				  request.line, subject);
 	request.detail = DETAIL_VALUES;
 	if (!resolver_listings(building->resolver, &request, &listings, &arena, error))
 		return false;
@@ -72,13 +72,13 @@ static bool no_code_there(struct building *building, const char *subject, struct
 		}
 	}
 	if (above == NO_INDEX && below == NO_INDEX)
-		return fail(error, ENOENT, "the image has no line numbers for %s", subject);
+		return error_fail(error, ENOENT, "the image has no line numbers for %s", subject);
 	if (above != NO_INDEX && below != NO_INDEX)
-		return fail(error, ENOENT,
-			    "line %u of %s has no code; the nearest that have are %u and %u",
-			    request.line, subject, above, below);
-	return fail(error, ENOENT, "line %u of %s has no code; the nearest that has is %u",
-		    request.line, subject, MIN(above, below));
+		return error_fail(error, ENOENT,
+				  "line %u of %s has no code; the nearest that have are %u and %u",
+				  request.line, subject, above, below);
+	return error_fail(error, ENOENT, "line %u of %s has no code; the nearest that has is %u",
+			  request.line, subject, MIN(above, below));
 }
 
 static bool visit_selected(struct building *building, copy_visitor *visit, void *context,
@@ -87,12 +87,12 @@ static bool visit_selected(struct building *building, copy_visitor *visit, void 
 	const struct request *request = building->request;
 	AUTO_ARENA struct arena arena = {0};
 	const struct indexed_file *file;
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 
 	if (request->function) {
-		if (!select_instances(building->resolver, request, &instances, &arena, error))
+		if (!select_copies(building->resolver, request, &copy_ids, &arena, error))
 			return false;
-		visit_instances(building->resolver, &instances, visit, context);
+		visit_copies(building->resolver, &copy_ids, visit, context);
 		return true;
 	}
 	if (!select_file(building->resolver, request->file, &file, error))
@@ -124,8 +124,8 @@ bool find_lines(struct building *building, struct error *error)
 		return false;
 	if (!building->point->sites.count && !building->skipped_inlines &&
 	    !building->point->notes.count)
-		add_note(building, "the image has no line numbers for %s",
-			 building->request->function);
+		building_note(building, "the image has no line numbers for %s",
+			      building->request->function);
 	return true;
 }
 
@@ -195,7 +195,7 @@ static bool trusts_text(struct matching *matching, struct matched_file *matched,
 
 	if (verdict.fit == SOURCE_WRONG) {
 		matching->lacks_source = true;
-		return fail(matching->source_error, ENOENT, "%s", verdict.reason);
+		return error_fail(matching->source_error, ENOENT, "%s", verdict.reason);
 	}
 	if (verdict.fit == SOURCE_DOUBTFUL)
 		matching->doubt = verdict.reason;
@@ -235,20 +235,23 @@ bool find_pattern(struct building *building, struct error *error)
 		struct arena *kept = &building->point->arena;
 
 		if (matching.lacks_source)
-			add_note(building, "not all source was searched: %s", error->text);
+			building_note(building, "not all source was searched: %s", error->text);
 		if (matching.doubt)
-			add_remark(building,
-				   (struct remark){
-					   REMARK_MAY_MISLEAD, arena_strdup(kept, matching.doubt),
-					   arena_strdup(kept, request->function ?: request->file)});
+			building_remark(
+				building,
+				(struct remark){
+					REMARK_MAY_MISLEAD, arena_strdup(kept, matching.doubt),
+					arena_strdup(kept, request->function ?: request->file)});
 		return true;
 	}
 	if (matching.lacks_source)
-		return fail(error, error->code, "a pattern needs the source: %s", error->text);
+		return error_fail(error, error->code, "a pattern needs the source: %s",
+				  error->text);
 	if (matching.doubt)
-		return fail(error, ENOENT, "no line matches '%s', but %s", request->pattern,
-			    matching.doubt);
-	return fail(error, ENOENT,
-		    "no line of %s that has code matches '%s'; a pattern must match the whole line",
-		    request->function ? request->function : request->file, request->pattern);
+		return error_fail(error, ENOENT, "no line matches '%s', but %s", request->pattern,
+				  matching.doubt);
+	return error_fail(
+		error, ENOENT,
+		"no line of %s that has code matches '%s'; a pattern must match the whole line",
+		request->function ? request->function : request->file, request->pattern);
 }

@@ -6,7 +6,7 @@
 #include "resolver/point/finders.h"
 #include "resolver/point/parallel.h"
 
-/* How many hosts a note names. */
+/* How many routines a note names. */
 enum {
 	HOSTS_TO_NAME = 64
 };
@@ -15,9 +15,9 @@ static void add_entries(void *context, struct body *body, struct copy *copy)
 {
 	spot_vec spots = {0};
 
-	if (takes_copy(context, copy))
+	if (building_takes_copy(context, copy))
 		entry_spots(body, copy, &spots);
-	add_spots(context, body, &spots);
+	building_add_spots(context, body, &spots);
 }
 
 /* Identical functions may be folded into one, under whose name the code is then listed. */
@@ -31,35 +31,35 @@ static void note_folding(struct building *building)
 		symbol ? function_of_symbol(&resolver->debug->functions, symbol) : NO_INDEX;
 
 	if (own != NO_INDEX && other != NO_INDEX && other != own)
-		add_note(building,
-			 "the symbol %s is another name of %s: calls to it are seen there", name,
-			 resolver_function_name(resolver, other));
+		building_note(building,
+			      "the symbol %s is another name of %s: calls to it are seen there",
+			      name, resolver_function_name(resolver, other));
 }
 
 bool find_entry(struct building *building, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 
-	if (!select_instances(building->resolver, building->request, &instances, &arena, error))
+	if (!select_copies(building->resolver, building->request, &copy_ids, &arena, error))
 		return false;
 	if (building->request->out_of_line_only) {
 		size_t kept = 0;
 
-		vec_each(instance, &instances) {
-			if (instance_at(&building->resolver->debug->functions, *instance)->parent ==
-			    NO_INDEX)
-				instances.items[kept++] = *instance;
+		vec_each(copy_id, &copy_ids) {
+			if (indexed_copy_at(&building->resolver->debug->functions, *copy_id)
+				    ->parent == NO_INDEX)
+				copy_ids.items[kept++] = *copy_id;
 		}
-		instances.count = kept;
+		copy_ids.count = kept;
 	}
-	build_in_parallel(building, &instances, add_entries);
+	build_in_parallel(building, &copy_ids, add_entries);
 	note_folding(building);
 	if (!building->point->sites.count && !building->skipped_inlines)
-		add_note(building,
-			 "only a part that the compiler split off %s is left, and that is no "
-			 "entry; probe its lines",
-			 building->request->function);
+		building_note(building,
+			      "only a part that the compiler split off %s is left, and that is no "
+			      "entry; probe its lines",
+			      building->request->function);
 	return true;
 }
 
@@ -67,7 +67,7 @@ struct returns {
 	struct building *building;
 	struct arena *arena;
 	size_t inlined;
-	string_vec hosts;
+	string_vec routines;
 };
 
 static void add_return(void *context, struct body *body, struct copy *copy)
@@ -78,42 +78,43 @@ static void add_return(void *context, struct body *body, struct copy *copy)
 	if (copy->is_part)
 		return;
 	if (!copy->parent) {
-		add_spot(returns->building, body, &spot);
+		building_add_spot(returns->building, body, &spot);
 		if (debug_has_trait(copy->ref, TRAIT_NEVER_RETURNS))
-			add_note(returns->building, "%s never returns, so this never fires",
-				 copy_name(body, copy));
+			building_note(returns->building, "%s never returns, so this never fires",
+				      copy_name(body, copy));
 		return;
 	}
 	returns->inlined++;
-	vec_push(returns->arena, &returns->hosts, copy_name(body, body_host(body)));
+	vec_push(returns->arena, &returns->routines, copy_name(body, body_routine(body)));
 }
 
 bool find_return(struct building *building, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
-	AUTO_TEXT struct text hosts = {0};
+	AUTO_TEXT struct text routines = {0};
 	struct returns returns = {.building = building, .arena = &arena};
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 
-	if (!select_instances(building->resolver, building->request, &instances, &arena, error))
+	if (!select_copies(building->resolver, building->request, &copy_ids, &arena, error))
 		return false;
 	building->point->kind = PROBE_RETURN;
-	visit_instances(building->resolver, &instances, add_return, &returns);
+	visit_copies(building->resolver, &copy_ids, add_return, &returns);
 	note_folding(building);
-	vec_sort_unique(&returns.hosts, compare_strings);
-	for (size_t i = 0; i < MIN(returns.hosts.count, HOSTS_TO_NAME); i++)
-		text_printf(&hosts, "%s%s", i ? ", " : "", returns.hosts.items[i]);
-	if (returns.hosts.count > HOSTS_TO_NAME)
-		text_printf(&hosts, " and %zu more", returns.hosts.count - HOSTS_TO_NAME);
+	vec_sort_unique(&returns.routines, compare_strings);
+	for (size_t i = 0; i < MIN(returns.routines.count, HOSTS_TO_NAME); i++)
+		text_printf(&routines, "%s%s", i ? ", " : "", returns.routines.items[i]);
+	if (returns.routines.count > HOSTS_TO_NAME)
+		text_printf(&routines, " and %zu more", returns.routines.count - HOSTS_TO_NAME);
 	if (returns.inlined)
-		add_note(building, "a return probe misses %zu inlined cop%s of %s, in: %s",
-			 returns.inlined, returns.inlined == 1 ? "y" : "ies",
-			 building->request->function, text_string(&hosts));
+		building_note(building, "a return probe misses %zu inlined cop%s of %s, in: %s",
+			      returns.inlined, returns.inlined == 1 ? "y" : "ies",
+			      building->request->function, text_string(&routines));
 	else if (!building->point->sites.count)
-		add_note(building,
-			 "only a part that the compiler split off %s is left, and its return is "
-			 "not the function's",
-			 building->request->function);
+		building_note(
+			building,
+			"only a part that the compiler split off %s is left, and its return is "
+			"not the function's",
+			building->request->function);
 	return true;
 }
 
@@ -125,7 +126,7 @@ static bool is_at_or_before_entry(struct body *body, uint64_t address)
 	struct instruction instruction;
 	size_t offset = 0;
 
-	if (address > body_host(body)->entry.address)
+	if (address > body_routine(body)->entry.address)
 		return false;
 	while (code.address + offset < address && offset < code.size && image->arch->decode &&
 	       image->arch->decode(&code, offset, &instruction))
@@ -136,12 +137,12 @@ static bool is_at_or_before_entry(struct body *body, uint64_t address)
 static bool add_instruction(struct building *building, uint64_t address, struct error *error)
 {
 	struct resolver *resolver = building->resolver;
-	uint32_t host = host_at(&resolver->debug->functions, address);
+	uint32_t routine = routine_at(&resolver->debug->functions, address);
 
-	if (host == NO_INDEX)
-		return fail(error, ENOENT, "address %#" PRIx64 " is in no function of this image",
-			    address);
-	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
+	if (routine == NO_INDEX)
+		return error_fail(error, ENOENT,
+				  "address %#" PRIx64 " is in no function of this image", address);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, routine);
 	const struct flow_graph *flow = body_flow(&body);
 	size_t after = partition_point(flow->nodes.items, flow->nodes.count, node,
 				       node->address <= address);
@@ -152,29 +153,32 @@ static bool add_instruction(struct building *building, uint64_t address, struct 
 
 	if (is_at_or_before_entry(&body, address)) {
 		spot.at.view = 0;
-		spot.copy = copy_locate(&body, body_host(&body));
+		spot.copy = copy_locate(&body, body_routine(&body));
 		spot.line = spot.copy->line;
-		add_spot(building, &body, &spot);
+		building_add_spot(building, &body, &spot);
 		return true;
 	}
 	if (!after || !symbol)
-		return fail(error, ENOENT,
-			    "address %#" PRIx64 " is not the start of an instruction", address);
+		return error_fail(error, ENOENT,
+				  "address %#" PRIx64 " is not the start of an instruction",
+				  address);
 	if (flow->nodes.items[after - 1].address != address) {
-		return fail(error, ENOENT,
-			    "%s+%" PRIu64 " is inside the instruction that starts at +%" PRIu64,
-			    symbol->name, address - symbol->address,
-			    flow->nodes.items[after - 1].address - symbol->address);
+		return error_fail(error, ENOENT,
+				  "%s+%" PRIu64
+				  " is inside the instruction that starts at +%" PRIu64,
+				  symbol->name, address - symbol->address,
+				  flow->nodes.items[after - 1].address - symbol->address);
 	}
 	if (!flow->nodes.items[after - 1].is_reached) {
-		return fail(error, ENOENT, "no path leads to %s+%" PRIu64 ": it is data or padding",
-			    symbol->name, address - symbol->address);
+		return error_fail(error, ENOENT,
+				  "no path leads to %s+%" PRIu64 ": it is data or padding",
+				  symbol->name, address - symbol->address);
 	}
 	const struct row *row = body_row_at(&body, address);
 
 	if (row && row->file == copy_locate(&body, spot.copy)->file && row->line >= spot.copy->line)
 		spot.line = row->line;
-	add_spot(building, &body, &spot);
+	building_add_spot(building, &body, &spot);
 	return true;
 }
 
@@ -187,8 +191,8 @@ static bool add_symbol_offset(struct building *building, const struct symbol *sy
 	/* A label such as _stext has no end of its own. */
 	if (symbol_is_routine(symbol) &&
 	    offset >= MAX(symbol->size, symbol_extent_end(symbols, symbol) - symbol->address))
-		return fail(error, ENOENT, "%s has only %" PRIu64 " bytes", symbol->name,
-			    symbol->size);
+		return error_fail(error, ENOENT, "%s has only %" PRIu64 " bytes", symbol->name,
+				  symbol->size);
 	return add_instruction(building, symbol->address + offset, error);
 }
 
@@ -200,7 +204,7 @@ bool find_offset(struct building *building, struct error *error)
 	const struct symbol *symbol =
 		request->file ? NULL : symbol_named(symbols, request->function);
 	AUTO_ARENA struct arena arena = {0};
-	u32_vec instances = {0};
+	u32_vec copy_ids = {0};
 	bool is_found = false;
 
 	for (; symbol; symbol = symbol_next_namesake(symbols, symbol)) {
@@ -210,17 +214,18 @@ bool find_offset(struct building *building, struct error *error)
 		}
 	}
 	if (!is_found) {
-		if (!select_instances(resolver, request, &instances, &arena, error))
+		if (!select_copies(resolver, request, &copy_ids, &arena, error))
 			return false;
 		error_set(error, ENOENT,
 			  "%s is only inlined, so no offset counts from it; probe a line",
 			  request->function);
 	}
-	vec_each(instance, &instances) {
-		if (instance_at(&resolver->debug->functions, *instance)->parent == NO_INDEX &&
-		    !symbol_has_suffix(host_symbol(&resolver->debug->functions, *instance), "part"))
+	vec_each(copy_id, &copy_ids) {
+		if (indexed_copy_at(&resolver->debug->functions, *copy_id)->parent == NO_INDEX &&
+		    !symbol_has_suffix(routine_symbol(&resolver->debug->functions, *copy_id),
+				       "part"))
 			add_symbol_offset(building,
-					  host_symbol(&resolver->debug->functions, *instance),
+					  routine_symbol(&resolver->debug->functions, *copy_id),
 					  error);
 	}
 	return building->point->sites.count;
@@ -229,7 +234,8 @@ bool find_offset(struct building *building, struct error *error)
 bool find_address(struct building *building, struct error *error)
 {
 	if (building->resolver->image->kind == IMAGE_MODULE)
-		return fail(error, ENOENT, "a module has no fixed addresses; give SYMBOL+OFFSET");
+		return error_fail(error, ENOENT,
+				  "a module has no fixed addresses; give SYMBOL+OFFSET");
 	return add_instruction(building, building->request->offset, error);
 }
 
@@ -238,17 +244,18 @@ bool find_marker(struct building *building, struct error *error)
 	const struct request *request = building->request;
 
 	vec_each(marker, &building->resolver->markers) {
-		if (!equal(marker->name, request->function) ||
-		    (request->provider && !equal(marker->provider, request->provider)))
+		if (!str_equal(marker->name, request->function) ||
+		    (request->provider && !str_equal(marker->provider, request->provider)))
 			continue;
 		if (marker->semaphore &&
 		    !resolver_abilities(building->resolver)->reference_counters)
-			return fail(error, ENOENT,
-				    "the marker fires only while its semaphore is raised, which "
-				    "kernels do from Linux 4.20 on");
+			return error_fail(
+				error, ENOENT,
+				"the marker fires only while its semaphore is raised, which "
+				"kernels do from Linux 4.20 on");
 		add_marker(building, marker);
 	}
 	return building->point->sites.count ||
-	       fail(error, ENOENT, "no marker %s:%s in this program",
-		    request->provider ? request->provider : "*", request->function);
+	       error_fail(error, ENOENT, "no marker %s:%s in this program",
+			  request->provider ? request->provider : "*", request->function);
 }

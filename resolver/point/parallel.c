@@ -16,7 +16,7 @@ struct share {
 
 struct sharing {
 	const struct building *whole;
-	const u32_vec *instances;
+	const u32_vec *copy_ids;
 	copy_visitor *visit;
 	struct share *shares;
 	atomic_size_t site_count;
@@ -27,15 +27,15 @@ static void build_share(void *context, size_t number, size_t worker)
 	struct sharing *sharing = context;
 	struct share *share = &sharing->shares[number];
 	size_t first = number * INSTANCES_PER_SHARE;
-	u32_vec instances = {.items = sharing->instances->items + first,
-			     .count = MIN(sharing->instances->count - first, INSTANCES_PER_SHARE)};
+	u32_vec copy_ids = {.items = sharing->copy_ids->items + first,
+			    .count = MIN(sharing->copy_ids->count - first, INSTANCES_PER_SHARE)};
 
 	(void)worker;
 	if (sharing->site_count > MAX_SITES)
 		return;
 	share->building =
 		building_start(sharing->whole->resolver, sharing->whole->request, &share->point);
-	visit_instances(share->building.resolver, &instances, sharing->visit, &share->building);
+	visit_copies(share->building.resolver, &copy_ids, sharing->visit, &share->building);
 	sharing->site_count += share->point.sites.count;
 }
 
@@ -47,7 +47,7 @@ static void take_share(struct building *whole, struct share *share)
 	vec_each(site, &share->point.sites)
 		vec_push(&point->arena, &point->sites, *site);
 	vec_each(note, &share->point.notes)
-		add_remark(whole, *note);
+		building_remark(whole, *note);
 	for (size_t i = 0; records && i < whole->request->arguments.count; i++) {
 		whole->records[i].made_sense |= records[i].made_sense;
 		if (!whole->records[i].mistake)
@@ -57,18 +57,18 @@ static void take_share(struct building *whole, struct share *share)
 	arena_adopt(&point->arena, &share->point.arena);
 }
 
-void build_in_parallel(struct building *building, const u32_vec *instances, copy_visitor *visit)
+void build_in_parallel(struct building *building, const u32_vec *copy_ids, copy_visitor *visit)
 {
-	size_t count = (instances->count + INSTANCES_PER_SHARE - 1) / INSTANCES_PER_SHARE;
+	size_t count = (copy_ids->count + INSTANCES_PER_SHARE - 1) / INSTANCES_PER_SHARE;
 
 	if (count <= 1) {
-		visit_instances(building->resolver, instances, visit, building);
+		visit_copies(building->resolver, copy_ids, visit, building);
 		return;
 	}
 	AUTO_FREE struct share *shares = xcalloc(count, sizeof(*shares));
-	struct sharing sharing = {building, instances, visit, shares, 0};
+	struct sharing sharing = {building, copy_ids, visit, shares, 0};
 
-	run_parallel(count, build_share, &sharing);
+	pool_run(count, build_share, &sharing);
 	for (size_t i = 0; i < count; i++)
 		take_share(building, &shares[i]);
 }

@@ -4,7 +4,7 @@
 #include "resolver/browse/folding.h"
 #include "resolver/flow/walk.h"
 
-/* What was inlined into the host runs in the other functions too, so its events are true. */
+/* What was inlined into the routine runs in the other functions too, so its events are true. */
 static const char *folding_warning(struct resolver *resolver, struct body *body,
 				   const struct spot *spot, struct arena *arena)
 {
@@ -13,9 +13,9 @@ static const char *folding_warning(struct resolver *resolver, struct body *body,
 	};
 	AUTO_TEXT struct text list = {0};
 
-	if (spot->copy->whole->parent || !folded_into(resolver, body)->count)
+	if (spot->copy->whole->parent || !routine_folded_functions(resolver, body)->count)
 		return NULL;
-	const string_vec *names = folded_into(resolver, body);
+	const string_vec *names = routine_folded_functions(resolver, body);
 
 	for (size_t i = 0; i < MIN(names->count, MOST_NAMES); i++)
 		text_printf(&list, "%s%s", i ? ", " : "", names->items[i]);

@@ -37,18 +37,19 @@ bool resolver_resolve(struct resolver *resolver, const struct request *request, 
 	if (!job_check(error) || !is_found)
 		return false;
 	if (point->sites.count > MAX_SITES)
-		return fail(error, ENOENT,
-			    "this would be more than %d sites; ask for fewer functions", MAX_SITES);
+		return error_fail(error, ENOENT,
+				  "this would be more than %d sites; ask for fewer functions",
+				  MAX_SITES);
 	for (size_t i = 0; i < request->arguments.count; i++) {
 		const struct argument_record *record = &building.records[i];
 
 		if (record->mistake && !record->made_sense &&
 		    !request->arguments.items[i].is_optional)
-			return fail(error, ENOENT, "%s", record->mistake);
+			return error_fail(error, ENOENT, "%s", record->mistake);
 	}
 	if (building.skipped_inlines)
-		add_note(&building, "no_inlines is set, which leaves out the inlined copies");
+		building_note(&building, "no_inlines is set, which leaves out the inlined copies");
 	vec_sort(&point->sites, compare_sites);
-	fit_into_room(&building);
+	room_fit(&building);
 	return true;
 }

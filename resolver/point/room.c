@@ -5,7 +5,7 @@
 #include "resolver/base/names.h"
 #include "resolver/point/omissions.h"
 
-void fit_into_room(struct building *building)
+void room_fit(struct building *building)
 {
 	const struct resolver *resolver = building->resolver;
 	struct point *point = building->point;
@@ -31,9 +31,10 @@ void fit_into_room(struct building *building)
 	}
 	names_release(&taken);
 	if (excess)
-		add_note(building,
-			 "this kernel holds probes at only %zu addresses at once, ftrace calls "
-			 "aside, so %zu of these sites do not fit; probe lines of the callers "
-			 "that matter",
-			 room, excess);
+		building_note(
+			building,
+			"this kernel holds probes at only %zu addresses at once, ftrace calls "
+			"aside, so %zu of these sites do not fit; probe lines of the callers "
+			"that matter",
+			room, excess);
 }

@@ -4,4 +4,4 @@
 #include "resolver/point/building.h"
 
 /* Withholds the last sites, if there is no room for all. */
-void fit_into_room(struct building *building);
+void room_fit(struct building *building);

@@ -3,16 +3,16 @@
 #include "resolver/base/text.h"
 #include "resolver/debuginfo/addresses.h"
 
-struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t host)
+struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t routine)
 {
 	struct body body = {
 		.image = debug->image,
 		.debug = debug,
 		.rules = rules,
-		.host = host,
-		.symbol = host_symbol(&debug->functions, host),
-		.unit = host_unit(&debug->functions, host),
-		.copy_count = host_end(&debug->functions, host) - host,
+		.routine = routine,
+		.symbol = routine_symbol(&debug->functions, routine),
+		.unit = routine_unit(&debug->functions, routine),
+		.copy_count = routine_end(&debug->functions, routine) - routine,
 	};
 
 	body.copies = arena_alloc(&body.arena, body.copy_count, sizeof(struct copy *));
@@ -35,7 +35,7 @@ static bool is_inlined_part(const struct copy *copy)
 	return call.line == own.line && call.column == own.column;
 }
 
-static void read_host_entry(const struct body *body, struct copy *copy)
+static void read_routine_entry(const struct body *body, struct copy *copy)
 {
 	const struct symbol *symbol = body->symbol;
 
@@ -44,27 +44,27 @@ static void read_host_entry(const struct body *body, struct copy *copy)
 		copy->entry = (struct moment){symbol->address, 0};
 }
 
-struct copy *body_copy(struct body *body, uint32_t instance)
+struct copy *body_copy(struct body *body, uint32_t copy_id)
 {
-	struct copy **slot = &body->copies[instance - body->host];
+	struct copy **slot = &body->copies[copy_id - body->routine];
 
 	if (*slot)
 		return *slot;
 	const struct functions *functions = &body->debug->functions;
-	uint32_t parent = instance_at(functions, instance)->parent;
-	struct debug_ref ref = instance_ref(functions, instance);
+	uint32_t parent = indexed_copy_at(functions, copy_id)->parent;
+	struct debug_ref ref = indexed_copy_ref(functions, copy_id);
 	struct copy *copy = *slot = arena_new(&body->arena, struct copy);
 
 	*copy = (struct copy){
-		.instance = instance,
-		.function = instance_at(functions, instance)->function,
+		.copy_id = copy_id,
+		.function = indexed_copy_at(functions, copy_id)->function,
 		.ref = ref,
 		.scope.ref = ref,
-		.ranges = instance_ranges(functions, instance, &body->arena),
+		.ranges = indexed_copy_ranges(functions, copy_id, &body->arena),
 		.whole = copy,
 	};
 	if (parent == NO_INDEX) {
-		read_host_entry(body, copy);
+		read_routine_entry(body, copy);
 		copy->is_part = symbol_has_suffix(body->symbol, "part");
 		return copy;
 	}
@@ -102,7 +102,7 @@ struct copy *copy_locate(struct body *body, struct copy *copy)
 
 const char *copy_name(const struct body *body, const struct copy *copy)
 {
-	return instance_name(&body->debug->functions, copy->instance);
+	return indexed_copy_name(&body->debug->functions, copy->copy_id);
 }
 
 bool copy_has_lines(struct body *body, struct copy *copy)
@@ -131,12 +131,12 @@ struct scope *copy_origin_scope(struct body *body, struct copy *copy)
 struct copy *body_copy_at(struct body *body, uint64_t address)
 {
 	for (uint32_t i = body->copy_count; i-- > 1;) {
-		struct copy *copy = body_copy(body, body->host + i);
+		struct copy *copy = body_copy(body, body->routine + i);
 
 		if (ranges_hold(&copy->ranges, address))
 			return copy;
 	}
-	return body_host(body);
+	return body_routine(body);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -149,7 +149,7 @@ const row_vec *body_rows(struct body *body)
 	if (body->has_rows || !body->unit)
 		return &body->rows;
 	body->has_rows = true;
-	vec_each(range, &body_host(body)->ranges)
+	vec_each(range, &body_routine(body)->ranges)
 		body->unit->reader->rows(body->unit, *range, &body->rows, &body->arena);
 	vec_sort(&body->rows, compare_rows);
 	if (body->unit->is_gcc && !body->unit->is_unoptimised) {
@@ -177,7 +177,7 @@ uint64_t body_padding_end(struct body *body)
 {
 	const struct image *image = body->image;
 	struct code code = image_code(image, body->symbol);
-	size_t offset = (size_t)(body_host(body)->entry.address - code.address);
+	size_t offset = (size_t)(body_routine(body)->entry.address - code.address);
 
 	if (image->arch->local_entry)
 		offset = MAX(offset, image->arch->local_entry(body->symbol->other));

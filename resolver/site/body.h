@@ -1,5 +1,5 @@
 /*
- * One host as a request works on it: the copies of functions in it, its rows and its flow of
+ * One routine as a request works on it: the copies of functions in it, its rows and its flow of
  * control. Each part is read when it is first asked for, and all of it goes with the body.
  */
 #pragma once
@@ -7,9 +7,9 @@
 #include "resolver/debuginfo/debuginfo.h"
 #include "resolver/flow/graph.h"
 
-/* The host itself, or a function that was inlined into it. */
+/* The routine itself, or a function that was inlined into it. */
 struct copy {
-	uint32_t instance;
+	uint32_t copy_id;
 	uint32_t function;
 	struct debug_ref ref; /* none, if only a symbol tells of it */
 	struct scope scope;   /* for scope_read() */
@@ -38,7 +38,7 @@ struct body {
 	const struct image *image;
 	struct debuginfo *debug;
 	const struct rules *rules;
-	uint32_t host;
+	uint32_t routine;
 	const struct symbol *symbol;
 	const struct debug_unit *unit; /* that has its rows, or NULL */
 	struct arena arena;
@@ -62,10 +62,10 @@ struct body {
 
 #define AUTO_BODY __attribute__((cleanup(body_close)))
 
-struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t host);
+struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t routine);
 void body_close(struct body *body);
 
-struct copy *body_copy(struct body *body, uint32_t instance);
+struct copy *body_copy(struct body *body, uint32_t copy_id);
 /* Reads its source positions, and those of the copies around it. */
 struct copy *copy_locate(struct body *body, struct copy *copy);
 const char *copy_name(const struct body *body, const struct copy *copy);
@@ -86,10 +86,11 @@ size_t body_row_from(struct body *body, struct moment moment);
 const struct row *body_row_at(struct body *body, uint64_t address);
 
 const struct flow_graph *body_flow(struct body *body);
-/* Whether a register still holds what it held at the host's entry, on every path to an address. */
+/* Whether a register still holds what it held at the routine's entry, on every path to an address.
+ */
 bool body_keeps_register(struct body *body, uint64_t address, uint64_t dwarf_register);
 
-/* Where the landing pad and the profiling call end that the host starts with. */
+/* Where the landing pad and the profiling call end that the routine starts with. */
 uint64_t body_padding_end(struct body *body);
 
 /* Whether a copy is another, or was inlined into it at any depth. */
@@ -100,13 +101,13 @@ static inline bool copy_is_inside(const struct copy *inner, const struct copy *o
 	return inner;
 }
 
-static inline struct copy *body_host(struct body *body)
+static inline struct copy *body_routine(struct body *body)
 {
-	return body_copy(body, body->host);
+	return body_copy(body, body->routine);
 }
 
 /* The copy at an index below `copy_count`, with its source positions. */
 static inline struct copy *body_located_copy(struct body *body, uint32_t index)
 {
-	return copy_locate(body, body_copy(body, body->host + index));
+	return copy_locate(body, body_copy(body, body->routine + index));
 }

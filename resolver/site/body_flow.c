@@ -17,19 +17,19 @@ static bool never_returns(void *context, uint64_t callee)
 		symbol = NULL;
 	}
 	/* The compiler calls this one by itself, and knows more of it than its source says. */
-	if (equal(import ? import : symbol ? symbol->name : "", "__stack_chk_fail"))
+	if (str_equal(import ? import : symbol ? symbol->name : "", "__stack_chk_fail"))
 		return true;
 	const struct functions *functions = &debug->functions;
 	uint32_t function = symbol ? function_of_symbol(functions, symbol) : NO_INDEX;
 
 	if (function == NO_INDEX)
 		return false;
-	struct instance_list copies = function_instances(functions, function);
+	struct copy_id_list copies = function_copy_ids(functions, function);
 
 	for (size_t i = 0; i < copies.count; i++) {
-		if (instance_at(functions, copies.items[i])->parent == NO_INDEX &&
-		    host_symbol(functions, copies.items[i]) == symbol)
-			return debug_has_trait(instance_ref(functions, copies.items[i]),
+		if (indexed_copy_at(functions, copies.items[i])->parent == NO_INDEX &&
+		    routine_symbol(functions, copies.items[i]) == symbol)
+			return debug_has_trait(indexed_copy_ref(functions, copies.items[i]),
 					       TRAIT_NEVER_RETURNS);
 	}
 	return false;
@@ -48,8 +48,8 @@ const struct flow_graph *body_flow(struct body *body)
 		.image = body->image,
 		.rules = body->rules,
 		.symbol = body->symbol,
-		.ranges = instance_ranges(&body->debug->functions, body->host, &body->arena),
-		.entry = body_host(body)->entry.address,
+		.ranges = indexed_copy_ranges(&body->debug->functions, body->routine, &body->arena),
+		.entry = body_routine(body)->entry.address,
 		.never_returns = never_returns,
 		.context = body->debug,
 	};
@@ -65,7 +65,7 @@ const struct flow_graph *body_flow(struct body *body)
 bool body_keeps_register(struct body *body, uint64_t address, uint64_t dwarf_register)
 {
 	const struct flow_graph *flow = body_flow(body);
-	struct range padding = {body_host(body)->entry.address, body_padding_end(body)};
+	struct range padding = {body_routine(body)->entry.address, body_padding_end(body)};
 	uint32_t node = flow_find(flow, address);
 
 	/* A computed jump may arrive anywhere but in the first instructions. */

@@ -24,13 +24,13 @@ static void find_enclosures(struct body *body)
 	body->enclosures =
 		arena_alloc(&body->arena, body_rows(body)->count, sizeof(struct enclosure *));
 	for (uint32_t i = body->copy_count; i-- > 1;) {
-		struct copy *copy = body_copy(body, body->host + i);
+		struct copy *copy = body_copy(body, body->routine + i);
 
 		vec_each(range, &copy->ranges)
 			enclose(body, copy, range->start, range->end);
 		enclose(body, copy, copy->entry.address, copy->entry.address);
 	}
-	enclose(body, body_host(body), 0, UINT64_MAX);
+	enclose(body, body_routine(body), 0, UINT64_MAX);
 }
 
 const struct enclosure *row_enclosures(struct body *body, const struct row *row)

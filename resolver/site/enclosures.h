@@ -1,4 +1,4 @@
-/* For each row of a host, the copies that it may lie in, going by their addresses alone. */
+/* For each row of a routine, the copies that it may lie in, going by their addresses alone. */
 #pragma once
 
 #include "resolver/site/body.h"

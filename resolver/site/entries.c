@@ -22,36 +22,36 @@ static bool is_straight_from_entry(struct body *body, const struct copy *copy, u
 }
 
 /* GCC starts a second row there; clang says so. It must be passed once in each call. */
-static struct moment prologue_end(struct body *body, const struct copy *host)
+static struct moment prologue_end(struct body *body, const struct copy *routine)
 {
 	const row_vec *rows = body_rows(body);
 	const struct row *end = NULL;
 
-	for (size_t i = body_row_from(body, host->entry); i < rows->count; i++) {
+	for (size_t i = body_row_from(body, routine->entry); i < rows->count; i++) {
 		const struct row *row = &rows->items[i];
 
-		if (row->ends_prologue || (!end && row->at.address > host->entry.address))
+		if (row->ends_prologue || (!end && row->at.address > routine->entry.address))
 			end = row;
 		if (row->ends_prologue)
 			break;
 	}
 	if (end && ends_prologue_early(body, end))
 		end++;
-	if (!end || body->has_markers || !is_straight_from_entry(body, host, end->at.address))
-		return host->entry;
+	if (!end || body->has_markers || !is_straight_from_entry(body, routine, end->at.address))
+		return routine->entry;
 	return end->at;
 }
 
 struct moment after_prologue(struct body *body, struct moment at)
 {
-	const struct copy *host = body_host(body);
+	const struct copy *routine = body_routine(body);
 
 	if (!body->is_prologue_known) {
 		body->prologue_end =
-			copy_is_unoptimised(host) ? prologue_end(body, host) : host->entry;
+			copy_is_unoptimised(routine) ? prologue_end(body, routine) : routine->entry;
 		body->is_prologue_known = true;
 	}
-	return at.address >= host->entry.address && at.address < body->prologue_end.address
+	return at.address >= routine->entry.address && at.address < body->prologue_end.address
 		       ? body->prologue_end
 		       : at;
 }
@@ -107,7 +107,7 @@ static bool is_further_entry(struct body *body, const struct copy *copy, const s
 		if (other == copy || !other->parent || !ranges_touch(&other->ranges, address))
 			continue;
 		/* The first of those that it may belong to speaks for all. */
-		if (other->is_part || other->instance < copy->instance)
+		if (other->is_part || other->copy_id < copy->copy_id)
 			return false;
 		*is_unsure = true;
 	}
@@ -142,7 +142,7 @@ void entry_spots(struct body *body, struct copy *copy, spot_vec *spots)
 	if (!copy->parent) {
 		spot.at = after_prologue(body, spot.at);
 		vec_push(&body->arena, spots, spot);
-	} else if (ranges_hold(&body_host(body)->ranges, copy->entry.address)) {
+	} else if (ranges_hold(&body_routine(body)->ranges, copy->entry.address)) {
 		if (!body->unit->is_gcc && copy_is_unoptimised(copy))
 			spot.at = inlined_prologue_end(body, copy);
 		judge_entry(body, spot, spots);

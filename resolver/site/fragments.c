@@ -102,7 +102,7 @@ static bool is_early_brace(struct body *body, const struct mark *mark, uint32_t 
 	return false;
 }
 
-bool is_displaced(struct body *body, const struct mark *mark)
+bool mark_is_displaced(struct body *body, const struct mark *mark)
 {
 	uint32_t index = flow_find(body_flow(body), mark->at.address);
 

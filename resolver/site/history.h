@@ -4,7 +4,7 @@
 #include "resolver/site/body.h"
 
 struct statement {
-	const struct row *row; /* NULL: the path comes from the host's entry */
+	const struct row *row; /* NULL: the path comes from the routine's entry */
 	struct copy *copy;
 };
 

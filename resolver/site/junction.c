@@ -287,13 +287,13 @@ static bool is_around_earlier(const struct junction *junction, size_t index,
 /* Whether a jump comes from a statement that is followed by lines without marks. */
 static bool may_return_unmarked(const struct reading *reading)
 {
-	struct copy *host = body_host(reading->body);
+	struct copy *routine = body_routine(reading->body);
 
 	for (size_t i = 0; i < reading->of_jumps.count; i++) {
 		const struct outline_line *line =
-			line_in(reading->body, host, reading->of_jumps.last[i]);
+			line_in(reading->body, routine, reading->of_jumps.last[i]);
 
-		if (line && line < vec_last(&host->outline->lines) &&
+		if (line && line < vec_last(&routine->outline->lines) &&
 		    line[1].line > line->line + 1 &&
 		    (line->is_if || outline_encloses(line, line + 1)))
 			return true;

@@ -27,7 +27,7 @@ struct label_notes {
 	bool is_known[PASS_COUNT];
 };
 
-bool has_label(struct body *body, uint32_t index)
+bool node_has_label(struct body *body, uint32_t index)
 {
 	const struct flow_node *node = flow_node(body_flow(body), index);
 
@@ -97,7 +97,7 @@ static uint32_t find_label(struct body *body, uint32_t node, enum pass pass)
 
 static uint32_t label_in_pass(struct body *body, uint32_t node, enum pass pass)
 {
-	if (!has_label(body, node))
+	if (!node_has_label(body, node))
 		return 0;
 	if (!body->labels)
 		body->labels = arena_alloc(&body->arena, body_flow(body)->nodes.count,

@@ -10,6 +10,6 @@
 /* The first view at a node that every way to it passes. */
 uint32_t label_view(struct body *body, uint32_t node);
 /* Whether a node can be jumped to, and the views there may begin in the block before it. */
-bool has_label(struct body *body, uint32_t node);
+bool node_has_label(struct body *body, uint32_t node);
 /* What that is decided from, for a node that has a label. */
 void label_junction(struct junction *junction, struct body *body, uint32_t node);

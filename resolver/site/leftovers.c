@@ -129,7 +129,7 @@ static bool lacks_its_action(struct body *body, const struct spot *spot)
 	return true;
 }
 
-bool is_leftover(struct body *body, const struct spot *spot)
+bool spot_is_leftover(struct body *body, const struct spot *spot)
 {
 	return is_behind_bug(body, spot) || is_left_at_join(body, spot) ||
 	       lacks_its_action(body, spot);

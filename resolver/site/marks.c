@@ -210,13 +210,13 @@ static bool is_copy_of(struct body *body, struct copy *copy, const struct copy *
 static void find_marks(struct body *body, const struct copy *model)
 {
 	for (uint32_t i = 0; i < body->copy_count; i++) {
-		struct copy *copy = body_copy(body, body->host + i);
+		struct copy *copy = body_copy(body, body->routine + i);
 
 		if (is_copy_of(body, copy, model))
 			copy->marks = arena_new(&body->arena, struct mark_list);
 		if (copy->parent && !copy->is_part && is_copy_of(body, copy->parent, model) &&
 		    copy_locate(body, copy)->call_file == model->file &&
-		    ranges_hold(&body_host(body)->ranges, copy->entry.address))
+		    ranges_hold(&body_routine(body)->ranges, copy->entry.address))
 			add_mark(body, (struct mark){.at = copy->entry,
 						     .kind = MARK_CALL,
 						     .line = copy->call_line,

@@ -1,5 +1,5 @@
 /*
- * Which copy of which function each row of a host belongs to. An address cannot say: several
+ * Which copy of which function each row of a routine belongs to. An address cannot say: several
  * statements share one, and a statement that left no instruction lies at the very end of its
  * copy's range, or in an empty one.
  *
@@ -54,7 +54,7 @@ uint32_t line_within(const struct copy *whole, const struct copy *owner, const s
 /* The same for the instruction at an address. */
 uint32_t instruction_line(struct body *body, const struct copy *whole, uint64_t address);
 /* Whether an instruction's mark lies among other statements, so it says nothing of its line. */
-bool is_displaced(struct body *body, const struct mark *mark);
+bool mark_is_displaced(struct body *body, const struct mark *mark);
 bool row_has_instruction(const struct body *body, const struct row *row);
 /* On powerpc, clang may find a later line's global before it stores the parameters. */
 bool ends_prologue_early(const struct body *body, const struct row *row);

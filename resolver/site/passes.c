@@ -35,7 +35,7 @@ static bool is_lines(const struct search *search, const struct mark *mark)
 {
 	return !opens_part(mark) && mark->line == search->line &&
 	       (search->kinds >> mark->kind & 1) &&
-	       !(search->skips_displaced && is_displaced(search->body, mark));
+	       !(search->skips_displaced && mark_is_displaced(search->body, mark));
 }
 
 static bool has_marks(const struct search *search)
@@ -227,7 +227,7 @@ void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *
 			.copy = mark->copy,
 			.line = line,
 			.column = mark->column,
-			.flaw = is_displaced(body, mark) ? FLAW_DISPLACED : FLAW_NONE,
+			.flaw = mark_is_displaced(body, mark) ? FLAW_DISPLACED : FLAW_NONE,
 			.is_unsure = mark->is_unsure,
 			.is_unmarked = mark->kind == MARK_INSTRUCTION,
 			.may_repeat = search.ends_at_other_lines && beginnings > 1 &&

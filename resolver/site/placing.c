@@ -18,8 +18,8 @@ static void place_from(const struct rules *rules, enum probe_kind kind, uint64_t
 	}
 }
 
-void place_address(const struct rules *rules, enum probe_kind kind, struct site *site,
-		   struct arena *arena)
+void site_place(const struct rules *rules, enum probe_kind kind, struct site *site,
+		struct arena *arena)
 {
 	place_from(rules, kind, 0, site, arena);
 }
@@ -166,7 +166,7 @@ static bool move_off(struct body *body, bool goes_back, struct site *site, struc
 	return is_taken(site);
 }
 
-struct move place_spot(struct body *body, const struct spot *spot, struct site *site,
+struct move spot_place(struct body *body, const struct spot *spot, struct site *site,
 		       struct arena *arena)
 {
 	const struct arch *arch = body->image->arch;

@@ -20,11 +20,11 @@ struct move {
 };
 
 /* Sets the site's address, place and verdict. */
-struct move place_spot(struct body *body, const struct spot *spot, struct site *site,
+struct move spot_place(struct body *body, const struct spot *spot, struct site *site,
 		       struct arena *arena);
 /* The same for an address that is not to be moved. */
-void place_address(const struct rules *rules, enum probe_kind kind, struct site *site,
-		   struct arena *arena);
+void site_place(const struct rules *rules, enum probe_kind kind, struct site *site,
+		struct arena *arena);
 /*
  * On arm, a probe on a conditional instruction fires only when the condition holds. Returns
  * whether a site is on one. If that is a jump, `twin` may get the site that fires when it is not

@@ -22,7 +22,7 @@ struct gathering {
 const struct variable *variable_named(const variable_vec *variables, const char *name)
 {
 	vec_each(variable, variables) {
-		if (equal(variable->name, name))
+		if (str_equal(variable->name, name))
 			return variable;
 	}
 	return NULL;

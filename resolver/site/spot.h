@@ -1,4 +1,4 @@
-/* Where in a host a probe belongs, before the kernel's rules and the values are looked at. */
+/* Where in a routine a probe belongs, before the kernel's rules and the values are looked at. */
 #pragma once
 
 #include "resolver/site/body.h"

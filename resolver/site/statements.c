@@ -199,11 +199,11 @@ void judge_statement(struct body *body, struct spot spot, spot_vec *spots)
 {
 	struct spot start = spot;
 
-	if (!body->unit || body->unit->is_unoptimised || copy_is_unoptimised(body_host(body)) ||
+	if (!body->unit || body->unit->is_unoptimised || copy_is_unoptimised(body_routine(body)) ||
 	    flow_find(body_flow(body), spot.at.address) == NO_INDEX ||
 	    outline_find(copy_outline(body, spot.copy->whole), spot.line)->depth <= 1) {
 		judge_entry(body, spot, spots);
-	} else if (body->has_markers && is_leftover(body, &spot)) {
+	} else if (body->has_markers && spot_is_leftover(body, &spot)) {
 		spot.flaw = FLAW_DEAD;
 		vec_push(&body->arena, spots, spot);
 	} else if (find_merged_start(body, &start)) {

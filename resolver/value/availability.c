@@ -114,7 +114,7 @@ static bool is_named_like_result(const char *name)
 	static const char *const names[] = {"ret", "retval", "err", "error", "rc", "res", "result"};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (equal(name, names[i]))
+		if (str_equal(name, names[i]))
 			return true;
 	}
 	return false;
@@ -136,7 +136,7 @@ const struct variable *result_variable(const struct vantage *vantage)
 				continue;
 			if (is_named_like_result(variable->name))
 				return variable;
-			has_several |= only && !equal(only->name, variable->name);
+			has_several |= only && !str_equal(only->name, variable->name);
 			only = variable;
 		}
 	}

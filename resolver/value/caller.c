@@ -77,6 +77,6 @@ void add_caller(const struct vantage *vantage, field_vec *fields, struct naming 
 		remark_fields(vantage, fields, first,
 			      arena_printf(vantage->arena,
 					   "the caller of %s, which this copy is inlined into",
-					   copy_name(vantage->body, body_host(vantage->body))),
+					   copy_name(vantage->body, body_routine(vantage->body))),
 			      false);
 }

@@ -54,7 +54,7 @@ static uint16_t passing_register(const struct vantage *vantage, struct debug_ref
 
 bool passed_pieces(const struct vantage *vantage, struct debug_ref variable, piece_vec *pieces)
 {
-	uint16_t passed_in = vantage_is_at_host_entry(vantage) && keeps_convention(vantage)
+	uint16_t passed_in = vantage_is_at_routine_entry(vantage) && keeps_convention(vantage)
 				     ? passing_register(vantage, variable)
 				     : NO_REGISTER;
 

@@ -14,7 +14,7 @@ static bool is_beyond_stack(const struct vantage *vantage, const struct value *v
 	int64_t offset = value->loads[0].offset;
 
 	return (image->arch->stack_grows_up ? offset >= 0 : offset < 0) &&
-	       (image->kind != IMAGE_PROGRAM || vantage_is_at_host_entry(vantage));
+	       (image->kind != IMAGE_PROGRAM || vantage_is_at_routine_entry(vantage));
 }
 
 /* The frame's rules are exact, so the stack pointer is not in doubt. */
@@ -23,7 +23,7 @@ static bool is_unsettled(const struct vantage *vantage, uint64_t dwarf_register)
 	return vantage->body && dwarf_register < 64 &&
 	       dwarf_register != vantage->image->arch->stack_pointer &&
 	       (set_in_delay_slot(vantage->body, vantage->address) >> dwarf_register & 1) &&
-	       vantage->spot->kind != SPOT_RETURN && !vantage_is_at_host_entry(vantage);
+	       vantage->spot->kind != SPOT_RETURN && !vantage_is_at_routine_entry(vantage);
 }
 
 static bool fetch_register(const struct vantage *vantage, const struct value *value,
@@ -85,7 +85,7 @@ bool value_to_fetch(const struct vantage *vantage, const struct value *value, st
 	if (value->addend)
 		return vantage_fail(vantage, "it is known only as another value plus a constant, "
 					     "and a probe cannot add");
-	if (value->depth && !scrutinise_memory(vantage))
+	if (value->depth && !scrutiny_check_memory(vantage))
 		return false;
 	for (size_t i = first; i < value->depth; i++) {
 		if (value->loads[i].is_user && is_kernel &&

@@ -20,11 +20,11 @@ static bool must_yield(const field_vec *fields, const struct field *field,
 		bool comes_first = other->has_own_name == field->has_own_name ? other < field
 									      : other->has_own_name;
 
-		if (comes_first && equal(other->name, field->name))
+		if (comes_first && str_equal(other->name, field->name))
 			return true;
 	}
 	vec_each(variable, variables) {
-		if (!field->has_own_name && equal(*variable, field->name))
+		if (!field->has_own_name && str_equal(*variable, field->name))
 			return true;
 	}
 	return false;
@@ -64,7 +64,7 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 			naming.name = arena_printf(vantage->scratch, "%s_bits", naming.name);
 	}
 	field.name = vantage->dialect->field_name(naming.name, arena);
-	field.has_own_name = naming.is_users || equal(field.name, naming.expression);
+	field.has_own_name = naming.is_users || str_equal(field.name, naming.expression);
 	if (type && vantage->detail == DETAIL_FULL)
 		field.c_type = type_spelling(type, arena);
 	vec_push(arena, fields, field);
@@ -118,13 +118,13 @@ static struct naming with_suffix(const struct vantage *vantage, struct naming na
 static void add_number(const struct vantage *vantage, field_vec *fields, struct naming naming,
 		       const struct object *object, uint64_t width, enum cast_kind style)
 {
-	struct reading whole = read_number(vantage, object, 0, width, style);
+	struct reading whole = reading_of_number(vantage, object, 0, width, style);
 	uint64_t half = width / 2;
 
 	if (!whole.fetch && half == word_bits(vantage)) {
-		struct reading low = read_number(vantage, object, 0, half,
-						 style == CAST_HEX ? CAST_HEX : CAST_UNSIGNED);
-		struct reading high = read_number(vantage, object, half, half, style);
+		struct reading low = reading_of_number(
+			vantage, object, 0, half, style == CAST_HEX ? CAST_HEX : CAST_UNSIGNED);
+		struct reading high = reading_of_number(vantage, object, half, half, style);
 
 		if (low.fetch || high.fetch) {
 			size_t first = fields->count;
@@ -177,7 +177,7 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 		if (element == 1 || element == 2 || element == 4 || element == 8)
 			cast.bits = (uint8_t)(8 * element);
 	}
-	return read_memory_as(vantage, address, object->is_user, cast);
+	return reading_of_memory(vantage, address, object->is_user, cast);
 }
 
 static struct reading read_array(const struct vantage *vantage, const struct object *array)
@@ -185,7 +185,7 @@ static struct reading read_array(const struct vantage *vantage, const struct obj
 	struct type element = type_target(&array->type);
 	const char *name = debug_name(element.plain);
 
-	if (name && equal(name, "char"))
+	if (name && str_equal(name, "char"))
 		return read_contents(vantage, array, (struct cast){.kind = CAST_STRING});
 	if (!type_is_scalar(&element) || element.size > 8 || !array->type.length ||
 	    array->type.length > MAX_ARRAY_LENGTH)
@@ -281,7 +281,7 @@ static struct reading read_shown_as(const struct vantage *vantage, const struct 
 				    struct cast cast)
 {
 	uint64_t width = cast.kind == CAST_CHAR ? 8 : word_bits(vantage);
-	struct reading number = read_number(vantage, object, 0, width, CAST_UNSIGNED);
+	struct reading number = reading_of_number(vantage, object, 0, width, CAST_UNSIGNED);
 
 	if (!number.fetch)
 		return number;
@@ -291,7 +291,7 @@ static struct reading read_shown_as(const struct vantage *vantage, const struct 
 	if (number.cast.kind != CAST_UNSIGNED || number.cast.bits != width ||
 	    (cast.kind == CAST_SYMSTR && (fetch->base <= FETCH_MASK || is_users)))
 		return (struct reading){.reason = "it cannot be read as that type here"};
-	return read_as(vantage, &(struct value){.base = BASE_FETCH, .start = fetch}, cast);
+	return reading_as_cast(vantage, &(struct value){.base = BASE_FETCH, .start = fetch}, cast);
 }
 
 static void add_cast(const struct vantage *vantage, field_vec *fields, struct naming naming,
@@ -305,8 +305,8 @@ static void add_cast(const struct vantage *vantage, field_vec *fields, struct na
 			    read_contents(vantage, object, cast));
 	} else if (cast.kind == CAST_BITFIELD) {
 		add_reading(vantage, fields, naming, &object->type,
-			    read_number(vantage, object, cast.bit_offset, cast.bit_width,
-					CAST_UNSIGNED));
+			    reading_of_number(vantage, object, cast.bit_offset, cast.bit_width,
+					      CAST_UNSIGNED));
 	} else if (cast.kind > CAST_HEX) {
 		add_reading(vantage, fields, naming, &object->type,
 			    read_shown_as(vantage, object, cast));

@@ -18,7 +18,7 @@ static bool is_outdated(const struct vantage *vantage, const struct frame *frame
 {
 	struct body *body = vantage->body;
 
-	if (!body || !body->unit || body->unit->is_gcc || vantage_is_at_host_entry(vantage))
+	if (!body || !body->unit || body->unit->is_gcc || vantage_is_at_routine_entry(vantage))
 		return false;
 	const struct flow_graph *flow = body_flow(body);
 	uint32_t index = flow_find(flow, vantage->address);
@@ -58,15 +58,15 @@ static bool same_shape(const struct frame *left, const struct frame *right)
 
 static bool find_settled_frame(const struct vantage *vantage, struct frame *settled)
 {
-	const struct copy *host = body_host(vantage->body);
+	const struct copy *routine = body_routine(vantage->body);
 	struct shape shapes[MAX_FRAME_SHAPES] = {0};
 	size_t count = 1;
 	size_t rows = 0;
 	struct frame frame;
 
-	if (!debuginfo_frame_at(vantage->debug, host->entry.address, &shapes[0].frame))
+	if (!debuginfo_frame_at(vantage->debug, routine->entry.address, &shapes[0].frame))
 		return false;
-	vec_each(range, &host->ranges) {
+	vec_each(range, &routine->ranges) {
 		for (uint64_t address = range->start; address < range->end; address = frame.end) {
 			size_t i = 0;
 
@@ -117,7 +117,7 @@ static bool register_base(const struct vantage *vantage, uint64_t base_register,
 	if (settled.base_register == base_register)
 		return value_add(vantage, value, (int64_t) - (uint64_t)settled.base_offset);
 	*value = value_register(base_register);
-	return (same_shape(&settled, &here) && !vantage_is_at_host_entry(vantage)) ||
+	return (same_shape(&settled, &here) && !vantage_is_at_routine_entry(vantage)) ||
 	       vantage_fail(vantage, REASON_NO_FRAME);
 }
 
@@ -125,7 +125,7 @@ bool frame_base(const struct vantage *vantage, struct value *value)
 {
 	if (!vantage->body)
 		return vantage_fail(vantage, REASON_NO_FRAME);
-	struct location base = debug_frame_base(body_host(vantage->body)->ref);
+	struct location base = debug_frame_base(body_routine(vantage->body)->ref);
 	struct operation op = location_sole_operation(
 		&base, (struct moment){vantage->address, LAST_VIEW}, vantage->scratch);
 

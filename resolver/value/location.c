@@ -169,11 +169,11 @@ static bool run_operation(struct machine *machine, const struct operation *op)
 	case OP_STATIC:
 		return push_static(machine, op->number);
 	case OP_IN_REGISTER:
-		return scrutinise_register(vantage, op->number) &&
+		return scrutiny_check_register(vantage, op->number) &&
 		       settle(machine, (struct piece){.kind = PIECE_VALUE,
 						      .value = value_register(op->number)});
 	case OP_REGISTER_PLUS:
-		return scrutinise_register(vantage, op->number) &&
+		return scrutiny_check_register(vantage, op->number) &&
 		       push_with_offset(machine, value_register(op->number), op->offset);
 	case OP_SLOT:
 		return push_slot(machine, op->offset);
@@ -231,7 +231,7 @@ piece_vec pieces_failed(const struct vantage *vantage)
 	return pieces_missing(vantage, vantage_reason(vantage));
 }
 
-piece_vec evaluate_location(const struct vantage *vantage, const struct location *location,
+piece_vec location_evaluate(const struct vantage *vantage, const struct location *location,
 			    const operation_vec *operations)
 {
 	struct machine machine;

@@ -30,5 +30,5 @@ piece_vec pieces_missing(const struct vantage *vantage, const char *reason);
 /* The same, for the reason of the vantage's last failure. */
 piece_vec pieces_failed(const struct vantage *vantage);
 /* `operations` are those of the stay that a variable's `location` has for the vantage. */
-piece_vec evaluate_location(const struct vantage *vantage, const struct location *location,
+piece_vec location_evaluate(const struct vantage *vantage, const struct location *location,
 			    const operation_vec *operations);

@@ -42,13 +42,13 @@ static bool parse_register(const struct arch *arch, char *text, struct value *va
 
 	if (named)
 		number = named->dwarf;
-	else if (equal(name, "sp"))
+	else if (str_equal(name, "sp"))
 		number = arch->stack_pointer;
 
 	else if (!parse_number(name + (*name == 'r'), &number) || number < 0 || number > 31)
 		return false;
 	*value = value_register((uint64_t)number);
-	return number != NO_REGISTER && !equal(name, "pc");
+	return number != NO_REGISTER && !str_equal(name, "pc");
 }
 
 static bool parse_constant(const struct arch *arch, const char *text, int64_t *number)
@@ -97,7 +97,7 @@ static bool parse_memory(const struct vantage *vantage, char *text, struct value
 	char *base = is_bracketed ? text + 1 : split;
 	char *displacement = is_bracketed ? split : text;
 
-	if (!is_bracketed && equal(base, "%rip"))
+	if (!is_bracketed && str_equal(base, "%rip"))
 		return parse_static(vantage, displacement, address);
 	if (displacement && *displacement &&
 	    !parse_number(displacement + strspn(displacement, " #"), &offset))
@@ -114,7 +114,7 @@ static struct piece parse_operand(const struct vantage *vantage, char *text, uin
 	struct piece piece = {.kind = PIECE_VALUE};
 	int64_t number;
 
-	if (ends_with(text, ")") || ends_with(text, "]")) {
+	if (str_ends_with(text, ")") || str_ends_with(text, "]")) {
 		piece.kind =
 			parse_memory(vantage, text, &piece.value) ? PIECE_MEMORY : PIECE_MISSING;
 	} else if (parse_constant(arch, text, &number)) {

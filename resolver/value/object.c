@@ -17,7 +17,7 @@ static bool find_stay(const struct vantage *vantage, const struct location *loca
 	if (!location_stay_at(location, at, stay)) {
 		/* A parameter's list may begin only after the profiling call. */
 		if (!vantage->spot || !location->is_of_parameter ||
-		    !vantage_is_at_host_entry(vantage) || vantage->spot->copy->parent ||
+		    !vantage_is_at_routine_entry(vantage) || vantage->spot->copy->parent ||
 		    at.address >= body_padding_end(vantage->body))
 			return false;
 		return location_stay_at(location,
@@ -50,13 +50,13 @@ static bool is_unfilled_home(const struct vantage *vantage, const struct locatio
 	uint64_t distance =
 		arch->stack_grows_up ? ~(uint64_t)address->addend : (uint64_t)address->addend;
 
-	return distance < arch->parameter_home_size && vantage_is_at_host_entry(vantage);
+	return distance < arch->parameter_home_size && vantage_is_at_routine_entry(vantage);
 }
 
 /* An entry stays there if the prologue ends at the head of a loop. */
 static bool is_before_unoptimised_prologue(const struct vantage *vantage)
 {
-	return vantage_is_at_host_entry(vantage) && copy_is_unoptimised(vantage->spot->copy);
+	return vantage_is_at_routine_entry(vantage) && copy_is_unoptimised(vantage->spot->copy);
 }
 
 /*
@@ -91,7 +91,7 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref
 	if (has_lost_its_reference(vantage, &location, &operations))
 		return pieces_missing(vantage, "it was passed by reference, and that register may "
 					       "have been reused");
-	piece_vec pieces = evaluate_location(vantage, &location, &operations);
+	piece_vec pieces = location_evaluate(vantage, &location, &operations);
 
 	if (location.kind == LOCATION_CONSTANT)
 		return pieces;
@@ -108,7 +108,7 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref
 				 "without -fno-var-tracking (CONFIG_DEBUG_INFO_REDUCED)");
 	if (is_unfilled_home(vantage, &location, &pieces.items[0]))
 		return pieces_missing(vantage, "the function has not yet stored it in its slot");
-	return scrutinise(vantage, &location, &stay, &pieces) ? pieces : pieces_failed(vantage);
+	return scrutiny_check(vantage, &location, &stay, &pieces) ? pieces : pieces_failed(vantage);
 }
 
 struct object object_of_ref(const struct vantage *vantage, struct debug_ref variable)

@@ -93,7 +93,8 @@ static struct cast settle_cast(const struct vantage *vantage, struct cast cast)
 	return cast;
 }
 
-struct reading read_as(const struct vantage *vantage, const struct value *value, struct cast cast)
+struct reading reading_as_cast(const struct vantage *vantage, const struct value *value,
+			       struct cast cast)
 {
 	struct fetch fetch;
 
@@ -115,15 +116,15 @@ struct reading read_as(const struct vantage *vantage, const struct value *value,
 				.cast = cast};
 }
 
-struct reading read_memory_as(const struct vantage *vantage, struct value address, bool is_user,
-			      struct cast cast)
+struct reading reading_of_memory(const struct vantage *vantage, struct value address, bool is_user,
+				 struct cast cast)
 {
 	/* 'ustring' says so by itself. */
 	if (is_user && cast.kind == CAST_STRING && !cast.count)
 		cast.kind = CAST_USTRING;
 	if (!value_load(vantage, &address, is_user && (cast.kind != CAST_USTRING || cast.count)))
 		return reading_failed(vantage);
-	return read_as(vantage, &address, cast);
+	return reading_as_cast(vantage, &address, cast);
 }
 
 static struct cast bitfield(uint64_t width, uint64_t shift, uint8_t container)
@@ -161,7 +162,7 @@ static struct reading read_memory_bits(const struct vantage *vantage, struct val
 	}
 	if (!value_add(vantage, &address, (int64_t)start / 8))
 		return reading_failed(vantage);
-	struct reading reading = read_memory_as(vantage, address, is_user, cast);
+	struct reading reading = reading_of_memory(vantage, address, is_user, cast);
 
 	return cast.kind == CAST_BITFIELD ? mark_sign(reading, style) : reading;
 }
@@ -172,7 +173,8 @@ static struct reading read_constant(const struct vantage *vantage, uint64_t bits
 	struct value value = value_constant(
 		style == CAST_SIGNED ? (uint64_t)sign_extend(bits, width) : low_bits(bits, width));
 
-	return read_as(vantage, &value, (struct cast){.kind = style, .bits = type_bits_for(width)});
+	return reading_as_cast(vantage, &value,
+			       (struct cast){.kind = style, .bits = type_bits_for(width)});
 }
 
 static struct reading read_value_bits(const struct vantage *vantage, struct value value,
@@ -201,11 +203,11 @@ static struct reading read_value_bits(const struct vantage *vantage, struct valu
 					vantage->image->big_endian ? word - shift - width : shift,
 					width, style);
 	if (!shift && is_whole_type(width))
-		return read_as(vantage, &value,
-			       (struct cast){.kind = style, .bits = (uint8_t)width});
-	return mark_sign(
-		read_as(vantage, &value, bitfield(width, shift, type_bits_for(shift + width))),
-		style);
+		return reading_as_cast(vantage, &value,
+				       (struct cast){.kind = style, .bits = (uint8_t)width});
+	return mark_sign(reading_as_cast(vantage, &value,
+					 bitfield(width, shift, type_bits_for(shift + width))),
+			 style);
 }
 
 static struct reading read_bytes(const struct vantage *vantage, struct piece piece, uint64_t width,
@@ -226,8 +228,8 @@ static struct reading read_bytes(const struct vantage *vantage, struct piece pie
 	return read_constant(vantage, bits, width, style);
 }
 
-struct reading read_number(const struct vantage *vantage, const struct object *object,
-			   uint64_t shift, uint64_t width, enum cast_kind style)
+struct reading reading_of_number(const struct vantage *vantage, const struct object *object,
+				 uint64_t shift, uint64_t width, enum cast_kind style)
 {
 	const struct image *image = vantage->image;
 

@@ -14,13 +14,14 @@ struct reading {
  * Reads `width` bits of a scalar object, from bit `shift` of its value up. `style` is
  * CAST_UNSIGNED, CAST_SIGNED or CAST_HEX.
  */
-struct reading read_number(const struct vantage *vantage, const struct object *object,
-			   uint64_t shift, uint64_t width, enum cast_kind style);
+struct reading reading_of_number(const struct vantage *vantage, const struct object *object,
+				 uint64_t shift, uint64_t width, enum cast_kind style);
 /* Reads a value just as a cast says: what the kernel's own syntax means. */
-struct reading read_as(const struct vantage *vantage, const struct value *value, struct cast cast);
+struct reading reading_as_cast(const struct vantage *vantage, const struct value *value,
+			       struct cast cast);
 /* The same for what is at an address. */
-struct reading read_memory_as(const struct vantage *vantage, struct value address, bool is_user,
-			      struct cast cast);
+struct reading reading_of_memory(const struct vantage *vantage, struct value address, bool is_user,
+				 struct cast cast);
 
 static inline struct reading reading_failed(const struct vantage *vantage)
 {

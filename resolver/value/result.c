@@ -118,7 +118,7 @@ void add_result(const struct vantage *vantage, field_vec *fields, const struct o
 
 	if (!has_signature(function)) {
 		add_reading(vantage, fields, (struct naming){"ret", "$retval", false, false}, NULL,
-			    read_number(vantage, result, 0, word_bits(vantage), CAST_HEX));
+			    reading_of_number(vantage, result, 0, word_bits(vantage), CAST_HEX));
 		remark_fields(vantage, fields, first,
 			      "the whole result register: the DWARF gives neither its type nor "
 			      "whether the function sets it",

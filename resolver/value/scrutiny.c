@@ -27,7 +27,7 @@ static bool may_miss_a_jump(const struct claim *claim)
 	const struct flow_node *node = flow_node(claim->flow, claim->node);
 
 	if (claim->stay->end.address != node->address || claim->vantage->spot->stand_in ||
-	    !has_label(claim->vantage->body, claim->node) ||
+	    !node_has_label(claim->vantage->body, claim->node) ||
 	    is_claimed_at(claim, (struct moment){node->address, LAST_VIEW}))
 		return false;
 	vec_each(from, &node->predecessors) {
@@ -257,10 +257,10 @@ static bool scrutinise_piece(const struct claim *claim, const struct piece *piec
 	return true;
 }
 
-bool scrutinise(const struct vantage *vantage, const struct location *location,
-		const struct stay *stay, const piece_vec *pieces)
+bool scrutiny_check(const struct vantage *vantage, const struct location *location,
+		    const struct stay *stay, const piece_vec *pieces)
 {
-	if (!vantage->body || vantage_is_at_host_entry(vantage))
+	if (!vantage->body || vantage_is_at_routine_entry(vantage))
 		return true;
 	const struct flow_graph *flow = body_flow(vantage->body);
 	struct claim claim = {vantage, flow, flow_find(flow, vantage->spot->at.address), location,
@@ -279,7 +279,7 @@ bool scrutinise(const struct vantage *vantage, const struct location *location,
 	return true;
 }
 
-bool scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register)
+bool scrutiny_check_register(const struct vantage *vantage, uint64_t dwarf_register)
 {
 	const struct move *move = &vantage->move;
 
@@ -293,7 +293,7 @@ bool scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register)
 					   : "before an instruction that sets it");
 }
 
-bool scrutinise_memory(const struct vantage *vantage)
+bool scrutiny_check_memory(const struct vantage *vantage)
 {
 	if (!vantage->move.effects.memory)
 		return true;

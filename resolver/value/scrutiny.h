@@ -7,9 +7,9 @@
 #include "resolver/value/location.h"
 
 /* `stay` is what `location` has for the vantage, and `pieces` what that was evaluated to. */
-bool scrutinise(const struct vantage *vantage, const struct location *location,
-		const struct stay *stay, const piece_vec *pieces);
+bool scrutiny_check(const struct vantage *vantage, const struct location *location,
+		    const struct stay *stay, const piece_vec *pieces);
 /* For a register that a location names. */
-bool scrutinise_register(const struct vantage *vantage, uint64_t dwarf_register);
+bool scrutiny_check_register(const struct vantage *vantage, uint64_t dwarf_register);
 /* For any load. */
-bool scrutinise_memory(const struct vantage *vantage);
+bool scrutiny_check_memory(const struct vantage *vantage);

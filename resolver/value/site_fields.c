@@ -51,8 +51,8 @@ static bool is_named_by_user(const struct request *request, const char *name)
 	vec_each(argument, &request->arguments) {
 		bool is_plain = argument->kind == ARGUMENT_VARIABLE && !argument->steps.count;
 
-		if (is_plain && equal(argument->name ? argument->name : argument->word, name) &&
-		    equal(argument->word, name))
+		if (is_plain && str_equal(argument->name ? argument->name : argument->word, name) &&
+		    str_equal(argument->word, name))
 			return true;
 	}
 	return false;
@@ -84,7 +84,7 @@ static void add_all(const struct filling *filling, bool parameters_only)
 static bool add_chain(const struct filling *filling, const struct argument *argument,
 		      struct naming naming, struct object object)
 {
-	if (!follow_steps(filling->vantage, argument, &object))
+	if (!steps_follow(filling->vantage, argument, &object))
 		return false;
 	if (filling->request->list_members && argument->cast.kind == CAST_NONE)
 		add_member_list(filling->vantage, filling->fields, naming, &object);
@@ -118,9 +118,9 @@ static bool add_named(const struct filling *filling, const struct argument *argu
 	size_t first = filling->fields->count;
 	struct object object;
 
-	if (filling->is_return && equal(argument->word, "ret"))
+	if (filling->is_return && str_equal(argument->word, "ret"))
 		return add_retval(filling, argument, naming);
-	if (filling->is_return && !variable && equal(argument->word, "err")) {
+	if (filling->is_return && !variable && str_equal(argument->word, "err")) {
 		struct argument as_signed = *argument;
 
 		if (as_signed.cast.kind == CAST_NONE)
@@ -134,7 +134,7 @@ static bool add_named(const struct filling *filling, const struct argument *argu
 		return true;
 	}
 	vec_each(known, &filling->marker_arguments) {
-		if (equal(known->name, argument->word))
+		if (str_equal(known->name, argument->word))
 			return add_chain(filling, argument, naming, known->object);
 	}
 	vec_each(known, &filling->variables)
@@ -211,8 +211,8 @@ static void add_explicit(const struct filling *filling, const struct argument *a
 	};
 
 	if (!naming.name)
-		naming.name = chain_name(argument, name_stem(argument, vantage->scratch),
-					 vantage->scratch);
+		naming.name = steps_field_name(argument, name_stem(argument, vantage->scratch),
+					       vantage->scratch);
 	const char *mistake =
 		add_argument(filling, argument, naming) ? NULL : vantage_reason(vantage);
 
@@ -245,7 +245,7 @@ static string_vec names_to_keep_free(const struct filling *filling)
 	return names;
 }
 
-void fill_site(const struct vantage *vantage, const struct request *request,
+void site_fill(const struct vantage *vantage, const struct request *request,
 	       const struct marker *marker, struct argument_record *records, struct site *site)
 {
 	struct filling filling = {vantage, request, &site->fields, {0}, {0}, false};

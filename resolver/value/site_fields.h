@@ -11,5 +11,5 @@ struct argument_record {
 };
 
 /* `records` has one for each argument. `marker` is NULL unless the site is one. */
-void fill_site(const struct vantage *vantage, const struct request *request,
+void site_fill(const struct vantage *vantage, const struct request *request,
 	       const struct marker *marker, struct argument_record *records, struct site *site);

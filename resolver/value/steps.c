@@ -114,7 +114,7 @@ static bool take_member(const struct vantage *vantage, const char *name, struct 
 	member_vec members = type_members(&object->type, vantage->scratch);
 
 	vec_each(member, &members) {
-		if (equal(member->name, name)) {
+		if (str_equal(member->name, name)) {
 			*object = object_member(object, member);
 			return true;
 		}
@@ -211,7 +211,7 @@ static bool take_step(const struct vantage *vantage, const struct step *step, st
 	}
 }
 
-bool follow_steps(const struct vantage *vantage, const struct argument *argument,
+bool steps_follow(const struct vantage *vantage, const struct argument *argument,
 		  struct object *object)
 {
 	vec_each(step, &argument->steps) {
@@ -329,7 +329,7 @@ bool add_raw(const struct vantage *vantage, field_vec *fields, struct naming nam
 		/* A cast gives it a type, and then it has members like any pointer. */
 		struct object object = word_object(vantage, PIECE_VALUE, value, true);
 
-		if (!follow_steps(vantage, argument, &object))
+		if (!steps_follow(vantage, argument, &object))
 			return false;
 		add_object(vantage, fields, naming, &object, argument->cast);
 		return true;
@@ -343,11 +343,11 @@ bool add_raw(const struct vantage *vantage, field_vec *fields, struct naming nam
 			reading = reading_failed(vantage);
 	}
 	add_reading(vantage, fields, naming, NULL,
-		    reading.reason ? reading : read_as(vantage, &value, argument->cast));
+		    reading.reason ? reading : reading_as_cast(vantage, &value, argument->cast));
 	return true;
 }
 
-const char *chain_name(const struct argument *argument, const char *stem, struct arena *arena)
+const char *steps_field_name(const struct argument *argument, const char *stem, struct arena *arena)
 {
 	AUTO_TEXT struct text name = {0};
 

@@ -40,7 +40,7 @@ struct value value_address(struct value loaded)
 	return loaded;
 }
 
-bool vantage_is_at_host_entry(const struct vantage *vantage)
+bool vantage_is_at_routine_entry(const struct vantage *vantage)
 {
 	if (!vantage->body)
 		return false;

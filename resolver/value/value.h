@@ -51,7 +51,7 @@ struct vantage {
 	struct error *error;   /* why the last function here that returned false did */
 };
 
-#define vantage_fail(vantage, ...) fail((vantage)->error, ENOENT, __VA_ARGS__)
+#define vantage_fail(vantage, ...) error_fail((vantage)->error, ENOENT, __VA_ARGS__)
 
 /* The sentence of the last failure, to be kept with a result. */
 static inline const char *vantage_reason(const struct vantage *vantage)
@@ -87,8 +87,8 @@ bool value_load(const struct vantage *vantage, struct value *value, bool is_user
 /* Undoes the last load, which leaves the address that it read. */
 struct value value_address(struct value loaded);
 
-/* Whether the spot comes before the host has run an instruction of its own. */
-bool vantage_is_at_host_entry(const struct vantage *vantage);
+/* Whether the spot comes before the routine has run an instruction of its own. */
+bool vantage_is_at_routine_entry(const struct vantage *vantage);
 
 #define REASON_COMPUTED "it would have to be computed, and a probe can only load"
 #define REASON_OPTIMISED_OUT "optimised out here"

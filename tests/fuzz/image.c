@@ -15,7 +15,7 @@ static bool is_worth_opening(const char *name)
 					   "bootconfig", "cmdline", "why",    "line"};
 
 	for (size_t i = 0; i < COUNT_OF(dull); i++) {
-		if (equal(name, dull[i]))
+		if (str_equal(name, dull[i]))
 			return false;
 	}
 	return true;

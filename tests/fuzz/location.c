@@ -31,8 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint32_t function = resolver_function_named(resolver, "vfs_read");
 	AUTO_BODY struct body body =
 		body_open(resolver->debug, resolver->rules,
-			  function_instances(&resolver->debug->functions, function).items[0]);
-	struct spot spot = {.at = body_host(&body)->entry, .copy = body_host(&body)};
+			  function_copy_ids(&resolver->debug->functions, function).items[0]);
+	struct spot spot = {.at = body_routine(&body)->entry, .copy = body_routine(&body)};
 	struct error error;
 	const struct vantage vantage = {
 		.image = resolver->image,
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct location location = {.kind = LOCATION_FIXED, .owner = spot.copy->ref};
 	operation_vec operations =
 		location_operations(&location, &(struct stay){.expression = {data, size}}, &arena);
-	piece_vec pieces = evaluate_location(&vantage, &location, &operations);
+	piece_vec pieces = location_evaluate(&vantage, &location, &operations);
 	const struct scope *scope = scope_read(&spot.copy->scope, &body.arena);
 
 	/* Each parameter's type in turn, and what it points to. */

@@ -24,17 +24,18 @@ int main(int count, char **arguments)
 {
 	struct resolver *resolver = open_or_exit(count == 3, arguments, "flow IMAGE SYMBOL");
 	const struct symbol *symbol = symbol_named(&resolver->image->symbols, arguments[2]);
-	uint32_t host = symbol ? host_at(&resolver->debug->functions, symbol->address) : NO_INDEX;
+	uint32_t routine =
+		symbol ? routine_at(&resolver->debug->functions, symbol->address) : NO_INDEX;
 
-	if (host == NO_INDEX) {
+	if (routine == NO_INDEX) {
 		fprintf(stderr, "no function %s\n", arguments[2]);
 	} else {
-		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
+		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, routine);
 		const struct flow_graph *flow = body_flow(&body);
 
 		vec_each(block, &flow->blocks)
 			print_block(flow, block, symbol->address);
 	}
 	resolver_destroy(resolver);
-	return host == NO_INDEX;
+	return routine == NO_INDEX;
 }

@@ -37,12 +37,12 @@ int main(int count, char **arguments)
 	struct resolver *resolver = open_or_exit(count == 2, arguments, "labels IMAGE");
 	const struct functions *functions = &resolver->debug->functions;
 
-	for (uint32_t host = 0; host < functions->instances.count;
-	     host = host_end(functions, host)) {
-		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, host);
+	for (uint32_t routine = 0; routine < functions->copies.count;
+	     routine = routine_end(functions, routine)) {
+		AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, routine);
 
 		for (uint32_t node = 0; node < body_flow(&body)->nodes.count; node++) {
-			if (has_label(&body, node))
+			if (node_has_label(&body, node))
 				print_junction(&body, node);
 		}
 	}

@@ -13,7 +13,7 @@ static const char *const words[] = {"a", "count", "f_path", "_x9", "structure", 
 static bool is_function(const void *context, const char *name)
 {
 	(void)context;
-	return equal(name, "clone.isra.0");
+	return str_equal(name, "clone.isra.0");
 }
 
 static const struct vocabulary vocabulary = {.is_function = is_function};

@@ -58,7 +58,7 @@ static void any_words_make_a_name_that_leads_back(void **state)
 
 		assert_in_range(strlen(name), 1, NAME_MAX);
 		assert_null(strpbrk(name, "/\n"));
-		assert_false(equal(name, ".") || equal(name, ".."));
+		assert_false(str_equal(name, ".") || str_equal(name, ".."));
 		if (number_in_name(name) != NO_INDEX)
 			assert_int_equal(number_in_name(name), i);
 		else

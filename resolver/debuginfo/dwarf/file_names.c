@@ -139,7 +139,8 @@ const uint8_t *dwarf_checksum(const struct debug_unit *common, const char *path)
 		const uint8_t *checksum = line_header_start(unit) + entry->checksum_at;
 		const struct source_file *file = file_numbered(table, entry - table->files.items);
 
-		if (file && equal(file->path, path) && memcmp(checksum, none, sizeof(none)) != 0)
+		if (file && str_equal(file->path, path) &&
+		    memcmp(checksum, none, sizeof(none)) != 0)
 			return checksum;
 	}
 	return NULL;

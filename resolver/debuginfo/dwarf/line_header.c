@@ -65,7 +65,7 @@ static void *read_table_header(void *context)
 	struct line_header *table = xcalloc(1, sizeof(*table));
 	struct cursor section = cursor_at(unit->home->line, unit->line_offset, unit->big_endian);
 	uint8_t offset_size;
-	struct cursor rest = take_record(&section, &offset_size);
+	struct cursor rest = cursor_take_record(&section, &offset_size);
 	uint64_t version = cursor_uint(&rest, 2);
 
 	table->unit = unit;

@@ -12,7 +12,7 @@ struct split_file {
 	struct dwarf_file file;
 };
 
-struct cursor take_record(struct cursor *cursor, uint8_t *offset_size)
+struct cursor cursor_take_record(struct cursor *cursor, uint8_t *offset_size)
 {
 	uint64_t length = cursor_uint(cursor, 4);
 
@@ -57,7 +57,7 @@ struct header {
 static bool read_header(struct unit *unit, struct header *header)
 {
 	struct cursor whole = cursor_at(unit->bytes, 0, unit->big_endian);
-	struct cursor cursor = take_record(&whole, &unit->offset_size);
+	struct cursor cursor = cursor_take_record(&whole, &unit->offset_size);
 
 	*header = (struct header){.type = DW_UT_compile};
 	unit->version = (uint16_t)cursor_uint(&cursor, 2);
@@ -84,7 +84,7 @@ static struct bytes take_unit(struct cursor *cursor)
 	const uint8_t *start = cursor->at;
 	uint8_t offset_size;
 
-	take_record(cursor, &offset_size);
+	cursor_take_record(cursor, &offset_size);
 	return cursor->overrun ? (struct bytes){0}
 			       : (struct bytes){start, (size_t)(cursor->at - start)};
 }
@@ -149,13 +149,13 @@ static bool is_optimised(const char *producer)
 {
 	const char *level = last_option(producer, " -O");
 
-	return level && !starts_with(level, " -O0");
+	return level && !str_starts_with(level, " -O0");
 }
 
 static bool is_untracked(const char *producer)
 {
 	return is_optimised(producer) && (strstr(producer, " -fno-var-tracking ") ||
-					  ends_with(producer, " -fno-var-tracking"));
+					  str_ends_with(producer, " -fno-var-tracking"));
 }
 
 static enum language language_of(uint64_t code)
@@ -184,7 +184,7 @@ static void read_description(struct unit *unit, struct die root)
 	const char *producer = die_string(root, DW_AT_producer);
 
 	unit->name = die_string(root, DW_AT_name);
-	unit->common.is_gcc = producer && starts_with(producer, "GNU ");
+	unit->common.is_gcc = producer && str_starts_with(producer, "GNU ");
 	if (unit->common.is_gcc) {
 		/* "GNU C11 12.2.0 OPTION..." */
 		const char *version = strchrnul(producer + strlen("GNU "), ' ');

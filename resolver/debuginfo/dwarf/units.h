@@ -15,4 +15,4 @@ const struct unit *unit_numbered(const struct dwarf *dwarf, uint32_t number);
 const struct unit *unit_holding(const struct dwarf_file *file, uint64_t offset);
 
 /* Starts a record that begins with its own length, and ends the cursor where the record does. */
-struct cursor take_record(struct cursor *cursor, uint8_t *offset_size);
+struct cursor cursor_take_record(struct cursor *cursor, uint8_t *offset_size);
