@@ -154,8 +154,9 @@ static struct abilities abilities_of_kernel(const struct image *image, uint32_t 
 	abilities.are_assumed =
 		!abilities.kprobe_events && !readme && !symbol_named(&image->symbols, "init_task");
 	abilities.kprobe_events |= abilities.are_assumed;
-	abilities.kprobe_cmdline =
-		abilities.kprobe_events && symbol_from_source(image, "set_kprobe_boot_events");
+	if (!abilities.are_assumed)
+		abilities.kprobe_cmdline = abilities.kprobe_events &&
+					   symbol_from_source(image, "set_kprobe_boot_events");
 	abilities.boot_tracing =
 		abilities.kprobe_events && (symbol_from_source(image, "trace_boot_init") ||
 					    symbol_from_source(image, "trace_boot_init_one_event"));

@@ -6,8 +6,7 @@
 
 struct abilities {
 	uint32_t version; /* KERNEL_VERSION() */
-	bool are_assumed; /* the image does not show them, so they are the least that its version
-			     has */
+	bool are_assumed; /* the image does not show them: the least that its version has */
 	bool kprobe_events;
 	bool boot_tracing;    /* bootconfig's ftrace.event.kprobes */
 	bool kprobe_cmdline;  /* kprobe_event= */

@@ -44,7 +44,7 @@ static bool has_notrace_rule(const struct image *image, uint32_t version)
 	    symbol_named(symbols, "__within_notrace_func"))
 		return true;
 	/* The function may be inlined, and then only its message shows, if messages are kept. */
-	if (symbol_named(symbols, "init_task") && !symbol_named(symbols, "vprintk_emit"))
+	if (!symbol_named(symbols, "vprintk_emit"))
 		return version >= NOTRACE_RULE_SINCE;
 	struct bytes strings = elf_section_bytes(image->code, ".rodata");
 

@@ -127,8 +127,7 @@ fetches() {
 
 @test "on s390x, what QEMU cannot step is withheld in a kernel, unless the machine is real" {
 	cd "$BATS_TEST_TMPDIR"
-	echo 'long init_task; void kprobe_dispatcher(void) {}' >real.c
-	build_kernel real s390x sample.c "$PWD/real.c"
+	build_kernel real s390x sample.c
 	rules() { "$PROBEFS" "$@" func/vfs_read/lines/json | jq -r '.sites[].verdict.rule' | sort -u; }
 	contains "$(rules --cat real)" emulator
 	contains "$("$PROBEFS" --cat real func/vfs_read/lines/why)" '-o machine=real'

@@ -130,7 +130,7 @@ is_sound() {
 	local flags
 	for flags in -g "-fdebug-prefix-map=$PWD/linux=/usr/src/kernel"; do
 		(cd out && gcc -c -O2 -g -fno-pic -mcmodel=kernel "$flags" "${PWD%/*}"/linux/*/*.c)
-		(cd out && gcc -c "$FIXTURES/kernel/banner.c" && gcc -nostdlib -static -o vmlinux ./*.o \
+		(cd out && gcc -c "$FIXTURES"/kernel/{banner,tracing}.c && gcc -nostdlib -static -o vmlinux ./*.o \
 			-Wl,--defsym=KERNEL_BASE=0xffffffff81000000,-T,"$FIXTURES/kernel/kernel.lds")
 		same "$("$PROBEFS" --ls out/vmlinux file | xargs)" 'fs kernel'
 		contains "$("$PROBEFS" -o source=linux --cat out/vmlinux file/fs/read.c/source)" EBADF
@@ -147,7 +147,7 @@ is_sound() {
 	cd linux/debian/build
 	gcc -c -O2 -g -I"$root/include" -ffile-prefix-map="$root/=" "$root/fs/a.c"
 	as -gdwarf-5 -o entry.o "$root/arch/entry.s"
-	gcc -c "$FIXTURES/kernel/banner.c"
+	gcc -c "$FIXTURES"/kernel/{banner,tracing}.c
 	gcc -nostdlib -static -o vmlinux ./*.o \
 		-Wl,--defsym=KERNEL_BASE=0xffffffff81000000,-T,"$FIXTURES/kernel/kernel.lds"
 	same "$("$PROBEFS" --ls vmlinux file | xargs)" 'arch fs'

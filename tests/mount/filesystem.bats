@@ -90,7 +90,9 @@ inventory() { find "$MNT" -printf '%P %i %s %T@ %m\n' | sort; }
 	mount_tree "$IMAGE"
 	local handle id
 	handle=$(handles save "$MNT/func/vfs_read")
-	for id in 2 0x10000000ffff0001 0x1000fe0000000001 0xb800000000000001 0xffffffffffffffff; do
+	# No such kind, leaf, function, image or line; an unlisted file; the last id. See tree/node.h.
+	for id in 0x31 0x3e0003 0xfffffc00003 0x3fff000000000003 0x400000000003ffff 0x12340 \
+		0xffffffffffffffff; do
 		same "$(handles read "$MNT" "$(handles forge "$handle" $id)")" ESTALE
 	done
 }

@@ -18,11 +18,11 @@ withheld() {
 		contains "$(<"$MNT/$1/why")" "$3" && contains "$(<"$MNT/$1/why")" '; withheld: '
 }
 
-# mount_real RELEASE [FLAG...]: an image that has what every true kernel has, so that it sets limits.
-mount_real() {
+# mount_lesser RELEASE [FLAG...]: a kernel with no README for tracefs, so that its release sets limits.
+mount_lesser() {
 	printf '%s\n' 'long init_task;' >"$BATS_TEST_TMPDIR/real.c"
 	build_kernel "$BATS_TEST_TMPDIR/real" x86_64 sites/entries.c "$BATS_TEST_TMPDIR/real.c" -- \
-		"-DKERNEL_RELEASE=\"$1\"" "${@:2}"
+		-DNO_TRACING "-DKERNEL_RELEASE=\"$1\"" "${@:2}"
 	mount_tree "$BATS_TEST_TMPDIR/real"
 }
 
@@ -52,7 +52,7 @@ mount_real() {
 }
 
 @test "a 4.4 kernel gets no hex types, constants or shared events" {
-	mount_real 4.4.0 -Wl,--defsym=kprobe_dispatcher=complain
+	mount_lesser 4.4.0 -Wl,--defsym=kprobe_dispatcher=complain
 	same "$(fields func/out_of_line/kprobe)" 'first=%di:s32 second=%si:u16 third=%dx:u64'
 	same "$(fields func/cloned/kprobe)" 'varying=%di:s64'
 	contains "$(<"$MNT/func/cloned/why")" 'it is the constant 7'
@@ -64,7 +64,7 @@ mount_real() {
 
 @test "a parameter at a return points to the lines that have it beside the result" {
 	echo 'long init_task; void kprobe_dispatcher(void) {}' >"$BATS_TEST_TMPDIR/real.c"
-	build_kernel "$BATS_TEST_TMPDIR/real" x86_64 sample.c "$BATS_TEST_TMPDIR/real.c"
+	build_kernel "$BATS_TEST_TMPDIR/real" x86_64 sample.c "$BATS_TEST_TMPDIR/real.c" -- -DNO_TRACING
 	mount_tree "$BATS_TEST_TMPDIR/real"
 	local line
 	[[ ! -e $MNT/func/vfs_read/return/kprobe,pos ]]
@@ -75,9 +75,30 @@ mount_real() {
 
 @test "a kernel without kprobe events says so at mount" {
 	EXPECTED_LOG='no kprobe events'
-	mount_real 6.1.0
+	mount_lesser 6.1.0
 	contains "$(<"$MNT_LOG")" CONFIG_KPROBE_EVENTS
 	withheld func/out_of_line no-kprobe-events CONFIG_KPROBE_EVENTS
+}
+
+@test "a kernel with too few symbols to tell gets the least that its version has, and says so" {
+	EXPECTED_LOG='too few symbols'
+	mount_built x86_64 sites/entries.c -- -DNO_TRACING '-DKERNEL_RELEASE="5.3.0"'
+	contains "$(<"$MNT_LOG")" 'only the features that every Linux of its version has'
+	contains "$(<"$MNT/why")" 'too few symbols'
+	same "$(fields func/out_of_line/kprobe,third:ustring)" 'third=+0(%dx):ustring'
+	same "$(fields func/cloned/kprobe)" 'varying=%di:s64'
+	# These depend on how the kernel was configured.
+	[[ ! -e $MNT/func/out_of_line/kprobe,\$arg1 ]]
+	contains "$(<"$MNT/func/out_of_line/bootconfig")" 'use cmdline'
+	contains "$(<"$MNT/func/out_of_line/cmdline")" kprobe_event=
+}
+
+@test "a kernel that has lost its local symbols still shows what it takes" {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'const char text[] = "tracing mini-HOWTO: kprobe_events fetcharg imm-value";' >text.c
+	mount_built x86_64 sites/entries.c "$PWD/text.c" -- -DNO_TRACING '-DKERNEL_RELEASE="5.3.0"'
+	contains "$(fields func/cloned/kprobe)" '=\7:'
+	[[ ! -e $MNT/func/out_of_line/kprobe,third:ustring ]]
 }
 
 @test "json has the members that its schema lists, and no others" {
@@ -90,7 +111,7 @@ mount_real() {
 }
 
 @test "the kernel's own tables withhold their sites" {
-	build_kernel "$BATS_TEST_TMPDIR/tables" x86_64 verdicts/tables.c
+	build_kernel "$BATS_TEST_TMPDIR/tables" x86_64 verdicts/tables.c -- -DNO_TRACING
 	mount_tree "$BATS_TEST_TMPDIR/tables"
 	withheld func/untraced notrace CONFIG_KPROBE_EVENTS_ON_NOTRACE
 	withheld func/patched/return return-blacklist 'forbids a return probe'
@@ -116,7 +137,7 @@ mount_built() {
 
 # mount_emulating RELEASE WALK [DIRECT INDIRECT]: see verdicts/emulation.c.
 mount_emulating() {
-	local flags=("-DKERNEL_RELEASE=\"$1\"" "-DWALK=\"$2\"")
+	local flags=(-DNO_TRACING "-DKERNEL_RELEASE=\"$1\"" "-DWALK=\"$2\"")
 	(($# == 2)) || flags+=("-DDIRECT=\"$3\"" "-DINDIRECT=\"$4\"")
 	mount_built x86_64 verdicts/emulation.c -- "${flags[@]}"
 }
@@ -217,7 +238,7 @@ cmdline_length() {
 	echo "char boot_command_line[4096]; void f(long a$(printf ', long a%d' {2..60})) {}" \
 		>"$BATS_TEST_TMPDIR/wide.c"
 	build_kernel "$BATS_TEST_TMPDIR/wide" "$1" "$BATS_TEST_TMPDIR/wide.c" -- "-DKERNEL_RELEASE=\"$2\""
-	"$PROBEFS" --cat "$BATS_TEST_TMPDIR/wide" func/f/cmdline | wc -c
+	"$PROBEFS" -o machine=real --cat "$BATS_TEST_TMPDIR/wide" func/f/cmdline | wc -c
 }
 
 @test "a command line may be shorter than its buffer" {
