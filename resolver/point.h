@@ -1,6 +1,7 @@
 /* A resolved request: a plain value that each format is a function of. Nothing in it is spelled. */
 #pragma once
 
+#include "resolver/base/enumerator.h"
 #include "resolver/base/error.h"
 #include "resolver/request.h"
 
@@ -91,6 +92,38 @@ struct fetch {
 	const struct load *loads; /* in the order that they are made */
 };
 
+enum meaning_kind {
+	MEANING_NONE,
+	MEANING_STATUS, /* an errno, if it is negative */
+	MEANING_BOOL,
+	MEANING_ENUM,
+	MEANING_POINTER,  /* which may hold an errno instead */
+	MEANING_FUNCTION, /* a pointer to one */
+	MEANING_IPV4,	  /* these two are of all of an array; the others, of each element */
+	MEANING_IPV6,
+	MEANING_PORT,
+};
+
+enum byte_order {
+	ORDER_NATIVE,
+	ORDER_BIG,
+	ORDER_LITTLE,
+};
+
+/* What a field's number stands for. All zero for a part of a number, and below DETAIL_FULL. */
+struct meaning {
+	enum meaning_kind kind;
+	enum byte_order order; /* that its type promises, such as __be16 */
+	uint8_t size;	       /* of its type in bytes, or of an element; a cast may have fewer */
+	bool is_guess;	       /* `kind` may well be wrong */
+	enumerator_vec enumerators;
+};
+
+static inline bool meaning_is_swapped(const struct meaning *meaning, bool target_is_big_endian)
+{
+	return meaning->order == (target_is_big_endian ? ORDER_LITTLE : ORDER_BIG);
+}
+
 /* One value of a site, or one that cannot be had there. */
 struct field {
 	const char *name;	   /* in the event: valid, and unique in its site */
@@ -101,6 +134,7 @@ struct field {
 	struct cast cast;	   /* with nothing left open */
 	bool is_doubtful;	   /* the remark belongs in `why` */
 	bool has_own_name;	   /* a variable's or the user's, and not one that was made up */
+	struct meaning meaning;
 };
 
 typedef VEC(struct field) field_vec;

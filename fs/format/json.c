@@ -31,6 +31,12 @@ static const char *const verdict_kinds[] = {
 	[VERDICT_REFUSED] = "refused",
 };
 
+static const char *const byte_orders[] = {
+	[ORDER_NATIVE] = NULL,
+	[ORDER_BIG] = "big",
+	[ORDER_LITTLE] = "little",
+};
+
 /* Null for NULL. If it is not UTF-8, its bytes beyond ASCII become U+FFFD. */
 static json_t *string_value(const char *string)
 {
@@ -125,6 +131,33 @@ static void describe_request(json_t *object, const struct request *request)
 	set_string(object, "provider", request->provider);
 }
 
+/* One that a reader with 53 bits would get wrong is a string. */
+static json_t *enumerator_value(const struct enumerator *enumerator)
+{
+	uint64_t magnitude = enumerator->is_negative ? -enumerator->value : enumerator->value;
+
+	if (magnitude >> 53)
+		return json_sprintf("%s0x%" PRIx64, enumerator->is_negative ? "-" : "", magnitude);
+	return json_integer((json_int_t)enumerator->value);
+}
+
+static void describe_meaning(json_t *object, const struct meaning *meaning)
+{
+	set_string(object, "byte_order", byte_orders[meaning->order]);
+	if (!meaning->enumerators.count) {
+		json_object_set_new(object, "enumerators", json_null());
+		return;
+	}
+	json_t *array = add_array(object, "enumerators");
+
+	vec_each(enumerator, &meaning->enumerators) {
+		json_t *element = append_object(array);
+
+		set_string(element, "name", enumerator->name);
+		json_object_set_new(element, "value", enumerator_value(enumerator));
+	}
+}
+
 static void describe_field(json_t *object, const struct field *field)
 {
 	AUTO_TEXT struct text fetch = {0};
@@ -141,6 +174,7 @@ static void describe_field(json_t *object, const struct field *field)
 	set_string(object, "type", type.bytes);
 	set_string(object, "note", field->note);
 	set_boolean(object, "doubtful", field->is_doubtful);
+	describe_meaning(object, &field->meaning);
 }
 
 static void describe_position(json_t *object, const struct position *position)
@@ -185,8 +219,8 @@ static void describe_site(json_t *object, const struct answer *answer, const str
 	set_address(object, "reference_counter", site->reference_counter, site->reference_counter);
 	set_string(object, "event", probe ? probe->event : NULL);
 	set_string(object, "definition", probe ? probe_line(probe) : NULL);
-	json_t *warnings = add_array(object, "warnings");
 
+	json_t *warnings = add_array(object, "warnings");
 	json_t *positions = add_array(object, "positions");
 	json_t *variables = add_array(object, "variables");
 

@@ -1,4 +1,6 @@
 /* A row for each variable and site: name, C type, fetch, site and note, with tabs between. */
+#include <inttypes.h>
+
 #include "fs/event/spelling.h"
 #include "fs/format/format.h"
 
@@ -20,8 +22,22 @@ static const char *row_name(const struct request *request, const struct field *f
 	return field->expression;
 }
 
-static void building_note(struct text *text, const struct site *site, const struct field *field,
-			  struct arena *arena)
+static const char *meaning_note(const struct meaning *meaning, struct arena *arena)
+{
+	AUTO_TEXT struct text note = {0};
+
+	if (meaning->order != ORDER_NATIVE)
+		return meaning->order == ORDER_BIG ? "big-endian" : "little-endian";
+	vec_each(enumerator, &meaning->enumerators)
+		text_printf(&note, "%s %s=%s%" PRIu64,
+			    note.length ? "" : "enumerators:", enumerator->name,
+			    enumerator->is_negative ? "-" : "",
+			    enumerator->is_negative ? -enumerator->value : enumerator->value);
+	return note.length ? arena_strdup(arena, note.bytes) : NULL;
+}
+
+static void add_note(struct text *text, const struct site *site, const struct field *field,
+		     struct arena *arena)
 {
 	const char *remarks[] = {
 		field->note,
@@ -29,6 +45,7 @@ static void building_note(struct text *text, const struct site *site, const stru
 						     place_spelling(&site->moved_from, arena))
 				      : NULL,
 		!site_is_given_at_boot(site) ? "the site is left out: see why" : NULL,
+		meaning_note(&field->meaning, arena),
 	};
 	const char *separator = "";
 
@@ -55,7 +72,7 @@ static void render(const struct answer *answer, struct text *text)
 			add_cell(text, field->c_type);
 			add_cell(text, fetch.bytes);
 			add_cell(text, label);
-			building_note(text, site, field, answer->arena);
+			add_note(text, site, field, answer->arena);
 			text_add(text, "\n");
 		}
 	}

@@ -83,6 +83,12 @@ static inline int64_t sign_extend(uint64_t value, uint64_t bits)
 	return (int64_t)((low_bits(value, bits) ^ sign) - sign);
 }
 
+/* The low `size` bytes, 1 to 8, in the other order. */
+static inline uint64_t swap_bytes(uint64_t value, size_t size)
+{
+	return __builtin_bswap64(value) >> (64 - 8 * size);
+}
+
 static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
 {
 	struct bytes bytes = cursor_take(cursor, size);

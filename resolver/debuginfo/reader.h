@@ -66,6 +66,8 @@ struct debug_reader {
 	struct debug_ref (*type_of)(struct debug_ref typed);
 	struct type_link (*type_link)(struct debug_ref type);
 	type_part_vec (*type_parts)(struct debug_ref type, struct arena *arena);
+	/* Of a TAG_ENUM, in their declared order. */
+	enumerator_vec (*enumerators)(struct debug_ref type, struct arena *arena);
 };
 
 static inline const char *debug_name(struct debug_ref ref)

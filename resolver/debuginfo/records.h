@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "resolver/base/cursor.h"
+#include "resolver/base/enumerator.h"
 #include "resolver/base/range.h"
 #include "resolver/debuginfo/source_file.h"
 

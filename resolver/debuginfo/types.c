@@ -93,3 +93,27 @@ member_vec type_members(const struct type *type, struct arena *arena)
 		collect_members(&collection, type->plain, 0, 0);
 	return collection.members;
 }
+
+enumerator_vec type_enumerators(const struct type *type, struct arena *arena)
+{
+	if (debug_type_link(type->plain).tag != TAG_ENUM)
+		return (enumerator_vec){0};
+	return type->plain.unit->reader->enumerators(type->plain, arena);
+}
+
+string_vec type_aliases(const struct type *type, struct arena *arena)
+{
+	struct debug_ref ref = type->declared;
+	string_vec names = {0};
+
+	for (size_t depth = 0; depth < MAX_TYPE_DEPTH && !debug_ref_equal(ref, type->plain);
+	     depth++) {
+		struct type_link link = debug_type_link(ref);
+		const char *name = link.tag == TAG_TYPEDEF ? debug_name(ref) : NULL;
+
+		if (name)
+			vec_push(arena, &names, name);
+		ref = link.target;
+	}
+	return names;
+}

@@ -41,6 +41,10 @@ struct type type_of(struct debug_ref typed);
 struct type type_pointer_to(struct debug_ref target);
 /* With those of anonymous structs and unions in their place. */
 member_vec type_members(const struct type *type, struct arena *arena);
+/* Empty unless it is an enum. */
+enumerator_vec type_enumerators(const struct type *type, struct arena *arena);
+/* The names of the typedefs that it is declared through, from the outside in. */
+string_vec type_aliases(const struct type *type, struct arena *arena);
 /* NULL if the type cannot be read. */
 const char *type_spelling(const struct type *type, struct arena *arena);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/value/meaning.h"
 
 enum {
 	/* Up to these sizes in bytes, a struct is given member by member. */
@@ -54,6 +55,7 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 		.fetch = reading.fetch,
 		.cast = reading.cast,
 		.note = reading.reason,
+		.meaning = reading.meaning,
 	};
 
 	if (reading.lacks_sign) {
@@ -73,7 +75,9 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 static void add_refusal(const struct vantage *vantage, field_vec *fields, struct naming naming,
 			const struct object *object, const char *reason)
 {
-	add_reading(vantage, fields, naming, &object->type, (struct reading){.reason = reason});
+	add_reading(
+		vantage, fields, naming, &object->type,
+		(struct reading){.reason = reason, .meaning = meaning_of_number(vantage, object)});
 }
 
 void remark_fields(const struct vantage *vantage, field_vec *fields, size_t first,
@@ -139,6 +143,8 @@ static void add_number(const struct vantage *vantage, field_vec *fields, struct 
 		}
 		whole = low;
 	}
+	if (width == object_bits(object) && !whole.lacks_sign)
+		whole.meaning = meaning_of_number(vantage, object);
 	add_reading(vantage, fields, naming, &object->type, whole);
 }
 
@@ -177,7 +183,10 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 		if (element == 1 || element == 2 || element == 4 || element == 8)
 			cast.bits = (uint8_t)(8 * element);
 	}
-	return reading_of_memory(vantage, address, object->is_user, cast);
+	struct reading reading = reading_of_memory(vantage, address, object->is_user, cast);
+
+	reading.meaning = meaning_of_array(vantage, object, reading.cast);
+	return reading;
 }
 
 static struct reading read_array(const struct vantage *vantage, const struct object *array)

@@ -113,7 +113,11 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref
 
 struct object object_of_ref(const struct vantage *vantage, struct debug_ref variable)
 {
-	return object_from(type_of(variable), variable_pieces(vantage, variable));
+	struct object object = object_from(type_of(variable), variable_pieces(vantage, variable));
+
+	if (vantage->detail == DETAIL_FULL)
+		object.name = debug_name(variable);
+	return object;
 }
 
 /* A location list begins where the variable is set. A fixed place says nothing of that. */
@@ -129,6 +133,7 @@ struct object object_of_variable(const struct vantage *vantage, const struct var
 {
 	struct object object = object_of_ref(vantage, variable->ref);
 
+	object.role = variable->is_parameter ? ROLE_OTHER : ROLE_LOCAL;
 	if (vantage->spot->is_unsure)
 		object.pieces = pieces_missing(
 			vantage, "the DWARF does not tell which inlined copy this site is in");
@@ -145,6 +150,8 @@ struct object object_member(const struct object *record, const struct member *me
 	struct object object = *record;
 
 	object.type = member->type;
+	object.name = member->name;
+	object.role = ROLE_OTHER;
 	object.bit_offset += member->bit_offset;
 	object.bit_size = member->bit_size;
 	return object;
@@ -225,6 +232,7 @@ static struct object pointee(const struct vantage *vantage, const struct object 
 									 .value = address})
 				 : pieces_failed(vantage));
 
+	object.name = pointer->name;
 	object.is_behind_pointer = true;
 	return object;
 }

@@ -5,8 +5,16 @@
 #include "resolver/site/scope.h"
 #include "resolver/value/location.h"
 
+enum role {
+	ROLE_OTHER,
+	ROLE_LOCAL, /* a variable of a function, but no parameter */
+	ROLE_RESULT,
+};
+
 struct object {
 	struct type type;
+	const char *name; /* of the last variable or member on the way to it; or NULL */
+	enum role role;
 	piece_vec pieces;
 	uint64_t whole_bits; /* of the outermost object, which the pieces make up */
 	uint64_t bit_offset; /* in that */

@@ -48,7 +48,6 @@ static bool check_result(const struct vantage *vantage, const struct type *type)
 				   function.unit->language == LANGUAGE_CXX;
 
 		if (type->size > image->arch->struct_result_size || has_own_abi ||
-
 		    !is_plain_integers(type, 0, vantage->scratch))
 			return vantage_fail(
 				vantage,
@@ -108,6 +107,7 @@ bool result_object(const struct vantage *vantage, struct object *result)
 		vec_push(vantage->scratch, &pieces, piece);
 	}
 	*result = object_from(type, is_readable ? pieces : pieces_failed(vantage));
+	result->role = ROLE_RESULT;
 	return true;
 }
 

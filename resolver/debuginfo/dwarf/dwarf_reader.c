@@ -178,4 +178,5 @@ const struct debug_reader dwarf_reader = {
 	.type_of = dwarf_type_of,
 	.type_link = dwarf_type_link,
 	.type_parts = dwarf_type_parts,
+	.enumerators = dwarf_enumerators,
 };

@@ -62,14 +62,19 @@ struct debug_ref dwarf_type_of(struct debug_ref typed)
 	return target_of(die_of(typed));
 }
 
+static bool is_negative(const struct attribute *value)
+{
+	return (value->form == DW_FORM_sdata || value->form == DW_FORM_implicit_const) &&
+	       (int64_t)value->number < 0;
+}
+
 /* For old DWARF, which does not say what an enum is stored as. */
 static bool has_negatives(struct die enumeration)
 {
 	struct attribute value;
 
 	die_each_child(enumerator, enumeration) {
-		if (die_attribute(enumerator, DW_AT_const_value, &value) &&
-		    value.form == DW_FORM_sdata && (int64_t)value.number < 0)
+		if (die_attribute(enumerator, DW_AT_const_value, &value) && is_negative(&value))
 			return true;
 	}
 	return false;
@@ -186,4 +191,20 @@ type_part_vec dwarf_type_parts(struct debug_ref type, struct arena *arena)
 		vec_push(arena, &parts, part);
 	}
 	return parts;
+}
+
+enumerator_vec dwarf_enumerators(struct debug_ref type, struct arena *arena)
+{
+	enumerator_vec enumerators = {0};
+	struct attribute value;
+
+	die_each_child(die, definition_of(type)) {
+		const char *name = die_tag(die) == DW_TAG_enumerator ? die_name(die) : NULL;
+
+		if (name && die_attribute(die, DW_AT_const_value, &value) &&
+		    !attribute_is_block(&value))
+			vec_push(arena, &enumerators,
+				 (struct enumerator){name, value.number, is_negative(&value)});
+	}
+	return enumerators;
 }
