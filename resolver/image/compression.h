@@ -10,8 +10,8 @@
 /* The name of the format that the bytes start like, such as "xz", or NULL. */
 const char *compression_of(struct bytes packed);
 /*
- * Unpacks a stream that starts with its format's magic, and ignores what follows it. The result
- * is from the heap. The error's text follows a file's name.
+ * Unpacks one or more streams of the format whose magic comes first, and ignores what follows
+ * them. The result is from the heap. The error's text follows a file's name.
  */
 uint8_t *unpack(struct bytes packed, size_t *size, struct error *error);
 /* For a zlib or zstd stream whose size is stated. NULL unless it has exactly that size. */

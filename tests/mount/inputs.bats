@@ -35,6 +35,37 @@ is_whole() { same "$(digest "$@")" "$(digest "$WHOLE/vmlinux")"; }
 	done
 }
 
+@test "several streams, and a size behind them that looks like the start of another" {
+	need xz zstd
+	local row tool
+	split -n 3 "$WHOLE/vmlinux" part.
+	for row in 'gzip:\x1f\x8b\x08\x00' 'xz:\x5d\x00\x00\x01' 'zstd:\x50\x2a\x4d\x18'; do
+		tool=${row%:*}
+		$tool -c part.* >packed
+		head -c -200 packed >short
+		refused "truncated or damaged (as $tool data)" --cat short arch
+		printf '%b' "${row#*:}" >>packed
+		is_whole packed
+	done
+}
+
+@test "xz's padding and zstd's skippable frames" {
+	need xz zstd
+	local part
+	split -n 2 "$WHOLE/vmlinux" part.
+	for part in part.*; do xz -c "$part" && head -c 8 /dev/zero; done >padded
+	is_whole padded
+	for part in part.*; do printf '\x5e\x2a\x4d\x18\x02\0\0\0ab' && zstd -c "$part"; done >framed
+	is_whole framed
+}
+
+@test "zstd's longest window" {
+	need zstd
+	# From a pipe, or the window would shrink to the file's size.
+	zstd --long=31 < <(cat "$WHOLE/vmlinux") >packed
+	is_whole packed
+}
+
 @test "a bzImage, with its debug file found by release" {
 	mkdir -p boot usr/lib/debug/boot
 	xz -c "$WHOLE/stripped" >payload
