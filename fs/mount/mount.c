@@ -191,6 +191,8 @@ static bool mount_tree(struct session *session, const char *given_path, int read
 		error_set(error, EIO, "%s", complaint_line());
 	} else {
 		memory_on_exhaustion(unmount);
+		/* libdw calls exit() when it runs out of memory. */
+		(void)atexit(unmount);
 		if (ready >= 0)
 			daemon_detach(ready);
 		went_well = serve(session, error);

@@ -209,7 +209,7 @@ uint8_t *unpack_exactly(struct bytes packed, uint64_t size)
 		return NULL;
 	/* A zlib stream has no magic. */
 	if (!run_streams(format && format->run ? format->run : run_zlib, packed, &output) &&
-	    output.size == size) {
+	    output.data && output.size == size) {
 		/* As after a mapped file, a zero byte ends whatever string comes last. */
 		output.data[size] = 0;
 		return output.data;
