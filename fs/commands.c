@@ -1,7 +1,10 @@
 #include "fs/commands.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "fs/explain/explain.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
 
@@ -128,5 +131,58 @@ bool run_command(const struct options *options)
 	vec_each(path, &options->paths)
 		went_well &= print_path(tree, *path, options->action);
 	tree_destroy(tree);
+	return went_well;
+}
+
+static bool explain_file(struct reading_room *room, const char *path)
+{
+	bool is_standard_input = str_equal(path, "-");
+	int descriptor = is_standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	struct error error;
+
+	if (descriptor < 0) {
+		log_line("%s: %s", path, strerror(errno));
+		return false;
+	}
+	room_forget_boot(room);
+	bool is_read = explain_stream(room, descriptor, is_standard_input ? "standard input" : path,
+				      stdout, &error);
+
+	if (!is_read)
+		log_line("%s", error.text);
+	if (!is_standard_input)
+		close(descriptor);
+	return is_read;
+}
+
+static bool explain_files(struct catalog *catalog, const struct options *options)
+{
+	struct reading_room room = room_open(catalog, options->is_json);
+	bool went_well = options->paths.count || explain_file(&room, "-");
+	struct error error;
+
+	vec_each(path, &options->paths)
+		went_well &= explain_file(&room, *path);
+	if (room_close(&room, &error) && job_check(&error))
+		return went_well;
+	log_line("%s", error.text);
+	return false;
+}
+
+bool run_explain(const struct options *options)
+{
+	struct job job = {0};
+	struct error error;
+
+	job_switch(&job);
+	struct catalog *catalog =
+		catalog_open(options->image, &options->settings, MAX_IMAGES, &error);
+	bool went_well = catalog && explain_files(catalog, options);
+
+	if (catalog)
+		catalog_close(catalog);
+	else
+		log_line("%s", error.text);
+	job_switch(NULL);
 	return went_well;
 }

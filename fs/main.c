@@ -17,6 +17,8 @@ static bool run(const struct options *options)
 	case ACTION_CAT:
 	case ACTION_LS:
 		return run_command(options);
+	case ACTION_EXPLAIN:
+		return run_explain(options);
 	case ACTION_HELP:
 		print_help();
 		break;

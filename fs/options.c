@@ -15,6 +15,7 @@ static const char help[] =
 	"usage: probefs [-f] [-s] [-d] [-o OPTION,...] IMAGE MOUNTPOINT\n"
 	"       probefs [-o OPTION,...] --cat IMAGE PATH...\n"
 	"       probefs [-o OPTION,...] --ls IMAGE [PATH]\n"
+	"       probefs [-o OPTION,...] --explain [--json] IMAGE [FILE...]\n"
 	"       probefs --help | --version\n"
 	"\n"
 	"Shows a kernel, a module or a program as a tree of probe definitions.\n"
@@ -24,6 +25,9 @@ static const char help[] =
 	"  -s                   answer one request at a time\n"
 	"  -d                   as -f, and print each FUSE request\n"
 	"  --cat, --ls          read files or list a directory of the tree, without FUSE\n"
+	"  --explain            turn a trace, an oops or a stack into source lines; reads\n"
+	"                       standard input by default, and IMAGE may be a mounted tree\n"
+	"  --json               with --explain: one JSON object a line\n"
 	"  -o source=DIR        the source tree, if it is not where the DWARF says\n"
 	"  -o modules=DIR       the modules and their debug files (default: beside IMAGE)\n"
 	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
@@ -189,7 +193,11 @@ static bool take_action(struct options *options, enum action action, struct erro
 	bool is_question = action >= ACTION_HELP || options->action >= ACTION_HELP;
 
 	if (options->action != ACTION_MOUNT && options->action != action && !is_question)
-		return error_fail(error, EINVAL, "give --cat or --ls, not both");
+		return error_fail(error, EINVAL, "give %s, not both",
+				  MAX(options->action, action) == ACTION_LS ? "--cat or --ls"
+				  : MIN(options->action, action) == ACTION_LS
+					  ? "--ls or --explain"
+					  : "--cat or --explain");
 	options->action = MAX(options->action, action);
 	return true;
 }
@@ -209,6 +217,11 @@ static bool take_flag(struct options *options, int flag, const char *word, struc
 		return take_action(options, ACTION_CAT, error);
 	case 'L':
 		return take_action(options, ACTION_LS, error);
+	case 'E':
+		return take_action(options, ACTION_EXPLAIN, error);
+	case 'J':
+		options->is_json = true;
+		return true;
 	case 'h':
 		return take_action(options, ACTION_HELP, error);
 	case 'V':
@@ -228,6 +241,10 @@ static bool check_paths(const struct options *options, struct error *error)
 
 	if (!options->image)
 		return error_fail(error, EINVAL, "no IMAGE given" SEE_HELP);
+	if (options->action == ACTION_EXPLAIN)
+		return true;
+	if (options->is_json)
+		return error_fail(error, EINVAL, "--json goes with --explain" SEE_HELP);
 	if (!count && options->action != ACTION_LS)
 		return error_fail(error, EINVAL, "no %s given" SEE_HELP,
 				  options->action == ACTION_CAT ? "PATH" : "MOUNTPOINT");
@@ -242,6 +259,8 @@ bool options_parse(int count, char **arguments, struct options *options, struct 
 	static const struct option long_options[] = {
 		{"cat", no_argument, NULL, 'C'},
 		{"ls", no_argument, NULL, 'L'},
+		{"explain", no_argument, NULL, 'E'},
+		{"json", no_argument, NULL, 'J'},
 		{"help", no_argument, NULL, 'h'},
 		{"version", no_argument, NULL, 'V'},
 		{0},

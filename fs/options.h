@@ -9,6 +9,7 @@ enum action {
 	ACTION_MOUNT,
 	ACTION_CAT,
 	ACTION_LS,
+	ACTION_EXPLAIN,
 	ACTION_HELP,
 	ACTION_VERSION,
 };
@@ -16,8 +17,9 @@ enum action {
 struct options {
 	enum action action;
 	struct settings settings;
+	bool is_json;
 	const char *image;
-	string_vec paths;	   /* the mount point, or paths in the tree */
+	string_vec paths;	   /* the mount point, paths in the tree, or traces */
 	string_vec fuse_arguments; /* a command line of what is left for libfuse */
 	struct arena arena;
 };

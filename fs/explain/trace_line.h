@@ -1,15 +1,8 @@
 /* One line of a trace, as tracefs, trace-cmd or a console prints it, taken apart. */
 #pragma once
 
+#include "fs/explain/printed.h"
 #include "fs/parse/query.h"
-
-/* "vfs_read+0x4c/0x1a0 [module]", or a bare number. */
-struct printed_address {
-	const char *symbol; /* NULL for a bare number, which is then the offset */
-	const char *module; /* or NULL */
-	uint64_t offset;
-	uint64_t size; /* of the symbol; 0 if it was not printed */
-};
 
 struct printed_field {
 	const char *name;
@@ -22,8 +15,10 @@ struct trace_event {
 	int32_t pid;	  /* -1 likewise */
 	int32_t cpu;	  /* -1 likewise */
 	uint64_t nanoseconds;
-	bool has_time; /* not where the clock only counts */
-	const char *name;
+	bool has_time;	  /* not where the clock only counts */
+	const char *time; /* as it was printed, or "" */
+	const char
+		*name; /* "" for what is no event proper, such as a line of the function tracer */
 	const char *rest; /* all that follows the name */
 
 	/* The others are for the events of probes. */
@@ -35,5 +30,26 @@ struct trace_event {
 	struct printed_field fields[MAX_ARGUMENTS];
 };
 
-/* A whole number in decimal or hex. One that is negative comes in two's complement. */
-bool printed_number(const char *text, uint64_t *number);
+enum line_kind {
+	LINE_OTHER,
+	LINE_EVENT,
+	LINE_LOSS,    /* it says that events are missing */
+	LINE_GARBLED, /* an event that is cut short, or mixed with other text */
+	/* An event that ends within a string. It is garbled, unless that holds a newline. */
+	LINE_UNFINISHED,
+};
+
+enum {
+	MAX_EVENT_LENGTH = 1 << 14
+};
+
+struct trace_line {
+	struct trace_event event; /* of LINE_EVENT */
+	char loss[80];		  /* of LINE_LOSS: what is missing, in words */
+	char strings[MAX_EVENT_LENGTH + 256];
+};
+
+/* The text has no line end. The event's `rest` points into it. */
+enum line_kind trace_line_parse(const char *text, struct trace_line *line);
+/* For a string that only seemed to end: makes the fields up to `last` a part of it again. */
+void trace_event_join_fields(struct trace_event *event, size_t string, size_t last);
