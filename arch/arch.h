@@ -1,6 +1,6 @@
 /*
  * What differs between architectures. A port is one file that defines a constant `struct arch`,
- * and one row in arch.c. It comes in tiers, each of use without the next:
+ * and one row in ports.c. It comes in tiers, each of use without the next:
  *
  *   1. the identity and the registers: probes with values;
  *   2. `decode`: one event for each pass over a line, offsets, moved sites;

@@ -10,7 +10,8 @@ struct code;
 /* `quirks` are what `find_quirks` gave. Returns NULL if it has no objection. */
 typedef const char *instruction_check_fn(const struct code *code, size_t offset, uint32_t quirks);
 
-/* A kernel, as far as its image is at hand. Stable kernels backport, so its code beats its version.
+/*
+ * A kernel, as far as its image is at hand. Stable kernels backport, so its code beats its version.
  */
 struct kernel_view {
 	uint32_t version;
@@ -83,7 +84,8 @@ struct kernel_traits {
 	bool probes_through_ftrace;
 	/* How far before its function an ftrace record points, in kernels that pad there. */
 	uint8_t ftrace_prefix;
-	/* The bytes that ftrace rewrites, where its instructions differ in length from the image's.
+	/*
+	 * The bytes that ftrace rewrites, where its instructions differ in length from the image's.
 	 */
 	uint8_t ftrace_call_size;
 	/* The offset of the call that a record at `offset` stands for. NULL if it is the same. */

@@ -1,4 +1,4 @@
-/* The architectures, for the table in arch.c. Everyone else finds them through arch.h. */
+/* The architectures, for the table in ports.c. Everyone else finds them through arch.h. */
 #pragma once
 
 #include "arch/arch.h"

@@ -1,3 +1,20 @@
+/*
+ * An instruction has 2, 4 or 6 bytes, as the top two bits of its first byte say. That byte is the
+ * opcode, or names a family whose members differ in a further byte or half byte. Where that lies
+ * depends on the family, and opcode_extension() knows.
+ *
+ * So every opcode in this file is 16 bits: the first byte, then the extension or 0. `lr` is 0x1800,
+ * `lghi`, which the Principles of Operation lists as A79, is 0xa709, and `lg` is 0xe304, although
+ * its 04 is the instruction's last byte. Three tables are keyed by that number:
+ *
+ *   - `effects` says which general registers are written. Related instructions are neighbours, and
+ *     have their target in the same bits, so it holds spans, which may cover unassigned opcodes.
+ *   - decode_branch() has all that may move control.
+ *   - `plain_opcodes` lists what QEMU's software emulation is known to single-step correctly.
+ *
+ * An opcode that is missing from the first or the last costs a value or a site, and never makes one
+ * wrong. tests/lib/check-decoder holds the first two against objdump.
+ */
 #include <elf.h>
 
 #include "arch/decoding.h"

@@ -111,7 +111,7 @@ enum byte_order {
 };
 
 /* What a field's number stands for. All zero for a part of a number, and below DETAIL_FULL. */
-struct meaning {
+struct field_meaning {
 	enum meaning_kind kind;
 	enum byte_order order; /* that its type promises, such as __be16 */
 	uint8_t size;	       /* of its type in bytes, or of an element; a cast may have fewer */
@@ -119,7 +119,8 @@ struct meaning {
 	enumerator_vec enumerators;
 };
 
-static inline bool meaning_is_swapped(const struct meaning *meaning, bool target_is_big_endian)
+static inline bool meaning_is_swapped(const struct field_meaning *meaning,
+				      bool target_is_big_endian)
 {
 	return meaning->order == (target_is_big_endian ? ORDER_LITTLE : ORDER_BIG);
 }
@@ -134,7 +135,7 @@ struct field {
 	struct cast cast;	   /* with nothing left open */
 	bool is_doubtful;	   /* the remark belongs in `why` */
 	bool has_own_name;	   /* a variable's or the user's, and not one that was made up */
-	struct meaning meaning;
+	struct field_meaning meaning;
 };
 
 typedef VEC(struct field) field_vec;

@@ -42,6 +42,7 @@ enum step_kind {
 	STEP_CAST,	  /* (struct word *) */
 	STEP_LOAD,	  /* +number(...), around an argument that has no C type */
 	STEP_USER_LOAD,	  /* +unumber(...) */
+	STEP_ADDRESS,	  /* & */
 };
 
 struct step {

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "resolver/browse/text_lines.h"
 #include "resolver/kernel/rules.h"
 #include "resolver/locate/sources.h"
+#include "resolver/locate/text_lines.h"
 #include "resolver/point.h"
 #include "resolver/request.h"
 

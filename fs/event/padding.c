@@ -10,7 +10,8 @@ static void pad(struct text *text, size_t room)
 
 	text_truncate(text, text->length - 1);
 	text_repeat(text, ' ', spaces);
-	/* A line that has a whole write to itself would be too long by one: an empty one follows.
+	/*
+	 * A line that has a whole write to itself would be too long by one: an empty one follows.
 	 */
 	text_repeat(text, '\n', 1 + room - spaces);
 }

@@ -20,7 +20,7 @@ struct planner {
 	struct names lines; /* each probe as the kernel compares it with others */
 	u32_vec repeats_of_line;
 	struct names keys; /* for each event, what a probe must have to join it */
-	string_vec events;
+	struct names events;
 };
 
 const struct budget tracefs_budget = {MAX_EVENT_NAME, MAX_ARGUMENTS, MAX_DEFINITION_LENGTH,
@@ -124,7 +124,7 @@ static const char *event_key(struct planner *planner, const struct probe *probe)
 	AUTO_TEXT struct text key = {0};
 
 	if (!probe->answer->target->abilities->shared_events)
-		return arena_printf(arena, "%zu", planner->events.count);
+		return arena_printf(arena, "%zu", planner->events.strings.count);
 
 	text_printf(&key, "%s%s %" PRIu32, heading_of(probe->answer), probe->event,
 		    tally(&planner->lines, &planner->repeats_of_line, probe_line(probe), arena));
@@ -144,14 +144,15 @@ static void join_event(struct planner *planner, struct probe *probe)
 	struct arena *arena = planner->arena;
 
 	probe->event_number = names_add(&planner->keys, event_key(planner, probe));
-	if (probe->event_number == planner->events.count) {
+	/* A numbered name may be one that another point has chosen. */
+	while (probe->event_number == planner->events.strings.count) {
 		uint32_t ordinal =
 			tally(&planner->stems, &planner->events_of_stem, probe->event, arena);
 
-		vec_push(arena, &planner->events,
-			 event_name(probe->event, ordinal, planner->budget->name_limit, arena));
+		names_add(&planner->events,
+			  event_name(probe->event, ordinal, planner->budget->name_limit, arena));
 	}
-	probe->event = planner->events.items[probe->event_number];
+	probe->event = planner->events.strings.items[probe->event_number];
 }
 
 probe_vec plan_probes(struct answers answers, const struct budget *budget)
@@ -174,6 +175,7 @@ probe_vec plan_probes(struct answers answers, const struct budget *budget)
 	names_release(&planner.stems);
 	names_release(&planner.lines);
 	names_release(&planner.keys);
+	names_release(&planner.events);
 	return probes;
 }
 

@@ -7,7 +7,7 @@
 
 struct display {
 	const struct target *target;
-	const struct meaning *meaning;
+	const struct field_meaning *meaning;
 	const uint64_t *load_offset; /* NULL if it is not known */
 	bool is_hex;
 };
@@ -46,7 +46,7 @@ static bool parse_numbers(const char *printed, struct cast cast, struct numbers 
 static bool add_address(const struct display *display, const struct numbers *numbers,
 			struct text *text)
 {
-	const struct meaning *meaning = display->meaning;
+	const struct field_meaning *meaning = display->meaning;
 	bool is_ipv4 = meaning->kind == MEANING_IPV4;
 	uint8_t bytes[sizeof(struct in6_addr)];
 	char spelling[INET6_ADDRSTRLEN];
@@ -103,7 +103,7 @@ static bool add_pointer(const struct display *display, uint64_t pointer, struct 
 }
 
 /* In a count from 0 or 1, such as A, B, C = 2, an odd value is no union of the others. */
-static bool are_flags(const struct meaning *meaning, uint64_t bits)
+static bool are_flags(const struct field_meaning *meaning, uint64_t bits)
 {
 	uint64_t all = 0;
 
@@ -117,7 +117,7 @@ static bool are_flags(const struct meaning *meaning, uint64_t bits)
 	return all > 3;
 }
 
-static bool add_enumerators(const struct meaning *meaning, uint64_t number, struct text *text)
+static bool add_enumerators(const struct field_meaning *meaning, uint64_t number, struct text *text)
 {
 	uint64_t bits = 8 * (uint64_t)meaning->size;
 	uint64_t left = low_bits(number, bits);
@@ -145,7 +145,7 @@ static bool add_enumerators(const struct meaning *meaning, uint64_t number, stru
 /* The number is not the one that the trace has, so it says why: "be16(2048)". */
 static bool add_reordered(const struct display *display, uint64_t number, struct text *text)
 {
-	const struct meaning *meaning = display->meaning;
+	const struct field_meaning *meaning = display->meaning;
 
 	if (!meaning_is_swapped(meaning, display->target->image->big_endian))
 		return false;
@@ -158,7 +158,7 @@ static bool add_reordered(const struct display *display, uint64_t number, struct
 /* False if it has nothing to say. It may have added some text even so. */
 static bool add_number(const struct display *display, uint64_t number, struct text *text)
 {
-	const struct meaning *meaning = display->meaning;
+	const struct field_meaning *meaning = display->meaning;
 	const char *error;
 
 	switch (meaning->kind) {
@@ -204,7 +204,7 @@ static bool add_numbers(const struct display *display, const struct numbers *num
 void readable_add(const struct target *target, const struct field *field, const char *printed,
 		  uint64_t load_offset, bool load_offset_is_known, struct text *text)
 {
-	const struct meaning *meaning = &field->meaning;
+	const struct field_meaning *meaning = &field->meaning;
 	struct display display = {target, meaning, load_offset_is_known ? &load_offset : NULL,
 				  field->cast.kind == CAST_HEX};
 	AUTO_TEXT struct text reading = {0};

@@ -1,4 +1,5 @@
-/* The files of a point. A format is one file that defines a `struct format`, and a row in format.c.
+/*
+ * The files of a point. A format is one file that defines a `struct format`, and a row in format.c.
  */
 #pragma once
 

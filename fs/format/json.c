@@ -141,7 +141,7 @@ static json_t *enumerator_value(const struct enumerator *enumerator)
 	return json_integer((json_int_t)enumerator->value);
 }
 
-static void describe_meaning(json_t *object, const struct meaning *meaning)
+static void describe_meaning(json_t *object, const struct field_meaning *meaning)
 {
 	set_string(object, "byte_order", byte_orders[meaning->order]);
 	if (!meaning->enumerators.count) {

@@ -22,7 +22,7 @@ static const char *row_name(const struct request *request, const struct field *f
 	return field->expression;
 }
 
-static const char *meaning_note(const struct meaning *meaning, struct arena *arena)
+static const char *meaning_note(const struct field_meaning *meaning, struct arena *arena)
 {
 	AUTO_TEXT struct text note = {0};
 

@@ -37,10 +37,8 @@ static void add_line(const struct answer *answer, string_vec *lines, const char 
 
 static const char *withheld_line(const struct answer *answer, const struct site *site)
 {
-
 	if (!site->place.base)
 		return "";
-
 	struct probe probe = lone_probe(answer, site, &tracefs_budget);
 
 	return arena_printf(answer->arena, "; withheld: %s", probe_line(&probe));
@@ -49,6 +47,7 @@ static const char *withheld_line(const struct answer *answer, const struct site 
 static void explain_site(const struct answer *answer, const struct site *site, string_vec *lines)
 {
 	const char *label = site_label(site, answer->arena);
+
 	if (!site_is_given(site))
 		add_line(answer, lines, "%s: %s: %s%s", label,
 			 site_is_given_at_boot(site) ? "left out of kprobe" : "left out",

@@ -121,7 +121,6 @@ static bool scan_field_name(struct scanner *scanner, const struct request *reque
 
 	if (!name || !scan_literal(&ahead, "="))
 		return true;
-
 	if (!check_field_name(scanner, name, request))
 		return false;
 	argument->name = name;

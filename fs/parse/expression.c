@@ -1,7 +1,7 @@
 /*
  * The value of an argument. Blanks may stand between the parts.
  *
- *   unary:   '*' unary | '(' [struct|union] NAME '*' ')' unary | primary postfix...
+ *   unary:   '*' unary | '&' unary | '(' [struct|union] NAME '*' ')' unary | primary postfix...
  *   postfix: '.' NAME | '->' NAME | '[' NUMBER ']'
  *   primary: NAME | '(' unary ')' | $NAME | %NAME | @SYMBOL[+-N] | \NUMBER | +-[u]N '(' unary ')'
  */
@@ -190,7 +190,7 @@ static bool starts_value(const struct scanner *scanner)
 	if (next == '@')
 		return !scan_keyword(&(struct scanner){.at = scanner->at, .end = scanner->end},
 				     "@user");
-	return is_word_char(next) || is_one_of(next, "(*$%\\+");
+	return is_word_char(next) || is_one_of(next, "(*&$%\\+");
 }
 
 /* The name of the type, if a cast comes next. A value must follow: `(a).b` is no cast. */
@@ -226,6 +226,9 @@ static bool scan_unary(struct scanner *scanner, struct argument *argument, unsig
 	if (scan_literal(scanner, "*"))
 		return scan_unary(scanner, argument, depth + 1) &&
 		       add_step(scanner, argument, (struct step){.kind = STEP_DEREFERENCE});
+	if (scan_literal(scanner, "&"))
+		return scan_unary(scanner, argument, depth + 1) &&
+		       add_step(scanner, argument, (struct step){.kind = STEP_ADDRESS});
 
 	const char *start = scanner->at;
 	bool is_to_pointer = false;

@@ -62,6 +62,7 @@ bool render_format(struct visit *visit, struct node point, const struct format *
 		   struct text *text)
 {
 	struct query query = {.request = kind_of(point.kind)->request(visit, point)};
+
 	query.request.detail = format->detail;
 	const struct point *resolved = point_hold(visit, &query.request, true);
 

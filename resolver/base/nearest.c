@@ -32,6 +32,11 @@ static size_t edit_distance(const char *left, size_t left_length, const char *ri
 
 void nearest_consider(struct nearest *nearest, const char *name)
 {
+	nearest_consider_as(nearest, name, name);
+}
+
+void nearest_consider_as(struct nearest *nearest, const char *name, const char *spelling)
+{
 	size_t typed_length = strlen(nearest->typed);
 	size_t length = strlen(name);
 	size_t limit = nearest->count ? nearest->distance : MIN(1 + typed_length / 4, 3);
@@ -47,11 +52,11 @@ void nearest_consider(struct nearest *nearest, const char *name)
 		nearest->count = 0;
 	nearest->distance = distance;
 	for (size_t i = 0; i < nearest->count; i++) {
-		if (str_equal(nearest->names[i], name))
+		if (str_equal(nearest->names[i], spelling))
 			return;
 	}
 	if (nearest->count < NEAREST_NAMES)
-		nearest->names[nearest->count++] = name;
+		nearest->names[nearest->count++] = spelling;
 }
 
 const char *nearest_question(const struct nearest *nearest, struct arena *arena)

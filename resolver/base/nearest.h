@@ -15,5 +15,7 @@ struct nearest {
 };
 
 void nearest_consider(struct nearest *nearest, const char *name);
+/* The same, for a name that would have to be written as `spelling`. */
+void nearest_consider_as(struct nearest *nearest, const char *name, const char *spelling);
 /* "; did you mean 'a' or 'b'?", or "" if nothing was near. */
 const char *nearest_question(const struct nearest *nearest, struct arena *arena);

@@ -40,7 +40,7 @@ static bool has_call_site(const struct collector *collector, const struct flow_n
 	return false;
 }
 
-/* The DWARF names no call sites in unoptimised code, and not all in optimised code. */
+/* Debug info names no call sites in unoptimised code, and not all in optimised code. */
 static void add_decoded_calls(struct collector *collector, struct body *body,
 			      const struct copy *copy)
 {

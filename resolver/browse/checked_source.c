@@ -234,7 +234,7 @@ struct source_verdict source_verdict(const struct checked_source *source, const 
 			  sign);
 }
 
-static void compare_with_routine(struct resolver *resolver, struct checked_source *source,
+static void compare_with_unit_of(struct resolver *resolver, struct checked_source *source,
 				 uint32_t copy_id)
 {
 	struct functions *functions = &resolver->debug->functions;
@@ -261,11 +261,11 @@ bool resolver_source(struct resolver *resolver, const struct listing *listing, t
 				indexed_copy_file(resolver, copies.items[i]);
 
 			if (home && str_equal(home->path, listing->path))
-				compare_with_routine(resolver, &source, copies.items[i]);
+				compare_with_unit_of(resolver, &source, copies.items[i]);
 		}
 	} else if (select_file(resolver, listing->path, &file, error)) {
 		for (size_t i = 0; i < file->count; i++)
-			compare_with_routine(resolver, &source, file->items[i].routine);
+			compare_with_unit_of(resolver, &source, file->items[i].routine);
 	}
 	*lines = source.lines;
 	*verdict = source_verdict(&source, listing->function, listing->first_line,

@@ -88,8 +88,7 @@ static size_t count_parameters(struct debug_ref function, struct arena *arena)
 	return count;
 }
 
-/* A name that the source gives on purpose, with the attribute `alias`, has no function of its own.
- */
+/* A name that the source gives on purpose, as an `alias`, has no function of its own. */
 static void add_aliases(struct resolver *resolver, struct body *body, string_vec *names)
 {
 	const struct symbols *symbols = &resolver->image->symbols;

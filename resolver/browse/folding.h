@@ -7,5 +7,5 @@
 #include "resolver/browse/parts.h"
 #include "resolver/site/body.h"
 
-/* The other functions of the source whose calls run a routine's code, in order. In its arena. */
+/* The other functions whose calls run this routine's code, sorted, in the body's arena. */
 const string_vec *routine_folded_functions(struct resolver *resolver, struct body *body);

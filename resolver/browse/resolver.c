@@ -61,6 +61,7 @@ static void find_warnings(struct resolver *resolver)
 
 	for (uint32_t i = 0; i < store->unit_count; i++) {
 		const struct debug_unit *unit = store->reader->unit(store, i);
+
 		unreadable += unit->problem != NULL;
 		problem = problem ? problem : unit->problem;
 	}

@@ -4,7 +4,7 @@
 #include "resolver/browse/parts.h"
 #include "resolver/site/body.h"
 
-/* Copies, by function name and then in the index's order. Fails if there are none. */
+/* Copy ids, by function name and then in the index's order. Fails if there are none. */
 bool select_copies(struct resolver *resolver, const struct request *request, u32_vec *copy_ids,
 		   struct arena *arena, struct error *error);
 /* The file that a suffix names. Fails if there is none, or several. */

@@ -2,7 +2,7 @@
 
 struct owned_range {
 	struct range range;
-	uint32_t owner;
+	uint32_t owner; /* a routine, or a unit */
 };
 typedef VEC(struct owned_range) address_map;
 
@@ -42,8 +42,7 @@ static void *map_routines(void *context)
 		range_vec ranges = indexed_copy_ranges(functions, routine, &arena);
 
 		vec_each(range, &ranges) {
-			/* The DWARF may leave out the patchable no-ops that a symbol starts with.
-			 */
+			/* Debug info may leave out the patchable no-ops at the start. */
 			if (range->start - symbol->address < symbol->size &&
 			    !ranges_hold(&ranges, symbol->address))
 				range->start = symbol->address;

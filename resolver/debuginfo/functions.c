@@ -190,14 +190,14 @@ static void add_symbols(struct functions *functions)
 	}
 }
 
-static void group_copy_ids(struct functions *functions)
+static void group_by_function(struct functions *functions)
 {
 	size_t count = functions->names.strings.count;
 	uint32_t *starts = xcalloc(count + 2, sizeof(*starts));
 
 	/* Counted two ahead, so that filling the groups leaves each start in its place. */
-	vec_each(copy_id, &functions->copies)
-		starts[copy_id->function + 2]++;
+	vec_each(copy, &functions->copies)
+		starts[copy->function + 2]++;
 	for (size_t i = 2; i < count + 2; i++)
 		starts[i] += starts[i - 1];
 	functions->by_function = xcalloc(functions->copies.count, sizeof(uint32_t));
@@ -227,7 +227,7 @@ void functions_build(struct functions *functions, const struct image *image,
 		free(finds[unit].items);
 	}
 	add_symbols(functions);
-	group_copy_ids(functions);
+	group_by_function(functions);
 }
 
 struct copy_id_list function_copy_ids(const struct functions *functions, uint32_t function)
@@ -260,11 +260,11 @@ const struct symbol *routine_symbol(const struct functions *functions, uint32_t 
 
 struct debug_ref indexed_copy_ref(const struct functions *functions, uint32_t copy_id)
 {
-	const struct indexed_copy *held = indexed_copy_at(functions, copy_id);
+	const struct indexed_copy *copy = indexed_copy_at(functions, copy_id);
 
-	if (held->unit == NO_INDEX)
+	if (copy->unit == NO_INDEX)
 		return (struct debug_ref){0};
-	return (struct debug_ref){unit_of(functions, held->unit), held->offset, 0};
+	return (struct debug_ref){unit_of(functions, copy->unit), copy->offset, 0};
 }
 
 range_vec indexed_copy_ranges(const struct functions *functions, uint32_t copy_id,

@@ -28,7 +28,8 @@ struct debug_reader {
 	/* False if there is no rule, or the frame is not a register plus a constant. */
 	bool (*frame_at)(struct debug_store *store, uint64_t address, struct frame *frame);
 
-	/* Appends, on the heap, each routine and then what is inlined into it. False after damage.
+	/*
+	 * Appends, on the heap, each routine and then what is inlined into it. False after damage.
 	 */
 	bool (*scan)(const struct debug_unit *unit, found_vec *finds);
 	void (*globals)(const struct debug_unit *unit, global_visitor *visit, void *context);

@@ -60,6 +60,8 @@ struct flow_source {
 struct flow_graph *flow_build(const struct flow_source *source, struct arena *arena);
 /* The node that starts at an address, or NO_INDEX. */
 uint32_t flow_find(const struct flow_graph *flow, uint64_t address);
+/* From the start of the symbol around an address, and on past any labels inside the function. */
+struct code flow_code_at(const struct flow_graph *flow, uint64_t address);
 /* The bytes that a node is decoded from. */
 struct code flow_code(const struct flow_graph *flow, uint32_t node);
 

@@ -1,4 +1,5 @@
-/* What the target's kernel takes in a definition, read from its image and never from this machine.
+/*
+ * What the target's kernel takes in a definition, read from its image and never from this machine.
  */
 #pragma once
 

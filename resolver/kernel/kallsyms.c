@@ -42,17 +42,17 @@ const struct symbol *symbol_from_source(const struct image *image, const char *n
 	return NULL;
 }
 
-void kallsyms_init(struct kallsyms *kallsyms, const struct image *image,
-		   const struct abilities *abilities, struct arena *arena)
+void kallsyms_init(struct kallsyms *kallsyms, const struct image *image, uint32_t version,
+		   bool all_symbols, struct arena *arena)
 {
-	*kallsyms = (struct kallsyms){.image = image, .version = abilities->version};
+	*kallsyms = (struct kallsyms){.image = image, .version = version};
 	if (image->kind != IMAGE_KERNEL)
 		return;
 	kallsyms->text = range_between(image, "_stext", "_etext");
 	kallsyms->init_text = range_between(image, "_sinittext", "_einittext");
-	kallsyms->only_text = !abilities->all_symbols && kallsyms->text.end &&
+	kallsyms->only_text = !all_symbols && kallsyms->text.end &&
 			      symbol_named(&image->symbols, "kallsyms_num_syms");
-	if (abilities->version >= LTO_NAMES_ARE_WHOLE_SINCE || !may_have_lto_names(image))
+	if (version >= LTO_NAMES_ARE_WHOLE_SINCE || !may_have_lto_names(image))
 		return;
 	vec_each(symbol, &image->symbols.all) {
 		if (strstr(symbol->name, LTO_MARK))

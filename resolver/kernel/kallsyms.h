@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolver/base/range.h"
-#include "resolver/kernel/abilities.h"
+#include "resolver/image/image.h"
 
 /* Empty unless the image has both symbols. */
 struct range range_between(const struct image *image, const char *start, const char *end);
@@ -17,8 +17,8 @@ struct kallsyms {
 	struct names shortened;
 };
 
-void kallsyms_init(struct kallsyms *kallsyms, const struct image *image,
-		   const struct abilities *abilities, struct arena *arena);
+void kallsyms_init(struct kallsyms *kallsyms, const struct image *image, uint32_t version,
+		   bool all_symbols, struct arena *arena);
 void kallsyms_release(struct kallsyms *kallsyms);
 
 /* The symbol that the kernel finds for a name, or NULL. */

@@ -1,4 +1,5 @@
-/* One function for each kind of point. Each adds its sites, or fails if the request names nothing.
+/*
+ * One function for each kind of point. Each adds its sites, or fails if the request names nothing.
  */
 #pragma once
 

@@ -86,7 +86,8 @@ size_t body_row_from(struct body *body, struct moment moment);
 const struct row *body_row_at(struct body *body, uint64_t address);
 
 const struct flow_graph *body_flow(struct body *body);
-/* Whether a register still holds what it held at the routine's entry, on every path to an address.
+/*
+ * Whether a register still holds what it held at the routine's entry, on every path to an address.
  */
 bool body_keeps_register(struct body *body, uint64_t address, uint64_t dwarf_register);
 

@@ -8,6 +8,7 @@
 
 /* Whether a mark is from the end of a macro, whose start is elsewhere. */
 bool spot_is_leftover(struct body *body, const struct spot *spot);
-/* Whether a mark is a `fallthrough` within the next case, which the switch also goes to directly.
+/*
+ * Whether a mark is a `fallthrough` within the next case, which the switch also goes to directly.
  */
 bool has_fallen_through(struct body *body, const struct spot *spot);

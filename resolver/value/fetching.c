@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "resolver/value/scrutiny.h"
-
 /* An interrupt may overwrite what is beyond the stack pointer, and so does a kprobe's trap. */
 static bool is_beyond_stack(const struct vantage *vantage, const struct value *value)
 {
@@ -85,7 +83,7 @@ bool value_to_fetch(const struct vantage *vantage, const struct value *value, st
 	if (value->addend)
 		return vantage_fail(vantage, "it is known only as another value plus a constant, "
 					     "and a probe cannot add");
-	if (value->depth && !scrutiny_check_memory(vantage))
+	if (value->depth && !vantage_check_memory(vantage))
 		return false;
 	for (size_t i = first; i < value->depth; i++) {
 		if (value->loads[i].is_user && is_kernel &&

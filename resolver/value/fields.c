@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
-#include "resolver/value/meaning.h"
+#include "resolver/value/field_meaning.h"
 
 enum {
 	/* Up to these sizes in bytes, a struct is given member by member. */
@@ -157,7 +157,36 @@ static bool may_hold_pointers(const struct type *type)
 	return element == TYPE_POINTER || element == TYPE_VOID;
 }
 
-/* The object's own memory if it is an array or a struct; else what it points to. */
+/* The kernel keeps many addresses in integers, but none in a __be32. */
+static bool may_be_address(const struct vantage *vantage, const struct object *object)
+{
+	return type_is_scalar(&object->type) && object_bits(object) == word_bits(vantage) &&
+	       byte_order_of(vantage, &object->type) == ORDER_NATIVE;
+}
+
+static struct reading read_own_bytes(const struct vantage *vantage, const struct object *number,
+				     struct cast cast)
+{
+	struct value address;
+
+	if (!type_is_scalar(&number->type) || number->bit_size ||
+	    (cast.kind > CAST_HEX && cast.kind != CAST_CHAR))
+		return (struct reading){.reason = "it is neither a pointer nor an array"};
+	if (cast.kind != CAST_CHAR && !cast.bits)
+		cast.bits = 8;
+	if ((uint64_t)MAX(cast.bits, 8) * cast.count > object_bits(number))
+		return (struct reading){
+			.reason = arena_printf(vantage->arena, "it has only %" PRIu64 " byte%s",
+					       number->type.size, plural(number->type.size))};
+	if (!object_address(vantage, number, &address))
+		return reading_failed(vantage);
+	struct reading reading = reading_of_memory(vantage, address, number->is_user, cast);
+
+	reading.meaning = meaning_of_array(vantage, number, reading.cast);
+	return reading;
+}
+
+/* What the object points to, if it may be an address; else its own memory. */
 static struct reading read_contents(const struct vantage *vantage, const struct object *object,
 				    struct cast cast)
 {
@@ -169,8 +198,8 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 		return (struct reading){
 			.reason = "string[N] reads N pointers to text, and these are not pointers"};
 	if (object->type.kind != TYPE_ARRAY && object->type.kind != TYPE_RECORD) {
-		if (!type_is_scalar(&object->type) || object_bits(object) != word_bits(vantage))
-			return (struct reading){.reason = "it is neither a pointer nor an array"};
+		if (!may_be_address(vantage, object))
+			return read_own_bytes(vantage, object, cast);
 		contents.is_user = false;
 		contents.type = (struct type){.kind = TYPE_POINTER, .size = object->type.size};
 		contents = object_element(vantage, &contents, 0);
@@ -217,7 +246,7 @@ static bool is_all_missing(const struct object *object)
 static struct naming member_naming(const struct vantage *vantage, struct naming outer,
 				   const char *member)
 {
-	const char *opening = *outer.expression == '*' ? "(" : "";
+	const char *opening = *outer.expression == '*' || *outer.expression == '&' ? "(" : "";
 
 	return (struct naming){
 		.name = arena_printf(vantage->scratch, "%s_%s", outer.name, member),
@@ -312,6 +341,13 @@ static void add_cast(const struct vantage *vantage, field_vec *fields, struct na
 	if (cast.count || cast.kind == CAST_STRING || cast.kind == CAST_USTRING) {
 		add_reading(vantage, fields, naming, &object->type,
 			    read_contents(vantage, object, cast));
+		if (object->type.kind != TYPE_POINTER && (uint64_t)cast.bits * cast.count == bits &&
+		    may_be_address(vantage, object))
+			remark_fields(
+				vantage, fields, first,
+				"it is followed as a pointer, since it has that size; with '&' "
+				"in front, these are its own bytes",
+				true);
 	} else if (cast.kind == CAST_BITFIELD) {
 		add_reading(vantage, fields, naming, &object->type,
 			    reading_of_number(vantage, object, cast.bit_offset, cast.bit_width,

@@ -4,7 +4,6 @@
 #include "resolver/value/arithmetic.h"
 #include "resolver/value/frame_base.h"
 #include "resolver/value/misplaced_slots.h"
-#include "resolver/value/scrutiny.h"
 
 enum {
 	MAX_STACK = 16,
@@ -169,11 +168,11 @@ static bool run_operation(struct machine *machine, const struct operation *op)
 	case OP_STATIC:
 		return push_static(machine, op->number);
 	case OP_IN_REGISTER:
-		return scrutiny_check_register(vantage, op->number) &&
+		return vantage_check_register(vantage, op->number) &&
 		       settle(machine, (struct piece){.kind = PIECE_VALUE,
 						      .value = value_register(op->number)});
 	case OP_REGISTER_PLUS:
-		return scrutiny_check_register(vantage, op->number) &&
+		return vantage_check_register(vantage, op->number) &&
 		       push_with_offset(machine, value_register(op->number), op->offset);
 	case OP_SLOT:
 		return push_slot(machine, op->offset);

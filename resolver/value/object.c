@@ -124,6 +124,7 @@ struct object object_of_ref(const struct vantage *vantage, struct debug_ref vari
 static bool is_not_set_yet(const struct variable *variable, const struct object *object)
 {
 	const struct piece *first = &object->pieces.items[0];
+
 	if (!variable->is_new || (first->kind == PIECE_MEMORY && first->value.base == BASE_STATIC))
 		return false;
 	return first->kind == PIECE_MISSING || debug_location(variable->ref).kind != LOCATION_LIST;

@@ -7,7 +7,7 @@ struct reading {
 	const struct fetch *fetch; /* NULL if there is a reason */
 	struct cast cast;
 	const char *reason;
-	struct meaning meaning;
+	struct field_meaning meaning;
 	bool lacks_sign; /* the raw bits of a signed number: the kernel cannot extend them */
 };
 

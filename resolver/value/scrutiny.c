@@ -155,7 +155,8 @@ static bool is_mid_statement(const struct claim *claim, uint32_t write)
 	return false;
 }
 
-/* GCC sometimes loses track, and a stay goes on over code that uses its register for other things.
+/*
+ * GCC sometimes loses track, and a stay goes on over code that uses its register for other things.
  */
 static bool is_stale(const struct claim *claim, uint64_t bit)
 {
@@ -277,27 +278,4 @@ bool scrutiny_check(const struct vantage *vantage, const struct location *locati
 			return false;
 	}
 	return true;
-}
-
-bool scrutiny_check_register(const struct vantage *vantage, uint64_t dwarf_register)
-{
-	const struct move *move = &vantage->move;
-
-	if (dwarf_register >= 64 || !(move->effects.registers >> dwarf_register & 1))
-		return true;
-	/* Past an instruction that we do not know, the DWARF has been asked again. */
-	if (move->effects.registers == ALL_REGISTERS && move->is_ahead && !vantage->spot->stand_in)
-		return true;
-	return vantage_fail(vantage, "the probe had to be moved, to %s",
-			    move->is_ahead ? "after an instruction that changes it"
-					   : "before an instruction that sets it");
-}
-
-bool scrutiny_check_memory(const struct vantage *vantage)
-{
-	if (!vantage->move.effects.memory)
-		return true;
-	return vantage_fail(vantage,
-			    "the probe had to be moved, to %s an instruction that may change it",
-			    vantage->move.is_ahead ? "after" : "before");
 }

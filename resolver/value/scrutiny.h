@@ -1,5 +1,5 @@
 /*
- * A location is the compiler's claim, and the code can show it to be false. Each of these fails
+ * A location is the compiler's claim, and the code can show it to be false. This fails
  * if the claim is not to be trusted where the probe is.
  */
 #pragma once
@@ -9,7 +9,3 @@
 /* `stay` is what `location` has for the vantage, and `pieces` what that was evaluated to. */
 bool scrutiny_check(const struct vantage *vantage, const struct location *location,
 		    const struct stay *stay, const piece_vec *pieces);
-/* For a register that a location names. */
-bool scrutiny_check_register(const struct vantage *vantage, uint64_t dwarf_register);
-/* For any load. */
-bool scrutiny_check_memory(const struct vantage *vantage);

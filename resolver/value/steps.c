@@ -95,6 +95,37 @@ static struct object word_object(const struct vantage *vantage, enum piece_kind 
 			 : pieces_failed(vantage));
 }
 
+/*
+ * Members of embedded structs are candidates too, nearest level first. The source often reaches
+ * them through macros, of which debug info says nothing: `sk_state` is `__sk_common.skc_state`.
+ */
+static void suggest_members(const struct vantage *vantage, const struct type *record,
+			    struct nearest *nearest)
+{
+	enum {
+		MAX_CANDIDATES = 4096
+	};
+	struct arena *scratch = vantage->scratch;
+	member_vec records = {0}; /* each is named by its path */
+	size_t candidates = 0;
+
+	vec_push(scratch, &records, (struct member){.name = "", .type = *record});
+	for (size_t i = 0; i < records.count && candidates < MAX_CANDIDATES; i++) {
+		member_vec members = type_members(&records.items[i].type, scratch);
+
+		candidates += members.count;
+		vec_each(member, &members) {
+			const char *path = arena_printf(scratch, "%s%s%s", records.items[i].name,
+							i ? "." : "", member->name);
+
+			nearest_consider_as(nearest, member->name, path);
+			if (member->type.kind == TYPE_RECORD)
+				vec_push(scratch, &records,
+					 (struct member){.name = path, .type = member->type});
+		}
+	}
+}
+
 static bool take_member(const struct vantage *vantage, const char *name, struct object *object)
 {
 	struct nearest nearest = {.typed = name};
@@ -118,8 +149,8 @@ static bool take_member(const struct vantage *vantage, const char *name, struct 
 			*object = object_member(object, member);
 			return true;
 		}
-		nearest_consider(&nearest, member->name);
 	}
+	suggest_members(vantage, &object->type, &nearest);
 	return vantage_fail(vantage, "'%s' has no member '%s'%s", spelled(vantage, &object->type),
 			    name, nearest_question(&nearest, vantage->scratch));
 }
@@ -195,6 +226,39 @@ static bool take_load(const struct vantage *vantage, const struct step *step, st
 	return true;
 }
 
+static bool take_address(const struct vantage *vantage, struct object *object)
+{
+	struct debug_ref target = object->type.declared;
+	struct value address = {0};
+
+	if (object->bit_size)
+		return vantage_fail(vantage, "a bitfield has no address");
+	bool is_known = object_address(vantage, object, &address);
+	struct object pointer = word_object(vantage, PIECE_VALUE, address, is_known);
+
+	if (target.unit)
+		pointer.type = type_pointer_to(target);
+	pointer.name = object->name;
+	pointer.is_behind_pointer = address.depth;
+	*object = pointer;
+	return true;
+}
+
+/* A load takes an offset, but nothing else in a fetch does. */
+static void refuse_offset_address(const struct vantage *vantage, struct object *pointer)
+{
+	const struct piece *piece = &pointer->pieces.items[0];
+
+	if (piece->kind == PIECE_VALUE && piece->value.addend)
+		pointer->pieces = pieces_missing(
+			vantage,
+			arena_printf(vantage->arena,
+				     "its address is a pointer %+" PRId64
+				     ", and a probe cannot add: record the address of what "
+				     "holds it",
+				     piece->value.addend));
+}
+
 static bool take_step(const struct vantage *vantage, const struct step *step, struct object *object)
 {
 	switch (step->kind) {
@@ -206,6 +270,8 @@ static bool take_step(const struct vantage *vantage, const struct step *step, st
 		return take_element(vantage, 0, object);
 	case STEP_CAST:
 		return take_cast(vantage, step->word, object);
+	case STEP_ADDRESS:
+		return take_address(vantage, object);
 	default:
 		return take_load(vantage, step, object);
 	}
@@ -222,6 +288,9 @@ bool steps_follow(const struct vantage *vantage, const struct argument *argument
 	bool reads_contents =
 		cast->count || cast->kind == CAST_STRING || cast->kind == CAST_USTRING;
 
+	if (argument->steps.count && vec_last(&argument->steps)->kind == STEP_ADDRESS &&
+	    !reads_contents)
+		refuse_offset_address(vantage, object);
 	if (argument->is_user && !object->is_behind_pointer && !reads_contents)
 		return vantage_fail(vantage, "@user needs a pointer to follow");
 	object->is_user |= argument->is_user;
@@ -358,6 +427,8 @@ const char *steps_field_name(const struct argument *argument, const char *stem, 
 
 		if (step->kind == STEP_MEMBER)
 			text_printf(&name, "_%s", step->word);
+		else if (step->kind == STEP_ADDRESS)
+			text_add(&name, "_addr");
 		else if (step->kind != STEP_CAST)
 			text_printf(&name, "_%s%" PRIu64, step->number < 0 ? "m" : "", magnitude);
 	}

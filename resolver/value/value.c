@@ -48,3 +48,26 @@ bool vantage_is_at_routine_entry(const struct vantage *vantage)
 
 	return vantage->spot->at.address - start <= body_padding_end(vantage->body) - start;
 }
+
+bool vantage_check_register(const struct vantage *vantage, uint64_t dwarf_register)
+{
+	const struct move *move = &vantage->move;
+
+	if (dwarf_register >= 64 || !(move->effects.registers >> dwarf_register & 1))
+		return true;
+	/* Past an instruction that we do not know, the DWARF has been asked again. */
+	if (move->effects.registers == ALL_REGISTERS && move->is_ahead && !vantage->spot->stand_in)
+		return true;
+	return vantage_fail(vantage, "the probe had to be moved, to %s",
+			    move->is_ahead ? "after an instruction that changes it"
+					   : "before an instruction that sets it");
+}
+
+bool vantage_check_memory(const struct vantage *vantage)
+{
+	if (!vantage->move.effects.memory)
+		return true;
+	return vantage_fail(vantage,
+			    "the probe had to be moved, to %s an instruction that may change it",
+			    vantage->move.is_ahead ? "after" : "before");
+}

@@ -89,6 +89,9 @@ struct value value_address(struct value loaded);
 
 /* Whether the spot comes before the routine has run an instruction of its own. */
 bool vantage_is_at_routine_entry(const struct vantage *vantage);
+/* These fail if the probe was moved past an instruction that may change it. */
+bool vantage_check_register(const struct vantage *vantage, uint64_t dwarf_register);
+bool vantage_check_memory(const struct vantage *vantage);
 
 #define REASON_COMPUTED "it would have to be computed, and a probe can only load"
 #define REASON_OPTIMISED_OUT "optimised out here"

@@ -1,6 +1,6 @@
 /* Gathers, once, what verdicts and places are made from. */
-#include "resolver/base/text.h"
 #include "resolver/kernel/rules_parts.h"
+#include "resolver/base/text.h"
 
 static int compare_jump_labels(const void *left, const void *right)
 {
@@ -88,7 +88,8 @@ static void read_tables(struct rules *rules)
 	const struct image *image = rules->image;
 	const struct abilities *abilities = &rules->abilities;
 
-	kallsyms_init(&rules->kallsyms, image, abilities, &rules->arena);
+	kallsyms_init(&rules->kallsyms, image, abilities->version, abilities->all_symbols,
+		      &rules->arena);
 	blacklist_init(&rules->blacklist, image, &rules->arena);
 	ftrace_init(&rules->ftrace, image, rules->kernel ? &rules->kernel->ftrace : NULL, abilities,
 		    &rules->arena);

@@ -3,7 +3,7 @@
  * address or a port only its name tells, by the kernel's habits. Where a habit is a loose one, the
  * meaning is marked as a guess.
  */
-#include "resolver/value/meaning.h"
+#include "resolver/value/field_meaning.h"
 
 #include <fnmatch.h>
 
@@ -29,7 +29,7 @@ static bool is_like(const char *name, const char *const *patterns)
 	return false;
 }
 
-static enum byte_order order_of(const struct vantage *vantage, const struct type *type)
+enum byte_order byte_order_of(const struct vantage *vantage, const struct type *type)
 {
 	string_vec names = type_aliases(type, vantage->scratch);
 
@@ -42,7 +42,7 @@ static enum byte_order order_of(const struct vantage *vantage, const struct type
 	return ORDER_NATIVE;
 }
 
-static void judge_network_number(const char *name, struct meaning *meaning)
+static void judge_network_number(const char *name, struct field_meaning *meaning)
 {
 	if (meaning->size == 2 && is_like(name, port_names)) {
 		meaning->kind = MEANING_PORT;
@@ -56,7 +56,7 @@ static void judge_network_number(const char *name, struct meaning *meaning)
 
 /* A negative parameter or member is seldom an error, unless its name says so: think of AT_FDCWD. */
 static void judge_signed_number(const struct vantage *vantage, const struct object *object,
-				struct meaning *meaning)
+				struct field_meaning *meaning)
 {
 	bool is_status = object->role == ROLE_RESULT || is_like(object->name, status_names);
 
@@ -66,15 +66,15 @@ static void judge_signed_number(const struct vantage *vantage, const struct obje
 	meaning->is_guess = !is_status || vantage->image->kind == IMAGE_PROGRAM;
 }
 
-struct meaning meaning_of_number(const struct vantage *vantage, const struct object *object)
+struct field_meaning meaning_of_number(const struct vantage *vantage, const struct object *object)
 {
 	const struct type *type = &object->type;
 
 	if (vantage->detail != DETAIL_FULL || !type_is_scalar(type) || type->size > 8)
-		return (struct meaning){0};
-	struct meaning meaning = {
+		return (struct field_meaning){0};
+	struct field_meaning meaning = {
 		.size = (uint8_t)type->size,
-		.order = object->bit_size ? ORDER_NATIVE : order_of(vantage, type),
+		.order = object->bit_size ? ORDER_NATIVE : byte_order_of(vantage, type),
 		.enumerators = type_enumerators(type, vantage->arena),
 	};
 
@@ -97,24 +97,24 @@ static bool is_struct(const struct type *type, const char *name)
 	return type->kind == TYPE_RECORD && str_equal(debug_name(type->plain) ?: "", name);
 }
 
-struct meaning meaning_of_array(const struct vantage *vantage, const struct object *object,
-				struct cast cast)
+struct field_meaning meaning_of_array(const struct vantage *vantage, const struct object *object,
+				      struct cast cast)
 {
 	struct object element = {.type = object->type, .name = object->name};
 	uint8_t size = cast.bits / 8;
 
 	if (vantage->detail != DETAIL_FULL || !cast.count || cast.kind > CAST_HEX)
-		return (struct meaning){0};
+		return (struct field_meaning){0};
 	if (element.type.kind == TYPE_ARRAY || element.type.kind == TYPE_POINTER)
 		element.type = type_target(&element.type);
 	if (size * cast.count == 16 &&
 	    (is_struct(&element.type, "in6_addr") || is_like(object->name, ipv6_names)))
-		return (struct meaning){.kind = MEANING_IPV6, .size = size};
-	struct meaning each = meaning_of_number(vantage, &element);
+		return (struct field_meaning){.kind = MEANING_IPV6, .size = size};
+	struct field_meaning each = meaning_of_number(vantage, &element);
 
 	if (size * cast.count == 4 &&
 	    (is_struct(&element.type, "in_addr") || each.kind == MEANING_IPV4))
-		return (struct meaning){
+		return (struct field_meaning){
 			.kind = MEANING_IPV4, .size = size, .is_guess = each.is_guess};
-	return each.size == size ? each : (struct meaning){0};
+	return each.size == size ? each : (struct field_meaning){0};
 }

@@ -1,4 +1,4 @@
-#include "resolver/browse/text_lines.h"
+#include "resolver/locate/text_lines.h"
 
 #include "resolver/base/text.h"
 
