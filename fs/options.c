@@ -1,6 +1,7 @@
 #include "fs/options.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -175,9 +176,10 @@ static bool take_options(struct options *options, char *list, struct error *erro
 	struct fuse_args arguments = FUSE_ARGS_INIT(3, words);
 
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		templates[2 * i] = (struct fuse_opt)FUSE_OPT_KEY(known[i].name, (int)i);
-		templates[2 * i + 1] = (struct fuse_opt)FUSE_OPT_KEY(
-			arena_printf(&options->arena, "%s=", known[i].name), (int)i);
+		/* As FUSE_OPT_KEY(), whose -1U clang warns of. */
+		templates[2 * i] = (struct fuse_opt){known[i].name, UINT_MAX, (int)i};
+		templates[2 * i + 1] = templates[2 * i];
+		templates[2 * i + 1].templ = arena_printf(&options->arena, "%s=", known[i].name);
 	}
 	if (fuse_opt_parse(&arguments, &(struct parsing){options, error}, templates, on_option))
 		return false;
