@@ -85,10 +85,10 @@ give_up() {
 
 @test "a reader that waits for another's work can give up too, and that work goes on" {
 	mount_tree "$SLOW_MODULE"
-	start_reading query/json/step:3
+	start_reading 'query/json/step;*sink*'
 	local first=${READERS[0]}
 	READERS=()
-	start_reading query/why/step:3
+	start_reading 'query/why/step;*sink*'
 	give_up
 	run ! is_idle
 	READERS=("$first")
@@ -111,7 +111,7 @@ give_up() {
 	local number
 	# Linux sends one lookup at a time for each folder, so each reader gets a module.
 	mkdir modules
-	gcc -O2 -g -fno-pic -c '-DBRANCHES="10"' -o slow.ko "$FIXTURES/tree/slow.c"
+	gcc -O2 -g -fno-pic -c '-DBRANCHES="200"' -o slow.ko "$FIXTURES/tree/slow.c"
 	for number in {1..66}; do ln slow.ko "modules/m$number.ko"; done
 	mount_tree "$KERNEL" modules=modules
 	start_reading module/m{1..66}/$SLOW
