@@ -115,6 +115,14 @@ typedef VEC(struct call) call_vec;
 bool resolver_calls(struct resolver *resolver, const struct request *request, call_vec *calls,
 		    struct arena *arena, struct error *error);
 
+/* What a name means in the unit that has the code at an address. It has no name if nothing. */
+struct enumerator resolver_enumerator_at(struct resolver *resolver, uint64_t address,
+					 const char *name);
+/* The one value that it has in all units, or else in all of a module's kernel. This reads them all.
+ */
+bool resolver_enumerator(struct resolver *resolver, const char *name, struct enumerator *enumerator,
+			 struct error *error);
+
 /*
  * Source files that have code, in strcmp order of their paths. A path is relative, and has no
  * empty, "." or ".." part. The first call reads all line tables.

@@ -77,6 +77,14 @@ void boot_render(const struct boot_format *format, struct answers answers, struc
 	text_add(text, text_string(&fitted));
 }
 
+probe_vec boot_probes(const struct boot_format *format, struct answers answers)
+{
+	AUTO_TEXT struct text text = {0};
+	struct error error;
+
+	return boot_check(format, answers, &error) ? fit(format, answers, &text) : (probe_vec){0};
+}
+
 void boot_explain(const struct boot_format *format, const struct answer *answer, string_vec *lines)
 {
 	struct answers one = answers_of_one(answer);

@@ -34,5 +34,7 @@ struct boot_format {
 bool boot_check(const struct boot_format *format, struct answers answers, struct error *error);
 void boot_render(const struct boot_format *format, struct answers answers, struct text *text);
 void boot_explain(const struct boot_format *format, const struct answer *answer, string_vec *lines);
+/* What that renders; none if the check fails. */
+probe_vec boot_probes(const struct boot_format *format, struct answers answers);
 /* Whether boot is the only time at which one of the sites can be probed. */
 bool has_boot_only_site(const struct answer *answer);

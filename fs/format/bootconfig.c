@@ -89,6 +89,11 @@ static void render(const struct answer *answer, struct text *text)
 	boot_render(&bootconfig, answers_of_one(answer), text);
 }
 
+probe_vec bootconfig_probes(const struct answer *answer)
+{
+	return boot_probes(&bootconfig, answers_of_one(answer));
+}
+
 static void explain(const struct answer *answer, string_vec *lines)
 {
 	if (!answer->target->abilities->boot_tracing && has_boot_only_site(answer))

@@ -2,7 +2,7 @@
 
 static const struct format *const formats[] = {
 	&kprobe_format, &uprobe_format, &bootconfig_format, &cmdline_format,
-	&vars_format,	&json_format,	&why_format,
+	&vars_format,	&json_format,	&why_format,	    &filter_format,
 };
 
 _Static_assert(COUNT_OF(formats) <= MAX_FORMATS, "each format has a leaf of its own");

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "fs/event/answer.h"
+#include "fs/event/plan.h"
 #include "resolver/base/text.h"
 
 enum audience {
@@ -17,6 +17,7 @@ struct format {
 	enum audience audience;
 	enum detail detail;
 	bool lists_members;
+	bool takes_filter; /* first in its name; without one it is absent, and so never listed */
 	/*
 	 * Fails if the point has no such file. A listing asks this too. May be NULL, for a file
 	 * that is always there.
@@ -28,7 +29,7 @@ struct format {
 };
 
 extern const struct format kprobe_format, uprobe_format, bootconfig_format, cmdline_format,
-	vars_format, json_format, why_format;
+	vars_format, json_format, why_format, filter_format;
 
 enum {
 	MAX_FORMATS = 15 /* that a node's id has room for */
@@ -44,5 +45,7 @@ const struct format *tracefs_format(const struct target *target);
 const char *remark_spelling(const struct remark *remark, struct arena *arena);
 /* The lines of `why`. */
 string_vec why_lines(const struct answer *answer);
+/* Those of `bootconfig`; none if that is absent. */
+probe_vec bootconfig_probes(const struct answer *answer);
 /* The lines of `kprobe` or `uprobe`, before they are padded. */
 void add_tracefs_lines(const struct answer *answer, struct text *text);

@@ -19,6 +19,7 @@ struct query {
 	const char *group;  /* or NULL */
 	const char *event;  /* or NULL */
 	uint32_t maxactive; /* how many calls a return probe can follow at once; or 0 */
+	const char *filter; /* for the format of that name; else NULL */
 };
 
 /* What only the image can tell a parser. */

@@ -1,5 +1,6 @@
 #include "fs/tree/entry_names.h"
 
+#include <ctype.h>
 #include <limits.h>
 
 #include "resolver/base/text.h"
@@ -83,4 +84,21 @@ uint32_t parse_index(const char *digits)
 	    (*digits == '0' && length > 1))
 		return NO_INDEX;
 	return (uint32_t)strtoul(digits, NULL, 10);
+}
+
+const char *take_filter(const char **name, struct arena *arena)
+{
+	const char *at = *name;
+	char *filter = arena_alloc(arena, strlen(at) + 1, 1);
+
+	for (char *to = filter; *at && *at != ','; to++, at++) {
+		*to = *at;
+		if (*at == '%' && isxdigit((unsigned char)at[1]) &&
+		    isxdigit((unsigned char)at[2])) {
+			*to = (char)strtoul((char[]){at[1], at[2], '\0'}, NULL, 16);
+			at += 2;
+		}
+	}
+	*name = at + (*at == ',');
+	return filter;
 }

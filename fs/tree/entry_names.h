@@ -14,3 +14,5 @@ const char *decoded_name(const char *name, struct arena *arena);
 uint32_t number_in_name(const char *name);
 /* Plain decimal digits with no leading zero, so that a directory has one name; else NO_INDEX. */
 uint32_t parse_index(const char *digits);
+/* Takes "FILTER," off the front of a name, or all of it. In FILTER, any "%XX" is a character. */
+const char *take_filter(const char **name, struct arena *arena);

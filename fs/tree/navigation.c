@@ -1,5 +1,6 @@
 #include "fs/tree/navigation.h"
 
+#include "fs/tree/entry_names.h"
 #include "fs/tree/point_files.h"
 
 static const struct format *leaf_format(struct node node)
@@ -171,7 +172,14 @@ void explain_absence(struct visit *visit, struct node directory, const char *nam
 	const struct format *format = format_at(format_named(name, length));
 	struct query query = {0};
 
-	if (kind->request && format && format_suits(format, visit->target)) {
+	if (kind->request && format && format->takes_filter && name[length]) {
+		const char *list = name + length + 1;
+
+		take_filter(&list, &visit->arena);
+		explain_absence(visit, directory, arena_printf(&visit->arena, "why,%s", list), why);
+	} else if (kind->request && format && format->takes_filter) {
+		text_add(why, "name a filter too: filter,FILTER[,VALUE...]\n");
+	} else if (kind->request && format && format_suits(format, visit->target)) {
 		if (name[length])
 			render_argument_list(visit, directory,
 					     arena_printf(&visit->arena, "why%s", name + length),
@@ -179,6 +187,8 @@ void explain_absence(struct visit *visit, struct node directory, const char *nam
 		else
 			render_format(visit, directory, &why_format, why);
 	} else if (directory.kind == NODE_QUERY) {
+		if (format_at(directory.subject)->takes_filter)
+			take_filter(&name, &visit->arena);
 		directory.subject = format_named(why_format.name, strlen(why_format.name));
 		render_unlisted(visit, directory, name, why);
 	} else if (kind->guess && kind->guess(visit, directory, name, &query.request)) {

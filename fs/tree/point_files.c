@@ -95,9 +95,12 @@ bool render_argument_list(struct visit *visit, struct node point, const char *na
 	if (!format || !name[length])
 		return error_fail(visit->error, ENOENT, "%s", strerror(ENOENT));
 	struct query query = {.request = kind_of(point.kind)->request(visit, point)};
+	const char *list = name + length + 1;
 
-	if (!parse_argument_list(decoded_name(name + length + 1, &visit->arena), &query,
-				 &visit->arena, visit->error))
+	if (format->takes_filter)
+		query.filter = take_filter(&list, &visit->arena);
+	if ((*list || !query.filter) && !parse_argument_list(decoded_name(list, &visit->arena),
+							     &query, &visit->arena, visit->error))
 		return render_mistake(visit, format, text);
 	return render_query(visit, format, &query, text);
 }

@@ -19,7 +19,7 @@ static void list_query_formats(struct visit *visit, struct node directory, struc
 {
 	for (struct node child = with_kind(directory, NODE_QUERY); format_at(child.subject);
 	     child.subject++) {
-		if (has_format(visit, child.subject))
+		if (has_format(visit, child.subject) && !format_at(child.subject)->takes_filter)
 			add_entry(listing, format_at(child.subject)->name, child);
 	}
 }
@@ -67,12 +67,15 @@ static bool render_spec(struct visit *visit, struct node directory, const char *
 			struct text *text)
 {
 	const struct format *format = format_at(directory.subject);
+	const char *filter = format->takes_filter ? take_filter(&name, &visit->arena) : NULL;
 	const char *spec = decoded_name(name, &visit->arena);
 	struct vocabulary vocabulary = vocabulary_of(visit);
 	struct query query = {0};
 
-	if (parse_probe(spec, &vocabulary, &query, &visit->arena, visit->error))
+	if (parse_probe(spec, &vocabulary, &query, &visit->arena, visit->error)) {
+		query.filter = filter;
 		return render_query(visit, format, &query, text);
+	}
 
 	/* `why` speaks for query/source too. */
 	AUTO_TEXT struct text source = {0};

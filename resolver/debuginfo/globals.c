@@ -57,7 +57,8 @@ static bool add_global(void *context, const struct global *global)
 	/* Each static variable is its own; the linker has picked one of the external ones. */
 	if (global->kind == GLOBAL_VARIABLE && !global->is_external)
 		entry.shape = (uint32_t)hash_number(global->ref.offset, global->ref.unit->number);
-	add_entry(&globals->tables[global->kind], global->name, entry);
+	if (global->name)
+		add_entry(&globals->tables[global->kind], global->name, entry);
 	return true;
 }
 

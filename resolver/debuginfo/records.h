@@ -133,6 +133,7 @@ enum global_kind {
 	GLOBAL_RECORD,
 	GLOBAL_TYPEDEF,	 /* or a base type */
 	GLOBAL_CODELESS, /* a function that is defined, and has no code of its own */
+	GLOBAL_ENUM,	 /* its name is NULL: it is there for its enumerators */
 	GLOBAL_KINDS,
 };
 

@@ -13,11 +13,14 @@ boot_with_checks() {
 
 setup_file() {
 	local kernel=x86_64-cloud folder=$BATS_FILE_TMPDIR/root checks
+	local closing='state == TCP_CLOSE && (port == 80 || port > 1023) && port < 2000'
 	need gcc qemu-system-x86_64
 	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4)"
 	copy_tree "$folder/tree" func/vfs_read{,/return} func/vfs_symlink/lines \
 		func/do_nanosleep/return{,/kprobe\,maxactive=5} \
-		module/md4/{build-id,func/md4_update}
+		module/md4/{build-id,func/md4_update} \
+		func/{may_open,path_openat}/return{,/filter\,{'ret == -EACCES','ret < 0'}} \
+		func/tcp_set_state/{kprobe,why,filter\,"$closing"},state,port=sk.__sk_common.skc_dport
 	unmount_tree
 
 	gcc -O2 -g -o "$folder/counter" "$FIXTURES/apply/counter.c"
@@ -52,6 +55,8 @@ teardown_file() { unmount_tree; }
 @test "streams without tracing itself, and cleans up on Ctrl-C" { passed x86_64-cloud ctrl_c; }
 @test "leaves out its pipeline, and cleans up when that ends" { passed x86_64-cloud pipeline; }
 @test "names the fields when a filter is refused" { passed x86_64-cloud bad_filter; }
+@test "filters by an errno in integers and pointers alike" { passed x86_64-cloud errno_filter; }
+@test "filters by an enumerator and a big-endian port" { passed x86_64-cloud port_filter; }
 @test "prints a histogram over ssh after Ctrl-C" { passed x86_64-cloud ssh; }
 @test "shows lines at one address in the order in which they run" { passed x86_64-cloud order; }
 @test "traces a program, and refuses another build of it" { passed x86_64-cloud program; }

@@ -28,6 +28,8 @@ static enum global_kind global_kind_of(struct die die)
 	case DW_TAG_typedef:
 	case DW_TAG_base_type:
 		return die_has(die, DW_AT_declaration) ? GLOBAL_KINDS : GLOBAL_TYPEDEF;
+	case DW_TAG_enumeration_type:
+		return GLOBAL_ENUM;
 	default:
 		return GLOBAL_KINDS;
 	}
@@ -38,12 +40,13 @@ void dwarf_globals(const struct debug_unit *unit, global_visitor *visit, void *c
 	die_each_child(die, unit_root(unit_from(unit))) {
 		struct global global = {.kind = global_kind_of(die), .ref = die_ref(die)};
 
-		if (global.kind == GLOBAL_KINDS || !(global.name = die_name(die)))
+		if (global.kind == GLOBAL_KINDS ||
+		    (global.kind != GLOBAL_ENUM && !(global.name = die_name(die))))
 			continue;
 		if (die_tag(die) == DW_TAG_variable)
 			global.is_external = global.kind == GLOBAL_EXTERN ||
 					     die_inherited_number(die, DW_AT_external, 0);
-		else
+		else if (global.kind != GLOBAL_ENUM)
 			global.shape = (uint32_t)(die_number(die, DW_AT_byte_size, 0) << 16 ^
 						  die_number(die, DW_AT_decl_line, 0));
 		if (!visit(context, &global))

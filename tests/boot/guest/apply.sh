@@ -182,6 +182,26 @@ check_bad_filter() {
 	nothing_is_left
 }
 
+# Not even root may run a folder.
+check_errno_filter() {
+	for filter in 'ret == -EACCES' 'ret < 0'; do
+		trace=$(apply trace --filter "$filter" may_open/return path_openat/return -- \
+			sh -c 'cat /checks >/dev/null; /tmp 2>/dev/null; true' 2>&1)
+		has "$trace" 'may_open__return.* ret=-13$'
+		has "$trace" 'path_openat__return.* err=-13$'
+		lacks "$trace" 'left off|ret=0$|err=-[0-9]{5}'
+	done
+}
+
+# The trace has the bytes swapped: 20480 is port 80, and 4 is port 1024.
+check_port_filter() {
+	ip link set lo up
+	trace=$(apply trace --filter 'state == TCP_CLOSE && (port == 80 || port > 1023) && port < 2000' \
+		func/tcp_set_state/kprobe,state,port=sk.__sk_common.skc_dport -- \
+		sh -c 'for port in 80 81 1023 1024 2000 20480; do nc 127.0.0.1 $port; done 2>/dev/null; true')
+	same "$(echo "$trace" | grep -o 'state=.*' | uniq | xargs)" 'state=7 port=20480 state=7 port=4'
+}
+
 # The stand-in for ssh leaves the process group, so that only the connection ties the two ends.
 check_ssh() {
 	printf '%s\n' '#!/bin/sh' 'exec setsid sh -c "$2"' >/tmp/ssh
