@@ -158,6 +158,11 @@ void catalog_close(struct catalog *catalog)
 	free(catalog);
 }
 
+const struct settings *catalog_settings(const struct catalog *catalog)
+{
+	return catalog->settings;
+}
+
 static void *find_modules(void *context)
 {
 	struct catalog *catalog = context;

@@ -21,6 +21,7 @@ struct catalog;
 struct catalog *catalog_open(const char *name, const struct settings *settings, uint32_t limit,
 			     struct error *error);
 void catalog_close(struct catalog *catalog);
+const struct settings *catalog_settings(const struct catalog *catalog);
 
 /* The first call searches for them; in a job that fails, there are none. Module N of the list is
  * image N + 1. */

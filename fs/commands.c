@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fs/explain/explain.h"
+#include "fs/mount_options.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
 
@@ -158,11 +159,19 @@ static bool explain_file(struct reading_room *room, const char *path)
 static bool explain_files(struct catalog *catalog, const struct options *options)
 {
 	struct reading_room room = room_open(catalog, options->is_json);
-	bool went_well = options->paths.count || explain_file(&room, "-");
+	const struct target *target = room_target(&room, NULL);
 	struct error error;
+	bool went_well =
+		target && (!options->tree || mount_options_check(options->tree, options->image,
+								 target->image->build_id, &error));
 
-	vec_each(path, &options->paths)
-		went_well &= explain_file(&room, *path);
+	if (!went_well) {
+		log_line("%s", target ? error.text : room_problem(&room));
+	} else {
+		went_well = options->paths.count || explain_file(&room, "-");
+		vec_each(path, &options->paths)
+			went_well &= explain_file(&room, *path);
+	}
 	if (room_close(&room, &error) && job_check(&error))
 		return went_well;
 	log_line("%s", error.text);

@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "fs/mount/fuse.h"
+#include "fs/mount_options.h"
 #include "fs/parse/query.h"
 #include "resolver/base/text.h"
 
@@ -118,11 +119,12 @@ static const struct setting {
 	const char *name;
 	size_t offset;
 	bool is_flag;
+	bool is_path; /* on this machine */
 	bool (*take)(struct settings *settings, const char *value, struct error *error);
 } known[] = {
-	{"source", .offset = offsetof(struct settings, source)},
-	{"modules", .offset = offsetof(struct settings, modules)},
-	{"debuginfo", .offset = offsetof(struct settings, debuginfo)},
+	{"source", .offset = offsetof(struct settings, source), .is_path = true},
+	{"modules", .offset = offsetof(struct settings, modules), .is_path = true},
+	{"debuginfo", .offset = offsetof(struct settings, debuginfo), .is_path = true},
 	{"group", .offset = offsetof(struct settings, group)},
 	{"target_path", .offset = offsetof(struct settings, target_path)},
 	{"anchor", .take = take_anchor},
@@ -142,6 +144,10 @@ static bool take_setting(struct options *options, const struct setting *setting,
 	if (setting->is_flag ? sign != NULL : !sign || !sign[1])
 		return error_fail(error, EINVAL, "option %s %s value" SEE_HELP, setting->name,
 				  setting->is_flag ? "takes no" : "needs a");
+	vec_push(&options->arena, &options->given_settings,
+		 setting->is_path ? arena_printf(&options->arena, "%s=%s", setting->name,
+						 absolute_name(sign + 1, &options->arena))
+				  : arena_strdup(&options->arena, option));
 	if (setting->take)
 		return setting->take(&options->settings, sign + 1, error);
 	if (setting->is_flag)
@@ -256,6 +262,38 @@ static bool check_paths(const struct options *options, struct error *error)
 	return true;
 }
 
+static bool take_named_setting(struct options *options, const char *option, struct error *error)
+{
+	for (size_t i = 0; i < COUNT_OF(known); i++) {
+		if (str_starts_with(option, known[i].name) &&
+		    strcspn(option, "=") == strlen(known[i].name))
+			return take_setting(options, &known[i], option, error);
+	}
+	return error_fail(error, EINVAL,
+			  "%s: was mounted with the option %s, which is unknown here",
+			  options->tree, option);
+}
+
+/* If IMAGE is a mounted tree: its image, and its settings with the command line's on top. */
+static bool take_tree(struct options *options, struct error *error)
+{
+	string_vec lines = {0};
+
+	if (!mount_options_read(options->image, &lines, &options->arena, error))
+		return false;
+	if (!lines.count)
+		return true;
+	options->tree = options->image;
+	options->image = lines.items[0];
+	vec_each(own, &options->given_settings)
+		vec_push(&options->arena, &lines, *own);
+	for (size_t i = 1; i < lines.count; i++) {
+		if (!take_named_setting(options, lines.items[i], error))
+			return false;
+	}
+	return true;
+}
+
 bool options_parse(int count, char **arguments, struct options *options, struct error *error)
 {
 	static const struct option long_options[] = {
@@ -279,6 +317,12 @@ bool options_parse(int count, char **arguments, struct options *options, struct 
 		options->image = arguments[optind++];
 	while (optind < count)
 		vec_push(&options->arena, &options->paths, arguments[optind++]);
-	return options->action >= ACTION_HELP ||
-	       (check_paths(options, error) && check_settings(&options->settings, error));
+	if (options->action >= ACTION_HELP)
+		return true;
+	if (!check_paths(options, error) ||
+	    (options->action == ACTION_EXPLAIN && !take_tree(options, error)))
+		return false;
+	options->settings.mount_options =
+		mount_options_spell(options->image, &options->given_settings, &options->arena);
+	return check_settings(&options->settings, error);
 }

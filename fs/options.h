@@ -19,6 +19,8 @@ struct options {
 	struct settings settings;
 	bool is_json;
 	const char *image;
+	const char *tree;	   /* the mounted tree that was given in its place; or NULL */
+	string_vec given_settings; /* NAME[=VALUE], with absolute paths */
 	string_vec paths;	   /* the mount point, paths in the tree, or traces */
 	string_vec fuse_arguments; /* a command line of what is left for libfuse */
 	struct arena arena;

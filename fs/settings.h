@@ -9,6 +9,7 @@ struct settings {
 	const char *debuginfo;	 /* or NULL */
 	const char *target_path; /* or NULL */
 	const char *group;
+	const char *mount_options; /* all of this and the image, as that file has it; or NULL */
 	enum machine_kind machine;
 	uint32_t kernel_version; /* or 0 */
 	uint32_t maxactive;	 /* or 0 */

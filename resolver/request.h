@@ -102,6 +102,7 @@ struct request {
 	const char *provider;
 	uint32_t line;
 	uint64_t offset;
+	uint64_t symbol_size; /* that a backtrace has printed behind the offset; or 0 */
 	bool function_is_glob;
 	bool out_of_line_only;
 

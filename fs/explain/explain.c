@@ -1,16 +1,25 @@
 #include "fs/explain/explain.h"
 
+#include <poll.h>
+
+#include "fs/explain/backtraces.h"
+#include "fs/explain/event_output.h"
+#include "fs/explain/events.h"
 #include "fs/explain/line_reader.h"
 
 enum {
 	OUTPUT_BATCH = 1 << 16,
 	/* Of an event whose strings hold newlines. */
 	MAX_EVENT_LINES = 16,
+	/* A serial line pauses within a report, but not for this long. */
+	REPORT_PAUSE_MS = 500,
 };
 
 struct explainer {
 	struct reading_room *room;
 	FILE *output;
+	struct events events;
+	struct backtraces *backtraces;
 	struct text unfinished; /* the lines so far of an event that ends within a string */
 	size_t unfinished_lines;
 	struct trace_line line;
@@ -30,7 +39,13 @@ static bool write_output(struct explainer *explainer)
 
 static bool before_read(void *context)
 {
-	return write_output(context);
+	struct explainer *explainer = context;
+	struct pollfd input = {.fd = explainer->reader.descriptor, .events = POLLIN};
+
+	if (backtraces_are_held(explainer->backtraces) && write_output(explainer) &&
+	    !poll(&input, 1, REPORT_PAUSE_MS))
+		backtraces_flush(explainer->backtraces);
+	return write_output(explainer);
 }
 
 static void pass_on(struct explainer *explainer, const char *text, bool ends_line)
@@ -41,20 +56,35 @@ static void pass_on(struct explainer *explainer, const char *text, bool ends_lin
 	text_add_bytes(&explainer->room->output, "\n", ends_line);
 }
 
-static void note_loss(struct explainer *explainer, const char *reason)
-{
-	room_add_gap(explainer->room, -1, reason);
-}
-
 static void take_garbled(struct explainer *explainer, const char *text)
 {
 	pass_on(explainer, text, true);
-	note_loss(explainer, "an event is cut short or garbled");
+	events_note_loss(&explainer->events, "an event is cut short or garbled");
 }
 
 static void take_event(struct explainer *explainer, const char *text)
 {
-	pass_on(explainer, text, true);
+	struct trace_event *event = &explainer->line.event;
+	bool starts_stack = !event->is_probe && strstr(event->rest, "<stack trace");
+
+	backtraces_expect(explainer->backtraces, starts_stack ? event->pid : -1);
+	if (event->is_probe) {
+		if (!events_take(&explainer->events, event))
+			take_garbled(explainer, text);
+	} else if (explainer->room->is_json && *event->name && !starts_stack) {
+		add_other_event_as_json(&explainer->room->output, event);
+	} else {
+		pass_on(explainer, text, true);
+	}
+}
+
+static void take_other(struct explainer *explainer, const char *text)
+{
+	if (*skip_blanks(text) == '#')
+		backtraces_flush(explainer->backtraces);
+	if (!preamble_take(&explainer->events.preamble, text) &&
+	    !backtraces_take(explainer->backtraces, text))
+		pass_on(explainer, text, true);
 }
 
 static void give_up_unfinished(struct explainer *explainer)
@@ -65,7 +95,7 @@ static void give_up_unfinished(struct explainer *explainer)
 		return;
 	take_garbled(explainer, strsep(&rest, "\n"));
 	while (rest)
-		pass_on(explainer, strsep(&rest, "\n"), true);
+		take_other(explainer, strsep(&rest, "\n"));
 	text_truncate(&explainer->unfinished, 0);
 	explainer->unfinished_lines = 0;
 }
@@ -73,7 +103,11 @@ static void give_up_unfinished(struct explainer *explainer)
 static void continue_unfinished(struct explainer *explainer, const char *text)
 {
 	struct text *whole = &explainer->unfinished;
+	struct log_prefix prefix;
 
+	/* A log repeats its prefix after each newline. */
+	if (explainer->unfinished_lines && read_log_prefix(whole->bytes, &prefix) != whole->bytes)
+		text = read_log_prefix(text, &prefix);
 	text_add(whole, explainer->unfinished_lines++ ? "\n" : "");
 	text_add(whole, text);
 	enum line_kind kind = trace_line_parse(whole->bytes, &explainer->line);
@@ -91,18 +125,20 @@ static void take_line(struct explainer *explainer, const char *text)
 {
 	enum line_kind kind = trace_line_parse(text, &explainer->line);
 
-	if (kind != LINE_OTHER)
+	if (kind != LINE_OTHER) {
 		give_up_unfinished(explainer);
+		backtraces_flush(explainer->backtraces);
+	}
 	if (kind == LINE_UNFINISHED || explainer->unfinished_lines)
 		continue_unfinished(explainer, text);
 	else if (kind == LINE_EVENT)
 		take_event(explainer, text);
 	else if (kind == LINE_LOSS)
-		note_loss(explainer, explainer->line.loss);
+		events_note_loss(&explainer->events, explainer->line.loss);
 	else if (kind == LINE_GARBLED)
 		take_garbled(explainer, text);
 	else
-		pass_on(explainer, text, true);
+		take_other(explainer, text);
 }
 
 /* Events may be in it, where their line ends were lost. */
@@ -111,6 +147,7 @@ static void take_long_line(struct explainer *explainer, const char *piece, struc
 	bool has_event = false;
 
 	give_up_unfinished(explainer);
+	backtraces_flush(explainer->backtraces);
 	for (; piece; piece = line_reader_next(&explainer->reader, error)) {
 		has_event |= trace_line_parse(piece, &explainer->line) != LINE_OTHER;
 		pass_on(explainer, piece, false);
@@ -119,7 +156,7 @@ static void take_long_line(struct explainer *explainer, const char *piece, struc
 	}
 	pass_on(explainer, "", true);
 	if (has_event)
-		note_loss(explainer, "a line is too long to be one event");
+		events_note_loss(&explainer->events, "a line is too long to be one event");
 }
 
 bool explain_stream(struct reading_room *room, int descriptor, const char *name, FILE *output,
@@ -130,6 +167,8 @@ bool explain_stream(struct reading_room *room, int descriptor, const char *name,
 
 	explainer->room = room;
 	explainer->output = output;
+	events_init(&explainer->events, room);
+	explainer->backtraces = backtraces_create(room);
 	reader->descriptor = descriptor;
 	reader->name = name;
 	reader->before_read = before_read;
@@ -143,6 +182,9 @@ bool explain_stream(struct reading_room *room, int descriptor, const char *name,
 			write_output(explainer);
 	}
 	give_up_unfinished(explainer);
+	backtraces_flush(explainer->backtraces);
+	backtraces_destroy(explainer->backtraces);
+	events_release(&explainer->events);
 	text_release(&explainer->unfinished);
 	write_output(explainer);
 	return !reader->has_failed;

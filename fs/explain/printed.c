@@ -1,5 +1,6 @@
 #include "fs/explain/printed.h"
 
+#include "resolver/base/hash.h"
 #include "resolver/base/str.h"
 
 #define SYSLOG_TAG "kernel: "
@@ -60,6 +61,15 @@ bool printed_number(const char *text, uint64_t *number)
 		return false;
 	*number = is_negative ? -*number : *number;
 	return true;
+}
+
+uint64_t hash_printed_address(uint64_t seed, const struct printed_address *address)
+{
+	const uint64_t numbers[] = {address->offset, address->size, address->loaded,
+				    address->has_offset};
+
+	seed = hash_string(hash_string(seed, address->symbol), address->module);
+	return hash_bytes(seed, numbers, sizeof(numbers));
 }
 
 bool is_symbol_char(char c)

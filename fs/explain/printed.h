@@ -41,6 +41,7 @@ const char *read_address(const char *at, struct printed_address *address, char *
 /* Never NULL: a line need not have one. */
 const char *read_log_prefix(const char *line, struct log_prefix *prefix);
 
+uint64_t hash_printed_address(uint64_t seed, const struct printed_address *address);
 bool is_symbol_char(char c);
 
 static inline const char *skip_blanks(const char *at)

@@ -7,6 +7,7 @@
 #include "resolver/base/log.h"
 #include "resolver/browse/printed_size.h"
 #include "resolver/browse/quoting.h"
+#include "resolver/point/frames.h"
 
 struct held_image {
 	uint32_t number;
@@ -54,7 +55,8 @@ static struct held_image *held_of(struct reading_room *room, const struct target
 
 struct reading_room room_open(struct catalog *catalog, bool is_json)
 {
-	return (struct reading_room){catalog, is_json, {0}, xcalloc(1, sizeof(struct room_caches))};
+	return (struct reading_room){catalog, is_json,
+				     .caches = xcalloc(1, sizeof(struct room_caches))};
 }
 
 bool room_close(struct reading_room *room, struct error *error)
@@ -69,6 +71,7 @@ bool room_close(struct reading_room *room, struct error *error)
 	arena_release(&room->caches->arena);
 	free(room->caches);
 	text_release(&room->output);
+	text_release(&room->scratch);
 	return is_sound;
 }
 
@@ -99,6 +102,15 @@ const struct target *room_target(struct reading_room *room, const char *module)
 struct showing *room_showing(struct reading_room *room, const struct target *target)
 {
 	return &held_of(room, target)->showing;
+}
+
+void room_set_load_offset(struct reading_room *room, const struct target *target, uint64_t offset)
+{
+	struct showing *showing = room_showing(room, target);
+
+	room->caches->epoch += !showing->load_offset_is_known;
+	showing->load_offset = image_wrap(target->image, offset);
+	showing->load_offset_is_known = true;
 }
 
 void room_note_other_build(struct reading_room *room, const struct target *target, const char *sign)
@@ -150,28 +162,70 @@ const char *room_problem(const struct reading_room *room)
 	return room->caches->problem.text;
 }
 
+/* A kernel with KASLR, and most programs, are somewhere else each time. */
+static bool may_be_moved(const struct image *image)
+{
+	static const char *const signs[] = {"kaslr_get_random_long", "kaslr_early_init",
+					    "__kaslr_offset"};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++) {
+		if (symbol_named(&image->symbols, signs[i]))
+			return true;
+	}
+	return image->code->type != ET_EXEC;
+}
+
 static bool locate_number(struct reading_room *room, const struct target *target, uint64_t number,
 			  uint64_t *address)
 {
 	const struct image *image = target->image;
+	const struct showing *showing = room_showing(room, target);
+	struct error *problem = &room->caches->problem;
 
-	*address = image_wrap(image, number - room_showing(room, target)->load_offset);
-	return (image->kind != IMAGE_MODULE && symbol_at(&image->symbols, *address)) ||
-	       error_fail(&room->caches->problem, ENOENT, "the address is not in the image");
+	if (!showing->load_offset_is_known && may_be_moved(image))
+		return error_fail(
+			problem, ENOENT,
+			"this is a bare address, and nothing tells where the image was loaded");
+	*address = image_wrap(image, number - showing->load_offset);
+	return symbol_at(&image->symbols, *address) ||
+	       error_fail(problem, ENOENT, "the address is not in the image");
 }
 
 static bool report_size(struct reading_room *room, const struct target *target,
 			const struct printed_address *printed, const struct symbol *symbol)
 {
 	struct error *problem = &room->caches->problem;
+	uint64_t size = symbol_extent_end(&target->image->symbols, symbol) - symbol->address;
 
+	for (uint64_t start = size >> 4; start; start >>= 4) {
+		if (start == printed->size && !printed->module)
+			return error_fail(problem, ESTALE,
+					  "the size is cut short, or this is from another build");
+	}
 	error_set(problem, ESTALE, "%s has %#" PRIx64 " bytes there, and %#" PRIx64 " in the image",
-		  printed->symbol, printed->size,
-		  symbol_extent_end(&target->image->symbols, symbol) - symbol->address);
+		  printed->symbol, printed->size, size);
 	if (room_showing(room, target)->is_same_build)
 		return false;
 	room_note_other_build(room, target, problem->text);
 	return error_fail(problem, ESTALE, "this is from another build: %s", problem->text);
+}
+
+/* False if the address on the target, where that was printed, rules the symbol out. */
+static bool find_offset(const struct image *image, const struct showing *showing,
+			const struct printed_address *printed, const struct symbol *symbol,
+			uint64_t *offset)
+{
+	*offset = printed->offset;
+	if (!printed->loaded || image->kind != IMAGE_KERNEL)
+		return true;
+	uint64_t size = symbol_extent_end(&image->symbols, symbol) - symbol->address;
+	uint64_t seen = printed->loaded - showing->load_offset - symbol->address;
+
+	if (printed->has_offset)
+		return symbol->is_unique || (seen - *offset) % LOAD_ALIGNMENT == 0;
+	*offset = showing->load_offset_is_known ? image_wrap(image, seen) : seen % LOAD_ALIGNMENT;
+	return *offset <= size &&
+	       (showing->load_offset_is_known || *offset + LOAD_ALIGNMENT > size);
 }
 
 static bool locate_symbol(struct reading_room *room, const struct target *target,
@@ -182,35 +236,38 @@ static bool locate_symbol(struct reading_room *room, const struct target *target
 	struct error *problem = &room->caches->problem;
 	const struct symbol *misfit = NULL;
 	size_t count = 0;
+	size_t fitting = 0;
 
 	for (const struct symbol *symbol = symbol_named(&image->symbols, printed->symbol); symbol;
 	     symbol = symbol_next_namesake(&image->symbols, symbol)) {
-		uint64_t candidate = symbol->address + printed->offset;
+		uint64_t offset;
 
 		if (!symbol->is_code)
 			continue;
 		if (printed->size && !symbol_has_printed_size(image, symbol, printed->size)) {
 			misfit = symbol;
-		} else if (!printed->loaded ||
-			   (printed->loaded - candidate) % LOAD_ALIGNMENT == 0 ||
-			   symbol->is_unique) {
-			*address = candidate;
+			continue;
+		}
+		fitting++;
+		if (find_offset(image, showing, printed, symbol, &offset)) {
+			*address = symbol->address + offset;
 			count++;
 		}
 	}
-	if (!count && misfit)
-		return report_size(room, target, printed, misfit);
+	if (!fitting)
+		return misfit ? report_size(room, target, printed, misfit)
+			      : error_fail(problem, ENOENT, "the image has no function %s",
+					   printed->symbol);
 	if (count != 1)
-		return error_fail(problem, ENOENT,
-				  count ? "several functions are called %s, and nothing tells which"
-					: "the image has no function %s",
-				  printed->symbol);
+		return error_fail(
+			problem, ENOENT,
+			fitting > 1 ? "several functions are called %s, and nothing tells which"
+				    : "nothing tells where in %s this is",
+			printed->symbol);
 	if (printed->size && printed->offset > printed->size)
 		return error_fail(problem, ENOENT, "the offset is beyond the function's end");
-	if (printed->loaded && printed->has_offset && image->kind == IMAGE_KERNEL) {
-		showing->load_offset = printed->loaded - *address;
-		showing->load_offset_is_known = true;
-	}
+	if (printed->loaded && image->kind == IMAGE_KERNEL && printed->has_offset)
+		room_set_load_offset(room, target, printed->loaded - *address);
 	return true;
 }
 
@@ -231,6 +288,23 @@ bool room_locate(struct reading_room *room, const struct printed_address *printe
 		return error_fail(problem, ESTALE, "%s", other_build);
 	return printed->symbol ? locate_symbol(room, *target, printed, address)
 			       : locate_number(room, *target, printed->offset, address);
+}
+
+bool room_locate_instruction(struct reading_room *room, const struct printed_address *printed,
+			     bool is_return_address, const struct target **target,
+			     uint64_t *address)
+{
+	if (!room_locate(room, printed, target, address))
+		return false;
+	const struct image *image = (*target)->image;
+	/* A call that never returns may be the last instruction of its function. */
+	const struct symbol *symbol =
+		symbol_at(&image->symbols, *address - (printed->symbol ? printed->offset > 0 : 1));
+
+	*address &= ~(uint64_t)image->arch->has_mode_bit;
+	if (is_return_address && symbol)
+		*address = frame_address_of_return((*target)->resolver, symbol, *address);
+	return true;
 }
 
 /* "" if it cannot be had. */
@@ -289,10 +363,7 @@ void room_add_gap(struct reading_room *room, int32_t pid, const char *reason)
 
 	if (room->is_json) {
 		text_add(output, "{\"kind\":\"gap\",\"pid\":");
-		if (pid < 0)
-			text_add(output, "null");
-		else
-			add_signed(output, pid);
+		add_json_id(output, pid);
 		text_add(output, ",\"reason\":");
 		add_json_string(output, reason);
 		text_add(output, "}\n");

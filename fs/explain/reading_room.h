@@ -9,7 +9,8 @@
 struct reading_room {
 	struct catalog *catalog;
 	bool is_json;
-	struct text output; /* whole lines, which the reader of the trace writes out */
+	struct text output;  /* whole lines, which the reader of the trace writes out */
+	struct text scratch; /* for any part, while it calls no other */
 	struct room_caches *caches;
 };
 
@@ -23,7 +24,11 @@ const struct target *room_target(struct reading_room *room, const char *module);
 /* As linked. False if it is in no image, fits several places, or shows another build. */
 bool room_locate(struct reading_room *room, const struct printed_address *printed,
 		 const struct target **target, uint64_t *address);
-/* Why that has just failed, in words that last until its next call. */
+/* The same, for the instruction that is meant: of a return address, the call before it. */
+bool room_locate_instruction(struct reading_room *room, const struct printed_address *printed,
+			     bool is_return_address, const struct target **target,
+			     uint64_t *address);
+/* Why one of these has just failed, in words that last until the next call. */
 const char *room_problem(const struct reading_room *room);
 /* A line of a position's file, clean and without its indent. NULL unless the source fits. */
 const char *room_source_line(struct reading_room *room, const struct target *target,
@@ -41,6 +46,7 @@ struct showing {
 };
 
 struct showing *room_showing(struct reading_room *room, const struct target *target);
+void room_set_load_offset(struct reading_room *room, const struct target *target, uint64_t offset);
 /* The trace says that the kernel, or a module, has this build id. */
 void room_check_build_id(struct reading_room *room, const char *module, const char *build_id);
 /* Tells the user, the first time. `sign` is how it shows. */

@@ -125,8 +125,35 @@ static bool take_task(struct span *left, size_t width, struct context *context)
 	return true;
 }
 
+static bool is_not_blank(char c)
+{
+	return !is_blank(c);
+}
+
+/* With the option verbose: "cat 212 1 0 00000000 0000000a [00f5c79e] 150.432ms (+0.015ms)". */
+static bool read_verbose_context(struct span left, struct context *context)
+{
+	struct span words[8];
+
+	for (size_t i = COUNT_OF(words); i--;) {
+		words[i] = take_last(&left, is_not_blank);
+		take_last(&left, is_blank);
+	}
+	if (!str_starts_with(words[7].start, "(+") || *words[5].start != '[')
+		return false;
+	*context = (struct context){
+		.task = {skip_blanks(left.end - MIN(TASK_WIDTH, length_of(left))), left.end},
+		.time = words[6],
+		.dash = left.end,
+	};
+	return length_of(left) && length_of(words[6]) <= MAX_TIME_LENGTH &&
+	       read_id(words[0], &context->pid) && read_id(words[1], &context->cpu);
+}
+
 static bool read_context(struct span left, struct context *context)
 {
+	if (length_of(left) && left.end[-1] == ')')
+		return read_verbose_context(left, context);
 	if (!take_time(&left, context))
 		return false;
 	struct span flags = take_last(&left, is_flag);
@@ -185,6 +212,8 @@ static void set_time(struct trace_event *event, struct span time, bool is_in_mic
 	for (int i = 0; !is_in_microseconds && i < NANOSECOND_DIGITS; i++)
 		event->nanoseconds =
 			event->nanoseconds * 10 + (is_digit(at[1]) ? (uint64_t)(*++at - '0') : 0);
+	if (!is_in_microseconds && str_ends_with(event->time, "ms"))
+		event->nanoseconds /= 1000;
 }
 
 static const char *skip_word(const char *at)
@@ -317,14 +346,24 @@ static const char *read_place(const char *at, struct trace_event *event, char **
 	return at && *at == ')' ? at + 1 : NULL;
 }
 
+static bool starts_place(const char *at)
+{
+	const char *end = at + 1;
+
+	if (*at != '(')
+		return false;
+	while (is_symbol_char(*end))
+		end++;
+	return *end == '+' || str_starts_with(at, "(0x") || str_starts_with(at, "(" NO_CALLER);
+}
+
 static enum line_kind read_probe(struct trace_event *event, char *strings)
 {
 	const char *rest = event->rest;
 	const char *fields = read_place(rest, event, &strings);
 
 	if (!fields) {
-		bool is_cut =
-			!*rest || (*rest == '(' && (!strchr(rest, ')') || strstr(rest, "+0x")));
+		bool is_cut = !*rest || starts_place(rest) || (*rest == '(' && !strchr(rest, ')'));
 
 		event->is_return = false;
 		return is_cut ? LINE_GARBLED : LINE_EVENT;
@@ -374,7 +413,8 @@ static enum line_kind read_bare_event(const char *text, const struct log_prefix 
 	char *strings = line->strings;
 	const char *colon = strstr(text, ": (");
 
-	if (!colon || strnlen(text, MAX_EVENT_LENGTH) == MAX_EVENT_LENGTH)
+	if (!colon || !starts_place(colon + strlen(": ")) ||
+	    strnlen(text, MAX_EVENT_LENGTH) == MAX_EVENT_LENGTH)
 		return LINE_OTHER;
 	struct span left = {text, colon};
 	struct span name = take_last(&left, is_word_char);
@@ -390,9 +430,8 @@ static enum line_kind read_bare_event(const char *text, const struct log_prefix 
 	event->rest = colon + strlen(": ");
 	enum line_kind kind = read_probe(event, strings);
 
-	if (!strstr(event->rest, "+0x") && !str_starts_with(event->rest, "(0x"))
-		return LINE_OTHER;
-	if (kind == LINE_EVENT && !event->is_probe)
+	/* Such as "Stack: (0xf0975f28 to 0xf0976000)". */
+	if (!event->is_probe && str_starts_with(event->rest, "(0x"))
 		return LINE_OTHER;
 	take_last(&left, is_blank);
 	/* With the end of a context before it, the line has lost its beginning. */

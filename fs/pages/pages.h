@@ -13,6 +13,8 @@ bool add_source(const struct target *target, const struct request *request, stru
 		struct text *text, struct error *error);
 bool add_calls(const struct target *target, const struct request *request, struct text *text,
 	       struct error *error);
+bool add_callers(const struct target *target, const struct request *request, struct text *text,
+		 struct error *error);
 /* `limits`: what the kernel has room for at boot. */
 void add_limits(const struct target *target, struct text *text);
 /* all/kprobe, made on all cores. */

@@ -18,6 +18,7 @@ struct query {
 	struct request request;
 	const char *group;  /* or NULL */
 	const char *event;  /* or NULL */
+	const char *module; /* from "[MODULE]" behind the place; or NULL */
 	uint32_t maxactive; /* how many calls a return probe can follow at once; or 0 */
 	const char *filter; /* for the format of that name; else NULL */
 };

@@ -110,12 +110,10 @@ static bool scan_line(struct scanner *scanner, uint32_t *line)
 
 static bool scan_offset(struct scanner *scanner, struct request *request)
 {
-	uint64_t size;
-
 	/* An oops puts the function's size behind the offset. */
 	return scan_number(scanner, 0, UINT32_MAX, "an offset", &request->offset) &&
 	       (!scan_literal(scanner, "/") ||
-		scan_number(scanner, 0, UINT32_MAX, "a size", &size));
+		scan_number(scanner, 0, UINT32_MAX, "a size", &request->symbol_size));
 }
 
 static bool scan_pattern(struct scanner *scanner, struct request *request)
@@ -229,13 +227,29 @@ static bool scan_event_prefix(struct scanner *scanner, struct query *query)
 	return scan_event_name(&name, query);
 }
 
+/* "[MODULE]" or "[MODULE BUILD-ID]", as a backtrace has it. */
+static bool scan_module(struct scanner *scanner, struct query *query)
+{
+	struct scanner ahead = *scanner;
+
+	if (!next_word(&ahead) || !scan_literal(&ahead, "["))
+		return true;
+	*scanner = ahead;
+	query->module = scan_word(scanner, "-");
+	if (query->module && scanner->at == scanner->end && next_word(scanner))
+		scan_word(scanner, "");
+	if (!query->module || !scan_literal(scanner, "]"))
+		return scan_fail(scanner, "expected a module's name in brackets");
+	return scan_expect_end(scanner);
+}
+
 bool parse_probe(const char *spec, const struct vocabulary *vocabulary, struct query *query,
 		 struct arena *arena, struct error *error)
 {
 	struct scanner scanner;
 
 	if (!start_spec(&scanner, spec, arena, error) || !scan_event_prefix(&scanner, query) ||
-	    !scan_place(&scanner, vocabulary, &query->request))
+	    !scan_place(&scanner, vocabulary, &query->request) || !scan_module(&scanner, query))
 		return false;
 	while (next_word(&scanner)) {
 		if (!scan_argument_or_setting(&scanner, query))

@@ -155,6 +155,13 @@ static bool render_calls(struct visit *visit, struct node directory, struct text
 	return add_calls(visit->target, &request, text, visit->error);
 }
 
+static bool render_callers(struct visit *visit, struct node directory, struct text *text)
+{
+	struct request request = function_request(visit, directory);
+
+	return add_callers(visit->target, &request, text, visit->error);
+}
+
 const struct kind functions_kind = {
 	.name = "func",
 	.parent = NODE_ROOT,
@@ -170,6 +177,7 @@ const struct kind function_kind = {
 	.request = function_request,
 	.files = (const struct file_type[]){{.name = "source", .render = render_function_source},
 					    {.name = "calls", .render = render_calls},
+					    {.name = "callers", .render = render_callers},
 					    {0}},
 };
 

@@ -45,6 +45,7 @@ static uint64_t key_of(const struct visit *visit, const struct resolving *resolv
 				  request->out_of_line_only, (uint8_t)detail};
 	uint64_t key = hash_number(hash_request(request), visit->image->opening);
 
+	key = hash_number(key, request->symbol_size);
 	vec_each(argument, &request->arguments)
 		key = hash_string(key, argument->text);
 	return hash_bytes(key, traits, sizeof(traits));

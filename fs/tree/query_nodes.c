@@ -63,6 +63,33 @@ static bool render_source_query(struct visit *visit, struct node directory, cons
 	       add_source(visit->target, &request, range, text, visit->error);
 }
 
+/* For a place that names its module, as a backtrace does. */
+static bool render_in_module(struct visit *visit, const struct format *format, struct query *query,
+			     struct text *text)
+{
+	uint32_t index = module_list_find(catalog_modules(visit->catalog), query->module);
+
+	if (index == NO_INDEX) {
+		error_set(visit->error, ENOENT, "the module %s is not at hand; see -o modules=DIR",
+			  query->module);
+		return render_mistake(visit, format, text);
+	}
+	const struct open_image *image = catalog_hold(visit->catalog, index + 1, visit->error);
+
+	if (!image)
+		return false;
+	struct visit inner = {visit->catalog,	      visit->points, image,	  &image->target,
+			      image->target.resolver, {0},	     visit->error};
+
+	if (image->problem)
+		error_set(visit->error, ENOENT, "%s", image->problem);
+	bool is_made = image->problem ? render_mistake(visit, format, text)
+				      : render_query(&inner, format, query, text);
+
+	arena_release(&inner.arena);
+	return catalog_let_go(visit->catalog, index + 1, visit->error) && is_made;
+}
+
 static bool render_spec(struct visit *visit, struct node directory, const char *name,
 			struct text *text)
 {
@@ -74,6 +101,8 @@ static bool render_spec(struct visit *visit, struct node directory, const char *
 
 	if (parse_probe(spec, &vocabulary, &query, &visit->arena, visit->error)) {
 		query.filter = filter;
+		if (query.module && !str_equal(query.module, vocabulary.module ?: ""))
+			return render_in_module(visit, format, &query, text);
 		return render_query(visit, format, &query, text);
 	}
 

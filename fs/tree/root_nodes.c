@@ -1,4 +1,5 @@
 /* The files at the root of the tree and of each module, and all/. */
+#include "fs/mount_options.h"
 #include "fs/pages/pages.h"
 #include "fs/tree/kind.h"
 
@@ -83,6 +84,13 @@ static bool render_limits(struct visit *visit, struct node root, struct text *te
 	return true;
 }
 
+static bool render_mount_options(struct visit *visit, struct node root, struct text *text)
+{
+	(void)root;
+	text_add(text, catalog_settings(visit->catalog)->mount_options ?: "");
+	return true;
+}
+
 static bool render_why(struct visit *visit, struct node root, struct text *text)
 {
 	if (!is_open(visit, root))
@@ -119,6 +127,7 @@ static const struct file_type root_files[] = {
 	{"apply", is_mounted_image, render_apply, .is_executable = true},
 	{"limits", is_mounted_kernel, render_limits, .is_unlisted = true},
 	{"why", has_something_to_say, .render = render_why},
+	{MOUNT_OPTIONS_FILE, is_mounted_image, render_mount_options, .is_unlisted = true},
 	{0},
 };
 

@@ -13,6 +13,7 @@ struct resolver {
 	marker_vec markers;
 	VEC(struct marker_name) marker_names;
 	string_vec warnings;
-	struct lazy wrappers; /* for folding.c: one block of the heap */
+	struct lazy wrappers;	/* for folding.c: one block of the heap */
+	struct lazy call_edges; /* for callers.c: likewise */
 	struct arena arena;
 };

@@ -135,6 +135,7 @@ void resolver_destroy(struct resolver *resolver)
 	if (!resolver)
 		return;
 	free(lazy_peek(&resolver->wrappers));
+	free(lazy_peek(&resolver->call_edges));
 	rules_destroy(resolver->rules);
 	debuginfo_destroy(resolver->debug);
 	image_close(resolver->image);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/browse/printed_size.h"
 #include "resolver/debuginfo/addresses.h"
 #include "resolver/point/finders.h"
 #include "resolver/point/parallel.h"
@@ -187,7 +188,14 @@ static bool add_symbol_offset(struct building *building, const struct symbol *sy
 {
 	const struct symbols *symbols = &building->resolver->image->symbols;
 	uint64_t offset = building->request->offset;
+	uint64_t size = building->request->symbol_size;
 
+	if (size && !symbol_has_printed_size(building->resolver->image, symbol, size))
+		return error_fail(error, ENOENT,
+				  "this is from another build: %s has %#" PRIx64
+				  " bytes there, and %#" PRIx64 " in the image",
+				  symbol->name, size,
+				  symbol_extent_end(symbols, symbol) - symbol->address);
 	/* A label such as _stext has no end of its own. */
 	if (symbol_is_routine(symbol) &&
 	    offset >= MAX(symbol->size, symbol_extent_end(symbols, symbol) - symbol->address))

@@ -77,7 +77,7 @@ numbers() { grep -v '^#' "query/source/$1" | awk '{ print $1 }' | xargs; }
 	same "$(jq -r '.sites[0].positions[].function' "query/json/$(probes func/update_rq_clock/kprobe,%none)" | xargs)" \
 		'update_rq_clock schedule'
 	jq -e '.sites[0].positions[0].file | endswith("sched.c")' "query/json/$place"
-	jq -e '.sites | length == 1' 'query/json/schedule+0x0%2F0x40'
+	jq -e '.sites | length == 1' query/json/schedule+0x0
 }
 
 @test "arguments are as in perf" {
