@@ -5,7 +5,8 @@
  *   1. the identity and the registers: probes with values;
  *   2. `decode`: one event for each pass over a line, offsets, moved sites;
  *   3. `refusal` and the kernel's rules: no line that the kernel refuses;
- *   4. `relocations`: modules.
+ *   4. `relocations`: modules;
+ *   5. `replay`: paths with fewer probes, the origins of errors, and values along a path.
  */
 #pragma once
 
@@ -14,6 +15,7 @@
 #include <stdint.h>
 
 #include "arch/kernel_traits.h"
+#include "arch/deeds.h"
 
 #define KERNEL_VERSION(major, minor) ((uint32_t)(major) << 8 | (uint32_t)(minor))
 #define NO_REGISTER UINT16_MAX
@@ -121,6 +123,32 @@ struct assembler_syntax {
 	bool bare_word_is_symbol;
 };
 
+enum thunk_kind {
+	THUNK_INDIRECT, /* it goes on to the address in the register that its name ends with */
+	THUNK_RETURNS,
+	THUNK_KEEPS_ALL, /* it changes no register that matters */
+	THUNK_POPS_LINK, /* the same, but for the link register, which it takes off the stack */
+};
+
+/* A routine that compiled code calls or jumps to, and that is no function of C. */
+struct thunk {
+	const char *prefix; /* of its name */
+	enum thunk_kind kind;
+};
+
+/* All of it may be left zero. */
+struct replay_traits {
+	/* Into an empty list without a target, for an instruction that `decode` takes. */
+	void (*describe)(const struct code *code, size_t offset, struct deeds *deeds);
+	/* The register in which a probe finds the flags, and the facts of flag cell `number` in it. */
+	const char *flags_register;
+	uint8_t (*facts)(uint64_t flags, unsigned number);
+	uint32_t kept_by_calls;	    /* a bit for each DWARF register, the stack pointer too */
+	const struct thunk *thunks; /* ends with a NULL prefix */
+	uint8_t flag_cells;  /* how many that register has */
+	uint8_t known_facts; /* that it tells of */
+};
+
 struct arch {
 	const char *name;
 	uint16_t machine;
@@ -184,6 +212,7 @@ struct arch {
 	int64_t (*stack_address_taken)(const struct code *code, size_t offset);
 
 	struct assembler_syntax assembler;
+	struct replay_traits replay;
 
 	bool has_kprobes;
 	/*

@@ -1,6 +1,7 @@
 #include "arch/arm.h"
 
 #include "arch/ports.h"
+#include "arch/arm_flags.h"
 
 /* clang-format off */
 static const struct register_name registers[] = {
@@ -49,6 +50,16 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 		instruction->loads_pair |= instruction->writes == pair;
 	return true;
 }
+
+static void describe(const struct code *code, size_t offset, struct deeds *deeds)
+{
+	if (code->is_compact)
+		deeds_forget(deeds, CELL_FLAGS);
+	else
+		a32_describe(code, offset, deeds);
+}
+
+static const struct thunk thunks[] = {{"__gnu_mcount_nc", THUNK_POPS_LINK}, {0}};
 
 static size_t entry_padding(const struct code *code, size_t offset)
 {
@@ -102,6 +113,7 @@ const struct arch arch_arm = {
 	.store = arm_store,
 	.jump_table = arm_jump_table,
 	.entry_padding = entry_padding,
+	.replay = {describe, "cpsr", arm_facts, 0x2ff0, thunks, 1, ALL_FACTS},
 	.slot_misplacement = 8,
 	.stack_address_taken = a32_stack_address_taken,
 	.has_kprobes = true,

@@ -40,6 +40,14 @@ size_t a32_entry_padding(const struct code *code, size_t offset);
 int64_t a32_stack_address_taken(const struct code *code, size_t offset);
 const char *a32_refusal(const struct code *code, size_t offset);
 
+void a32_describe(const struct code *code, size_t offset, struct deeds *deeds);
+/* "Equal" and "negative" by a result, and the other facts unknown. It uses the scratch cells. */
+void arm_set_flags_by(unsigned result, struct deeds *deeds);
+/* ldm and stm, which have the same bits in both sets. */
+void arm_describe_multiple(uint32_t word, struct deeds *deeds);
+/* Makes all that has been described so far depend on a condition code. */
+void arm_set_condition(uint32_t code, struct deeds *deeds);
+
 bool thumb_decode(const struct code *code, size_t offset, struct instruction *instruction);
 size_t thumb_entry_padding(const struct code *code, size_t offset);
 const char *thumb_hazard(const struct code *code, size_t offset, uint32_t quirks);

@@ -3,6 +3,7 @@
 #include "arch/arm64_operands.h"
 #include "arch/decoding.h"
 #include "arch/ports.h"
+#include "arch/arm_flags.h"
 
 enum {
 	LR = 30,
@@ -284,6 +285,8 @@ static bool rename_register(char *name, bool had_prefix)
 	return true;
 }
 
+static const struct thunk thunks[] = {{"_mcount", THUNK_KEEPS_ALL}, {0}};
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.machine = EM_AARCH64,
@@ -300,6 +303,7 @@ const struct arch arch_arm64 = {
 	.entry_padding = entry_padding,
 	.return_address_is_signed = return_address_is_signed,
 	.assembler.rename_register = rename_register,
+	.replay = {arm64_describe, "pstate", arm_facts, 0xbff80000, thunks, 1, ALL_FACTS},
 	.has_kprobes = true,
 	.refusal = refusal,
 	.kernel = {.find_quirks = find_quirks,

@@ -6,3 +6,4 @@
 struct store arm64_store(const struct code *code, size_t offset);
 bool arm64_jump_table(const struct code *code, const struct lead_up *jump,
 		      struct jump_table *table);
+void arm64_describe(const struct code *code, size_t offset, struct deeds *deeds);

@@ -39,6 +39,7 @@ const struct arch arch_i386 = {
 	.entry_padding = x86_entry_padding,
 	.may_pass_on_stack = true,
 	.assembler = X86_ASSEMBLER,
+	.replay = {x86_describe, "flags", x86_facts, 0xf8, x86_thunks, 1, ALL_FACTS},
 	.has_kprobes = true,
 	.refusal = x86_refusal,
 	.kernel = X86_KERNEL_TRAITS,

@@ -8,6 +8,10 @@ struct store x86_store(const struct code *code, size_t offset);
 bool x86_jump_table(const struct code *code, const struct lead_up *jump, struct jump_table *table);
 size_t x86_entry_padding(const struct code *code, size_t offset);
 
+void x86_describe(const struct code *code, size_t offset, struct deeds *deeds);
+uint8_t x86_facts(uint64_t flags, unsigned number);
+extern const struct thunk x86_thunks[];
+
 /* How x86 kernels differ in their kprobes. */
 enum x86_quirk {
 	/* It emulates transfers of control, where older ones single-step them. */

@@ -36,6 +36,7 @@ const struct arch arch_x86_64 = {
 	.jump_table = x86_jump_table,
 	.entry_padding = x86_entry_padding,
 	.assembler = X86_ASSEMBLER,
+	.replay = {x86_describe, "flags", x86_facts, 0xf0c8, x86_thunks, 1, ALL_FACTS},
 	.has_kprobes = true,
 	.refusal = x86_refusal,
 	.kernel = X86_KERNEL_TRAITS,

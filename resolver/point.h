@@ -146,9 +146,26 @@ struct position {
 	uint32_t line;
 };
 
+typedef VEC(struct position) position_vec;
+
+/* What the events of a path say of themselves, so that they can be read with only the image. */
+struct waypoint_name {
+	uint32_t routine;
+	uint32_t digest;
+	uint32_t number;
+};
+
+enum {
+	PATH_DIGEST_BITS = 16
+};
+
+/* Has a waypoint's number, where the kernel takes constants. Else its event's name does. */
+#define WAYPOINT_FIELD "at"
+
 struct site {
 	uint64_t address; /* as linked */
 	uint32_t view;
+	enum probe_kind kind; /* its point's, but for the return of a path */
 	uint64_t rank;	    /* of the sites at one address, those with a lower one run first */
 	struct place place; /* `base` is NULL if it cannot be named; then it is not given */
 	struct verdict verdict;
@@ -160,7 +177,9 @@ struct site {
 	uint32_t relative_line;	    /* for lines of a function */
 	uint64_t reference_counter; /* a marker's semaphore, as a file offset; or 0 */
 	/* The site itself, then the calls that it was inlined through, from the inside out. */
-	VEC(struct position) positions;
+	position_vec positions;
+	struct waypoint_name waypoint; /* in a path */
+	
 	remark_vec warnings;
 	field_vec fields;
 };

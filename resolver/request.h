@@ -18,6 +18,7 @@ enum point_kind {
 	POINT_FILE_LINE, /* file, line */
 	POINT_ADDRESS,	 /* offset, which is an address as linked */
 	POINT_MARKER,	 /* provider, and the marker's name as function */
+	POINT_PATH,	 /* function, [file] */
 };
 
 enum argument_kind {

@@ -2,9 +2,13 @@
 
 #include "fs/event/slots.h"
 
+enum {
+	PATH_SLOTS = 256
+};
+
 static const char *kernel_return_losses(const struct answer *answer)
 {
-	return slots_warning(answer->target, asked_slots(answer), answer->arena);
+	return slots_warning(answer->target, asked_slots(answer, PROBE_RETURN), answer->arena);
 }
 
 static const char *program_return_losses(const struct answer *answer)
@@ -22,19 +26,31 @@ static const struct event_kind kinds[] = {
 	{PROBE_RETURN, .is_in_program = true, .letter = 'r', .losses = program_return_losses},
 };
 
-const struct event_kind *event_kind_of(const struct answer *answer)
+const struct event_kind *event_kind_of(const struct answer *answer, enum probe_kind probe)
 {
 	bool is_in_program = answer->target->image->kind == IMAGE_PROGRAM;
 	const struct event_kind *kind = kinds;
 
-	while (kind->probe != answer->point->kind || kind->is_in_program != is_in_program)
+	while (kind->probe != probe || kind->is_in_program != is_in_program)
 		kind++;
 	return kind;
 }
 
-uint32_t asked_slots(const struct answer *answer)
+enum probe_kind strictest_kind(const struct answer *answer)
 {
-	return event_kind_of(answer)->has_slots
-		       ? answer->query->maxactive ?: answer->target->maxactive
-		       : 0;
+	vec_each(site, &answer->point->sites) {
+		if (site->kind == PROBE_RETURN)
+			return PROBE_RETURN;
+	}
+	return answer->point->kind;
+}
+
+uint32_t asked_slots(const struct answer *answer, enum probe_kind probe)
+{
+	uint32_t slots = answer->query->maxactive ?: answer->target->maxactive;
+
+	/* A call whose return is missed has no result and no origin. */
+	if (!slots && answer->query->request.kind == POINT_PATH && answer->target->abilities->return_slots)
+		slots = PATH_SLOTS;
+	return event_kind_of(answer, probe)->has_slots ? slots : 0;
 }

@@ -16,6 +16,8 @@ struct event_kind {
 	const char *(*losses)(const struct answer *answer);
 };
 
-const struct event_kind *event_kind_of(const struct answer *answer);
+const struct event_kind *event_kind_of(const struct answer *answer, enum probe_kind probe);
 /* What the query or the mount asks for. 0 for the kernel's default, and if its kind has none. */
-uint32_t asked_slots(const struct answer *answer);
+uint32_t asked_slots(const struct answer *answer, enum probe_kind probe);
+/* A return probe's, if the point has one: what is said of it as a whole goes by that. */
+enum probe_kind strictest_kind(const struct answer *answer);

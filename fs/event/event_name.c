@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/hash.h"
+#include "fs/event/path_name.h"
 
 enum {
 	HASH_ROOM = sizeof("__01234567") - 1
@@ -113,6 +114,7 @@ static const char *describe(const struct request *request, const struct site *si
 
 	switch (request->kind) {
 	case POINT_ENTRY:
+	case POINT_PATH:
 		break;
 	case POINT_RETURN:
 		return arena_printf(arena, "%s__return", function);
@@ -161,6 +163,8 @@ const char *event_stem(const struct answer *answer, const struct site *site, siz
 	const struct target *target = answer->target;
 	struct error error;
 
+	if (request->kind == POINT_PATH)
+		return path_name_spell(answer, site, limit - ORDINAL_ROOM);
 	if (answer->query->event)
 		return chosen_stem(answer, site, limit);
 

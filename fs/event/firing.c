@@ -22,7 +22,7 @@ probe_vec probes_in_definition_order(const probe_vec *probes)
 {
 	size_t count = probes->count;
 
-	if (count < 2 || !event_kind_of(probes->items->answer)->fires_last_defined_first)
+	if (count < 2 || !event_kind_of(probes->items->answer, PROBE_INSTRUCTION)->fires_last_defined_first)
 		return *probes;
 	struct probe *result =
 		arena_copy(probes->items->answer->arena, probes->items, count, sizeof(*result));

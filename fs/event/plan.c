@@ -27,18 +27,19 @@ const struct budget tracefs_budget = {MAX_EVENT_NAME, MAX_ARGUMENTS, MAX_DEFINIT
 				      .is_for_lines = true};
 
 /* What stands before the event's name. */
-static const char *heading_of(const struct answer *answer)
+static const char *heading_of(const struct probe *probe)
 {
-	uint32_t slots = asked_slots(answer);
+	const struct answer *answer = probe->answer;
+	uint32_t slots = asked_slots(answer, probe->site->kind);
 
 	/* With a precision of 0, a 0 has no digits. */
-	return arena_printf(answer->arena, "%c%.0u:%s/", event_kind_of(answer)->letter, slots,
+	return arena_printf(answer->arena, "%c%.0u:%s/", event_kind_of(answer, probe->site->kind)->letter, slots,
 			    event_group(answer));
 }
 
 const char *probe_line(const struct probe *probe)
 {
-	return arena_printf(probe->answer->arena, "%s%s %s%s", heading_of(probe->answer),
+	return arena_printf(probe->answer->arena, "%s%s %s%s", heading_of(probe),
 			    probe->event, probe->place, probe->fields);
 }
 
@@ -61,7 +62,7 @@ size_t count_given_sites(struct answers answers, bool at_boot)
 static void fit_fields(const struct answer *answer, const struct budget *budget,
 		       struct probe *probe)
 {
-	size_t taken = (budget->is_for_lines ? strlen(heading_of(answer)) + strlen(" ") : 0) +
+	size_t taken = (budget->is_for_lines ? strlen(heading_of(probe)) + strlen(" ") : 0) +
 		       strlen(probe->event) + ORDINAL_ROOM + strlen(probe->place);
 	const field_vec *fields = &probe->site->fields;
 	AUTO_TEXT struct text text = {0};
@@ -126,7 +127,7 @@ static const char *event_key(struct planner *planner, const struct probe *probe)
 	if (!probe->answer->target->abilities->shared_events)
 		return arena_printf(arena, "%zu", planner->events.strings.count);
 
-	text_printf(&key, "%s%s %" PRIu32, heading_of(probe->answer), probe->event,
+	text_printf(&key, "%s%s %" PRIu32, heading_of(probe), probe->event,
 		    tally(&planner->lines, &planner->repeats_of_line, probe_line(probe), arena));
 	for (size_t i = 0; i < probe->first_cut; i++) {
 		const struct field *field = &probe->site->fields.items[i];

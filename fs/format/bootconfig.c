@@ -20,7 +20,7 @@ static bool check_kernel(const struct answer *answer, struct error *error)
 {
 	const struct abilities *abilities = answer->target->abilities;
 
-	if (*event_kind_of(answer)->boot_suffix && abilities->boot_tracing &&
+	if (*event_kind_of(answer, strictest_kind(answer))->boot_suffix && abilities->boot_tracing &&
 	    !abilities->return_suffix)
 		return error_fail(
 			error, ENOENT,
@@ -56,7 +56,7 @@ static bool write_blocks(const probe_vec *probes, struct text *text)
 			i + 1 == probes->count || probe[1].event_number != probe->event_number;
 		const char *value =
 			arena_printf(answer->arena, "%s%s%s", probe->place,
-				     event_kind_of(probe->answer)->boot_suffix, probe->fields);
+				     event_kind_of(probe->answer, probe->site->kind)->boot_suffix, probe->fields);
 
 		if (strlen(probe->event) + strlen(value) > BOOTCONFIG_PROBE_LIMIT)
 			return false;
@@ -98,7 +98,7 @@ static void explain(const struct answer *answer, string_vec *lines)
 {
 	if (!answer->target->abilities->boot_tracing && has_boot_only_site(answer))
 		vec_push(answer->arena, lines, "bootconfig: " NO_BOOT_TRACING);
-	if (answer->target->abilities->boot_tracing && asked_slots(answer))
+	if (answer->target->abilities->boot_tracing && asked_slots(answer, strictest_kind(answer)))
 		vec_push(answer->arena, lines,
 			 "bootconfig: it has no way to say maxactive, so the probe gets the "
 			 "kernel's "

@@ -272,7 +272,9 @@ static void render(const struct answer *answer, struct text *text)
 	describe_image(add_object(root, "image"), answer->target->image);
 	describe_request(add_object(root, "request"), &answer->query->request);
 	set_string(root, "group", event_group(answer));
-	set_line(root, "maxactive", asked_slots(answer), asked_slots(answer));
+	uint32_t slots = asked_slots(answer, strictest_kind(answer));
+
+	set_line(root, "maxactive", slots, slots);
 	describe_sites(add_array(root, "sites"), answer);
 	set_strings(root, "why", &why);
 	json_dump_callback(root, add_output, text, JSON_INDENT(2));

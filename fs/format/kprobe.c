@@ -37,8 +37,10 @@ static void explain(const struct answer *answer, string_vec *lines)
 
 	explain_cuts(answer, &probes, tracefs_format(answer->target)->name,
 		     "the kernel's limits of 128 fields, 3072 bytes and 4094 characters", lines);
-	if (event_kind_of(answer)->losses && probes.count)
-		vec_push(answer->arena, lines, event_kind_of(answer)->losses(answer));
+	const struct event_kind *kind = event_kind_of(answer, strictest_kind(answer));
+
+	if (kind->losses && probes.count)
+		vec_push(answer->arena, lines, kind->losses(answer));
 }
 
 static void explain_for_program(const struct answer *answer, string_vec *lines)

@@ -151,8 +151,9 @@ static bool scan_position(struct scanner *scanner, struct request *request)
 		request->kind = POINT_OFFSET;
 		return scan_offset(scanner, request);
 	}
-	request->kind = POINT_RETURN;
-	return scan_keyword(scanner, "%return") || scan_fail(scanner, "expected %%return");
+	request->kind = scan_keyword(scanner, "%path") ? POINT_PATH : POINT_RETURN;
+	return request->kind == POINT_PATH || scan_keyword(scanner, "%return") ||
+	       scan_fail(scanner, "expected %%return or %%path");
 }
 
 static bool scan_code_place(struct scanner *scanner, const struct vocabulary *vocabulary,

@@ -131,6 +131,7 @@ static struct request function_request(struct visit *visit, struct node node)
 		[NODE_RETURN] = POINT_RETURN,
 		[NODE_LINES] = POINT_LINES,
 		[NODE_LINE] = POINT_LINE,
+		[NODE_PATH] = POINT_PATH,
 	};
 
 	return (struct request){
@@ -191,6 +192,12 @@ const struct kind return_kind = {
 
 const struct kind lines_kind = {
 	.name = "lines",
+	.parent = NODE_FUNCTION,
+	.request = function_request,
+};
+
+const struct kind path_kind = {
+	.name = "path",
 	.parent = NODE_FUNCTION,
 	.request = function_request,
 };

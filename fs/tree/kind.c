@@ -23,6 +23,7 @@ static const struct kind *const kinds[NODE_KIND_COUNT] = {
 	[NODE_MARKERS] = &markers_kind,
 	[NODE_PROVIDER] = &provider_kind,
 	[NODE_MARKER] = &marker_kind,
+	[NODE_PATH] = &path_kind,
 };
 
 const struct kind *kind_of(enum node_kind kind)

@@ -59,7 +59,7 @@ struct kind {
 
 extern const struct kind root_kind, all_kind, modules_kind, module_link_kind;
 extern const struct kind functions_kind, function_kind, function_link_kind, return_kind, lines_kind,
-	line_list_kind, line_kind;
+	path_kind, line_list_kind, line_kind;
 extern const struct kind files_kind, folder_kind, file_kind, file_line_list_kind, file_line_kind;
 extern const struct kind queries_kind, query_kind, source_query_kind;
 extern const struct kind markers_kind, provider_kind, marker_kind;

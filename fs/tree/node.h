@@ -50,6 +50,7 @@ enum node_kind {
 	NODE_MARKERS,	     /* sdt */
 	NODE_PROVIDER,	     /* sdt/PROVIDER; subject: its first marker */
 	NODE_MARKER,	     /* sdt/PROVIDER/NAME; subject: marker */
+	NODE_PATH, /* func/NAME/path */
 	NODE_KIND_COUNT,
 	NODE_UNLISTED = 63,
 };

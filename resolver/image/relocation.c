@@ -266,6 +266,15 @@ void image_relocate_branch(const struct image *image, uint64_t address,
 	instruction->target = image_wrap(image, target & ~(uint64_t)image->arch->has_mode_bit);
 }
 
+bool image_relocates_code(const struct image *image, uint64_t address, size_t length)
+{
+	size_t index = partition_point(image->code_references.items, image->code_references.count,
+				       reference, reference->address < address);
+
+	return index < image->code_references.count &&
+	       image->code_references.items[index].address - address < length;
+}
+
 const char *image_import_at(const struct image *image, uint64_t address)
 {
 	struct symbol_table table =

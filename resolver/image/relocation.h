@@ -11,3 +11,5 @@ void image_relocate_branch(const struct image *image, uint64_t address,
 			   struct instruction *instruction);
 /* The name of what a module imports, given the target of a call to it; or NULL. */
 const char *image_import_at(const struct image *image, uint64_t address);
+/* Whether the kernel changes some of these bytes of code when it loads a module. */
+bool image_relocates_code(const struct image *image, uint64_t address, size_t length);

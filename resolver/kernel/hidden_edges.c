@@ -23,7 +23,7 @@ static void read_faults(struct rules *rules)
 
 		vec_push(&rules->arena, &rules->faults,
 			 {HIDDEN_FAULT, 0, function_pointer_target(image, access),
-			  function_pointer_target(image, fixup)});
+			  function_pointer_target(image, fixup), 0});
 	}
 	vec_sort(&rules->faults, compare_sources);
 	rules->fixups = table_sites(image, &table, layout, &rules->arena);
@@ -91,12 +91,12 @@ void rules_hidden_edges(const struct rules *rules, uint64_t start, uint64_t end,
 
 	for (size_t i = partition_point(labels, rules->jump_labels.count, it, it->address < start);
 	     i < rules->jump_labels.count && labels[i].address < end; i++)
-		vec_push(arena, hidden, {HIDDEN_KEY, 0, labels[i].address, labels[i].target});
+		vec_push(arena, hidden, {HIDDEN_KEY, 0, labels[i].address, labels[i].target, 0});
 	for (size_t i = partition_point(patches, rules->patches.all.count, it, it->address < start);
 	     i < rules->patches.all.count && patches[i].address < end; i++)
 		vec_push(arena, hidden,
 			 {HIDDEN_PATCH, patches[i].replacement_length, patches[i].address,
-			  patches[i].replacement});
+			  patches[i].replacement, patches[i].length});
 	for (size_t i = partition_point(faults, rules->faults.count, it, it->from < start);
 	     i < rules->faults.count && faults[i].from < end; i++)
 		vec_push(arena, hidden, faults[i]);

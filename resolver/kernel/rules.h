@@ -63,6 +63,7 @@ struct hidden_edge {
 	uint8_t length;
 	uint64_t from;
 	uint64_t to;
+	uint8_t replaced_length;
 };
 typedef VEC(struct hidden_edge) hidden_edge_vec;
 

@@ -85,6 +85,7 @@ static void finish_site(struct building *building, struct vantage vantage,
 	vantage.arena = &point->arena;
 	vantage.scratch = &scratch;
 	vantage.error = &error;
+	site->kind = point->kind;
 	site_fill(&vantage, building->request, marker, building->records, site);
 	vec_push(&point->arena, &point->sites, *site);
 }
@@ -100,15 +101,7 @@ static void add_placed(struct building *building, struct vantage *vantage, struc
 	finish_site(building, *vantage, NULL, site);
 }
 
-/* What was moved here from behind comes first, and what was moved here from ahead comes last. */
-static uint64_t rank_at_address(const struct spot *spot, uint64_t address, bool is_ahead)
-{
-	const uint64_t own = UINT64_C(1) << 31;
-	uint64_t distance =
-		MIN(MAX(address, spot->at.address) - MIN(address, spot->at.address), own - 1);
 
-	return (is_ahead ? own - distance : own + distance) << 32 | spot->at.view;
-}
 
 static void add_site(struct building *building, struct body *body, const struct spot *spot,
 		     bool takes_flaws)
@@ -126,14 +119,14 @@ static void add_site(struct building *building, struct body *body, const struct 
 		return;
 	vantage.move = spot_place(body, spot, &site, arena);
 	vantage.address = site.address;
-	site.rank = rank_at_address(spot, site.address, vantage.move.is_ahead || !spot->stand_in);
+	site.rank = spot_rank(spot, site.address, vantage.move.is_ahead || !spot->stand_in);
 	omit_by_target(&building->resolver->options, &site, arena);
 	apply_flaw(spot, takes_flaws, &site, arena);
 	/* A stand-in is conditional only where its line is too. */
 	if (site_is_given_at_boot(&site) && !spot->stand_in &&
 	    is_predicated(body, &site, &twin, arena)) {
 		if (twin.address && spot->kind != SPOT_INSTRUCTION) {
-			twin.rank = rank_at_address(spot, twin.address, true);
+			twin.rank = spot_rank(spot, twin.address, true);
 			omit_by_target(&building->resolver->options, &twin, arena);
 			add_placed(building, &vantage, &twin);
 		} else {

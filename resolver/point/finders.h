@@ -7,5 +7,5 @@
 
 typedef bool finder(struct building *building, struct error *error);
 
-finder find_entry, find_return, find_offset, find_address, find_marker;
+finder find_entry, find_return, find_offset, find_address, find_marker, find_path;
 finder find_line, find_lines, find_file_line, find_pattern;

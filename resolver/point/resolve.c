@@ -9,7 +9,7 @@ static finder *const FINDERS[] = {
 	[POINT_LINE] = find_line,	    [POINT_LINES] = find_lines,
 	[POINT_OFFSET] = find_offset,	    [POINT_PATTERN] = find_pattern,
 	[POINT_FILE_LINE] = find_file_line, [POINT_ADDRESS] = find_address,
-	[POINT_MARKER] = find_marker,
+	[POINT_MARKER] = find_marker, [POINT_PATH] = find_path,
 };
 
 static int compare_sites(const void *left, const void *right)
@@ -19,6 +19,9 @@ static int compare_sites(const void *left, const void *right)
 
 	if (a->function != b->function)
 		return strcmp(a->function, b->function);
+	if (a->waypoint.routine != b->waypoint.routine || a->waypoint.number != b->waypoint.number)
+		return COMPARE(a->waypoint.routine, b->waypoint.routine)
+			       ?: COMPARE(a->waypoint.number, b->waypoint.number);
 	if (a->relative_line != b->relative_line)
 		return COMPARE(a->relative_line, b->relative_line);
 	/* The function itself comes first, so that it gets the event's plain name. */

@@ -197,6 +197,16 @@ struct move spot_place(struct body *body, const struct spot *spot, struct site *
 	return further;
 }
 
+/* What was moved here from behind comes first, and what was moved here from ahead comes last. */
+uint64_t spot_rank(const struct spot *spot, uint64_t address, bool is_ahead)
+{
+	const uint64_t own = UINT64_C(1) << 31;
+	uint64_t distance =
+		MIN(MAX(address, spot->at.address) - MIN(address, spot->at.address), own - 1);
+
+	return (is_ahead ? own - distance : own + distance) << 32 | spot->at.view;
+}
+
 /* A plain one of no length, if it cannot be decoded. */
 static struct instruction instruction_at(const struct body *body, uint64_t address)
 {

@@ -22,6 +22,8 @@ struct move {
 /* Sets the site's address, place and verdict. */
 struct move spot_place(struct body *body, const struct spot *spot, struct site *site,
 		       struct arena *arena);
+/* As `rank` in struct site, for a spot that is probed at an address. */
+uint64_t spot_rank(const struct spot *spot, uint64_t address, bool is_ahead);
 /* The same for an address that is not to be moved. */
 void site_place(const struct rules *rules, enum probe_kind kind, struct site *site,
 		struct arena *arena);

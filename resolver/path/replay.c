@@ -1,0 +1,407 @@
+/*
+ * Between two waypoints there is one way, or a branch picks one by what the first has recorded.
+ * The processor runs along it. Where that cannot be, because no way joins two events or the code
+ * could not have made a recorded value, an event was lost: the leg is taken back, and is a gap.
+ */
+#include "resolver/path/replay.h"
+
+#include "resolver/base/str.h"
+#include "resolver/path/legs.h"
+
+
+#define GAP_IMPOSSIBLE "the events around this cannot follow each other, so some are missing"
+#define GAP_FORBIDDEN "no probe is allowed that would tell which way the call went here"
+
+struct leg {
+	uint32_t number;
+	uint32_t end; /* a waypoint */
+};
+
+static void add_scene(struct replayer *replayer, struct scene scene, const struct sighting *sighting)
+{
+	scene.step = (uint32_t)replayer->strides.count;
+	vec_push(NULL, &replayer->scenes, scene);
+	vec_push(NULL, &replayer->sightings, sighting);
+}
+
+static void add_gap(struct replayer *replayer, const char *reason)
+{
+	replayer->has_gap = true;
+	if (!replayer->scenes.count || vec_last(&replayer->scenes)->kind != SCENE_GAP)
+		add_scene(replayer, (struct scene){SCENE_GAP, .reason = reason}, NULL);
+}
+
+static uint32_t term_of(struct processor *processor, const struct recipe *recipe)
+{
+	if (recipe->source == SOURCE_CELL)
+		return processor_read(processor, recipe->cell);
+	if (recipe->source == SOURCE_SLOT)
+		return processor_read_slot(processor, recipe->cell, recipe->number,
+					   recipe->field.cast.bits / 8U);
+	return NO_TERM;
+}
+
+static void reckon(struct replayer *replayer, const struct recipe *recipe)
+{
+	struct processor *processor = &replayer->processor;
+
+	vec_push(NULL, &replayer->reckonings, {recipe, (uint32_t)replayer->operands.count});
+	if (recipe->source != SOURCE_FORMULA)
+		vec_push(NULL, &replayer->operands, term_of(processor, recipe));
+	vec_each(operation, &recipe->formula) {
+		if (operation->kind == OP_REGISTER_PLUS)
+			vec_push(NULL, &replayer->operands,
+				 processor_read(processor, (unsigned)operation->number));
+		else if (operation->kind == OP_ENTRY_REGISTER)
+			vec_push(NULL, &replayer->operands,
+				 operation->number < GENERAL_CELLS
+					 ? processor->cells_at_entry[operation->number]
+					 : NO_TERM);
+	}
+}
+
+/* Events at one address come in any order, so a line's may be in the leg before. */
+static const struct sighting *take_sighting(struct replayer *replayer, const struct cue *cue,
+					    struct leg leg)
+{
+	const struct recording *recording = replayer->recording;
+
+	for (size_t i = replayer->next_sighting; i < recording->sightings.count; i++) {
+		const struct sighting *sighting = &recording->sightings.items[i];
+
+		if (sighting->leg + 1 < leg.number ||
+		    (sighting->leg < leg.number && sighting->cue->node != cue->node)) {
+			replayer->next_sighting = i + 1;
+			continue;
+		}
+		if (sighting->leg > leg.number || sighting->cue->node != cue->node)
+			break;
+		if (sighting->cue == cue)
+			return sighting;
+	}
+	return NULL;
+}
+
+static void learn_sighting(struct replayer *replayer, const struct sighting *sighting)
+{
+	vec_each(value, &sighting->values) {
+		struct recipe recipe = recipe_of_field(replayer->chart, value->field);
+
+		if (value->is_number && recipe.source)
+			terms_learn(&replayer->terms, term_of(&replayer->processor, &recipe),
+				    value->number,
+				    width_mask(MIN(recipe.field.cast.bits, replayer->processor.word_bits)));
+	}
+}
+
+static void play_cues(struct replayer *replayer, uint32_t node, struct leg leg)
+{
+	struct chart *chart = replayer->chart;
+	const struct script *script = chart->script;
+	size_t after_sightings = 0;
+
+	for (uint32_t i = script->first_cue[node]; i < script->first_cue[node + 1]; i++) {
+		struct cue *cue = &script->cues.items[i];
+		const struct sighting *sighting = take_sighting(replayer, cue, leg);
+		const struct stride *last = replayer->strides.count ? vec_last(&replayer->strides) : NULL;
+
+		if (cue->demand == DEMANDS_FALLING_IN && (!last || last->node + 1 != node))
+			continue;
+		if (sighting) {
+			learn_sighting(replayer, sighting);
+			after_sightings = MAX(after_sightings,
+					      (size_t)(sighting - replayer->recording->sightings.items) + 1);
+		}
+		const recipe_vec *recipes = cue_recipes(chart, cue);
+
+		add_scene(replayer,
+			  (struct scene){SCENE_LINE, .place = cue->place, .position = cue->position,
+					 .cue = cue, .values.count = recipes->count},
+			  sighting);
+		vec_each(recipe, recipes)
+			reckon(replayer, recipe);
+	}
+	replayer->next_sighting = MAX(replayer->next_sighting, after_sightings);
+}
+
+/* A function that its caller has jumped to returns to where that one would have. */
+static bool is_made_by(const struct replayer *replayer, const struct inner_call *call, uint32_t index)
+{
+	const struct chart *chart = replayer->chart;
+	const struct chart_node *node = &chart->nodes[index];
+	const struct flow_node *at = flow_node(chart->flow, index);
+
+	if (node->transfer == TRANSFER_TAIL_CALL)
+		return call->story->stack_at_entry == replayer->processor.stack_at_entry;
+	if (call->return_address)
+		return call->return_address == at->address + at->instruction.length;
+	return node->callee && str_equal(node->callee, call->story->chart->body.symbol->name);
+}
+
+static void tell_inner_calls(struct replayer *replayer, size_t end)
+{
+	for (; replayer->next_inner_call < end; replayer->next_inner_call++)
+		add_scene(replayer,
+			  (struct scene){SCENE_CALL, .story = replayer->recording->inner_calls
+								      .items[replayer->next_inner_call]
+								      .story},
+			  NULL);
+}
+
+/* Those that came from further down, or from an interrupt, are told in their turn. */
+static const struct story *take_inner_call(struct replayer *replayer, uint32_t node, struct leg leg)
+{
+	const struct recording *recording = replayer->recording;
+
+	for (size_t i = replayer->next_inner_call;
+	     i < recording->inner_calls.count && recording->inner_calls.items[i].leg <= leg.number;
+	     i++) {
+		if (is_made_by(replayer, &recording->inner_calls.items[i], node)) {
+			tell_inner_calls(replayer, i + 1);
+			return recording->inner_calls.items[i].story;
+		}
+	}
+	return NULL;
+}
+
+static void make_call(struct replayer *replayer, uint32_t node, struct condition when,
+		      const struct story *inner)
+{
+	struct processor *processor = &replayer->processor;
+	const struct chart_node *call = &replayer->chart->nodes[node];
+	/* After a jump to another function, the arguments are that one's. */
+	bool hands_back = inner && inner->origin.kind == ORIGIN_ARGUMENT && call->callee &&
+			  str_equal(call->callee, inner->chart->body.symbol->name);
+	uint32_t result = processor_call(processor, inner ? (struct condition){0} : when,
+					 hands_back ? processor_read(processor, inner->origin.cell)
+						    : NO_TERM);
+
+	if (inner && inner->episodes.items[0].has_result)
+		terms_learn(&replayer->terms, result, inner->result,
+			    width_mask(MIN(inner->chart->script->result.field.cast.bits,
+					   inner->error ? 32 : processor->word_bits)));
+}
+
+/* `is_taken` says how a branch goes, if that is known. */
+static void run_node(struct replayer *replayer, uint32_t index, struct leg leg, struct stride stride,
+		     enum answer_kind is_taken)
+{
+	struct processor *processor = &replayer->processor;
+	const struct chart_node *node = &replayer->chart->nodes[index];
+	struct condition condition = node->moves_if;
+	bool is_predicated = flow_node(replayer->chart->flow, index)->instruction.is_predicated;
+
+	processor->step = (uint32_t)replayer->strides.count;
+	play_cues(replayer, index, leg);
+	if (is_predicated && condition.is_set) {
+		stride.facts = processor_read(processor, condition.cell);
+		if (is_taken)
+			terms_learn_answer(&replayer->terms, stride.facts, condition,
+					   is_taken == ANSWER_YES);
+	}
+	processor_run(processor, node);
+	if (!is_predicated && condition.is_set)
+		stride.facts = processor_read(processor, condition.cell);
+	if (node->transfer == TRANSFER_CALL) {
+		stride.inner = take_inner_call(replayer, index, leg);
+		make_call(replayer, index,
+			  replayer->chart->nodes[chart_mover(replayer->chart, index)].moves_if,
+			  stride.inner);
+	}
+	stride.node = index;
+	vec_push(NULL, &replayer->strides, stride);
+}
+
+/* The one way out of a block that leads to the leg's end; NO_INDEX if there is none, or several. */
+static uint32_t sole_way(struct chart *chart, uint32_t block, struct leg leg, size_t *count)
+{
+	uint32_t way = NO_INDEX;
+
+	*count = 0;
+	vec_each(next, &chart->blocks[block].ways) {
+		if (*next != way && leg_can_pass(chart, *next, leg.end)) {
+			way = *next;
+			++*count;
+		}
+	}
+	return *count == 1 ? way : NO_INDEX;
+}
+
+static uint32_t take_detour(struct replayer *replayer, uint32_t fork, struct leg leg)
+{
+	struct chart *chart = replayer->chart;
+	const struct detour *detour = leg_detour(chart, fork, leg.end);
+
+	vec_each(block, &detour->blocks) {
+		const struct flow_block *span = chart_span(chart, *block);
+
+		for (uint32_t node = span->first; node <= span->last; node++)
+			processor_blur(&replayer->processor, &chart->nodes[node]);
+		if (chart->script->first_cue[span->first] != chart->script->first_cue[span->last + 1])
+			add_gap(replayer, GAP_FORBIDDEN);
+	}
+	return detour->end;
+}
+
+/* Returns the next block, or NO_INDEX if there is no way. */
+static uint32_t leave_block(struct replayer *replayer, uint32_t block, uint32_t way, size_t way_count,
+			    struct leg leg)
+{
+	const struct chart_block *from = &replayer->chart->blocks[block];
+	uint32_t last = chart_span(replayer->chart, block)->last;
+	uint32_t mover = chart_mover(replayer->chart, last);
+
+	if (from->untaken != NO_INDEX && replayer->strides.count > last - mover) {
+		struct condition condition = replayer->chart->nodes[mover].moves_if;
+		uint32_t facts = (vec_last(&replayer->strides) - (last - mover))->facts;
+		enum answer_kind is_taken = terms_judge(&replayer->terms, facts, condition);
+		uint32_t taken = from->ways.items[from->ways.items[0] == from->untaken];
+
+		if (way_count == 1)
+			terms_learn_answer(&replayer->terms, facts, condition, way == taken);
+		else if (way_count && is_taken)
+			way = is_taken == ANSWER_YES ? taken : from->untaken;
+	}
+	if (way == replayer->chart->exit && replayer->chart->nodes[last].transfer == TRANSFER_TAIL_CALL) {
+		const struct story *inner = take_inner_call(replayer, last, leg);
+
+		vec_last(&replayer->strides)->inner = inner;
+		make_call(replayer, last, (struct condition){0}, inner);
+	}
+	return way;
+}
+
+/* From a node up to the leg's end, which is not run. False if no way leads there. */
+static bool run_leg(struct replayer *replayer, uint32_t node, struct leg leg, struct stride next)
+{
+	struct chart *chart = replayer->chart;
+	const struct waypoint *end = &chart->waypoints.items[leg.end];
+	uint32_t block = flow_node(chart->flow, node)->block;
+
+	for (;;) {
+		uint32_t last = chart_span(chart, block)->last;
+		uint32_t untaken = chart->blocks[block].untaken;
+		size_t way_count;
+		uint32_t way = sole_way(chart, block, leg, &way_count);
+
+		if (!way_count || replayer->strides.count > MAX_STEPS_OF_CALL)
+			return false;
+		for (; node <= last; node++, next = (struct stride){0}) {
+			bool is_told = node == last && way != NO_INDEX && untaken != NO_INDEX;
+
+			run_node(replayer, node, leg, next,
+				 !is_told ? ANSWER_UNKNOWN : way == untaken ? ANSWER_NO : ANSWER_YES);
+		}
+		way = leave_block(replayer, block, way, way_count, leg);
+		next.follows_detour = way == NO_INDEX;
+		block = next.follows_detour ? take_detour(replayer, block, leg) : way;
+		if (block == chart->exit)
+			return true;
+		node = chart_span(chart, block)->first;
+		if (block == end->block)
+			break;
+	}
+	for (; node < end->node; node++, next = (struct stride){0})
+		run_node(replayer, node, leg, next, ANSWER_UNKNOWN);
+	replayer->next_stride = next;
+	return true;
+}
+
+static void learn_hit(struct replayer *replayer, const struct hit *hit)
+{
+	const struct waypoint *waypoint = &replayer->chart->waypoints.items[hit->waypoint];
+	const uint64_t *readings = &replayer->recording->readings.items[hit->first_reading];
+
+	/* By then a return has moved the stack pointer, as each architecture sees fit. */
+	for (size_t i = hit->waypoint == RETURN_WAYPOINT; i < hit->reading_count; i++)
+		processor_learn(&replayer->processor, waypoint->gauges.items[i], readings[i]);
+}
+
+static void start_afresh(struct replayer *replayer, const char *reason)
+{
+	add_gap(replayer, reason);
+	processor_forget_all(&replayer->processor);
+	replayer->next_stride = (struct stride){.follows_gap = true};
+}
+
+static void follow_leg(struct replayer *replayer, uint32_t from, struct leg leg, const struct hit *hit)
+{
+	size_t strides = replayer->strides.count;
+	size_t scenes = replayer->scenes.count;
+	size_t reckonings = replayer->reckonings.count;
+	size_t inner_calls = replayer->next_inner_call;
+	struct stride first = replayer->next_stride;
+
+	replayer->next_stride = (struct stride){0};
+	bool has_way = run_leg(replayer, from, leg, first);
+
+	if (has_way && hit)
+		learn_hit(replayer, hit);
+	if (has_way && !replayer->terms.is_contradicted)
+		return;
+	replayer->is_doubtful = true;
+	replayer->terms.is_contradicted = false;
+	replayer->strides.count = strides;
+	replayer->scenes.count = replayer->sightings.count = scenes;
+	replayer->reckonings.count = reckonings;
+	replayer->next_inner_call = inner_calls;
+	start_afresh(replayer, strides < MAX_STEPS_OF_CALL ? GAP_IMPOSSIBLE
+							   : "the call ran too long to be followed");
+	if (hit)
+		learn_hit(replayer, hit);
+}
+
+static void tell_inner_calls_of_leg(struct replayer *replayer, uint32_t leg)
+{
+	const struct recording *recording = replayer->recording;
+	size_t end = replayer->next_inner_call;
+
+	while (end < recording->inner_calls.count && recording->inner_calls.items[end].leg <= leg)
+		end++;
+	tell_inner_calls(replayer, end);
+}
+
+static void begin(struct replayer *replayer)
+{
+	const struct hit *first = replayer->recording->hits.items;
+
+	replayer->strides.count = replayer->scenes.count = replayer->sightings.count = 0;
+	replayer->reckonings.count = replayer->operands.count = 0;
+	replayer->next_sighting = replayer->next_inner_call = 0;
+	replayer->has_gap = replayer->is_doubtful = false;
+	replayer->next_stride = (struct stride){0};
+	processor_start(&replayer->processor, replayer->chart, &replayer->terms);
+	if (first->waypoint == ENTRY_WAYPOINT && first->reading_count)
+		replayer->processor.stack_at_entry =
+			replayer->recording->readings.items[first->first_reading];
+	if (first->waypoint != ENTRY_WAYPOINT)
+		start_afresh(replayer, "the beginning of the call is not in the trace");
+	learn_hit(replayer, first);
+}
+
+void replay(struct replayer *replayer)
+{
+	const struct recording *recording = replayer->recording;
+	const struct waypoint *waypoints = replayer->chart->waypoints.items;
+	const struct hit *hit = recording->hits.items;
+	uint32_t leg = 0;
+
+	begin(replayer);
+	for (; hit < vec_last(&recording->hits); hit++, leg++) {
+		follow_leg(replayer, waypoints[hit->waypoint].node, (struct leg){leg, hit[1].waypoint},
+			   hit + 1);
+		tell_inner_calls_of_leg(replayer, leg);
+	}
+	if (recording->ending)
+		start_afresh(replayer, recording->ending);
+	else if (hit->waypoint != RETURN_WAYPOINT)
+		follow_leg(replayer, waypoints[hit->waypoint].node,
+			   (struct leg){leg, RETURN_WAYPOINT}, NULL);
+	tell_inner_calls_of_leg(replayer, NO_INDEX);
+	replayer->result = replayer->processor.cells[chart_arch(replayer->chart)->result_registers[0]];
+	terms_settle(&replayer->terms);
+	if (replayer->terms.is_contradicted) {
+		replayer->is_doubtful = true;
+		add_gap(replayer, "the values in this call contradict each other, so events are missing");
+	}
+}
