@@ -3,14 +3,7 @@
 
 #include "fs/explain/charts.h"
 
-/* What the trace says of a call, beyond its path. */
-struct call_facts {
-	const struct followed *followed;
-	const char *task;
-	int32_t pid;
-	bool has_time;
-	uint64_t start, end; /* in nanoseconds */
-};
+
 
 struct calls;
 

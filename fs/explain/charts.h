@@ -15,6 +15,15 @@ struct followed {
 	bool is_repeat;
 };
 
+/* What the trace says of a call, beyond its path. */
+struct call_facts {
+	const struct followed *followed;
+	const char *task;
+	int32_t pid;
+	bool has_time;
+	uint64_t start, end; /* in nanoseconds */
+};
+
 struct path_event {
 	struct followed *followed; /* NULL if the event cannot be read */
 	uint32_t waypoint;	   /* NO_INDEX if a field has it */

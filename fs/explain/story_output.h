@@ -1,7 +1,7 @@
 /* The story of a call, as text or as JSON. */
 #pragma once
 
-#include "fs/explain/calls.h"
+#include "fs/explain/charts.h"
 
 struct story_printer {
 	struct reading_room *room;

@@ -1,0 +1,95 @@
+"""Checks the origins and the lines that --explain gives for failing calls in booted kernels."""
+
+import argparse
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..exits.calls import Call
+from ..exits.table import TABLE, read_row
+from ..kernel.target import source_of
+from ..tools import PROBEFS, Failure, markdown_table, percent
+from . import recording
+from .judging import CANDIDATES, EXACT, NOTHING, WRONG, Verdict, judge
+
+LEAST_EXACT = 0.9
+HEADING = ["Kernel", "Failing calls", "Origin exact", "Candidates", "None", "Wrong", "With a gap"]
+HEADING += ["Statements shown", "False lines", "Tests with a way", "False ways"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="origins", description=__doc__)
+    add = parser.add_argument
+    add("kernels", nargs="+", metavar="KERNEL")
+    add("--probefs", type=Path, default=PROBEFS, metavar="FILE", help="the binary to check")
+    add("--every", type=int, default=1, metavar="N", help="take only every Nth function")
+    add("--table", type=Path, default=TABLE, metavar="FILE", help="the known exits")
+    add("--keep", type=Path, metavar="DIR", help="keep the traces there, and reuse those that fit")
+    add("--jobs", type=int, default=os.cpu_count(), help="guests at once")
+    return parser.parse_args()
+
+
+def known_calls(kernel: recording.Kernel, options: argparse.Namespace) -> list[Call]:
+    """Those whose function has the same source in this kernel as in the logging one."""
+    rows = [row for row in options.table.read_text().splitlines() if not row.startswith("#")]
+    calls = [call for row in rows if (call := read_row(row, source_of(kernel.series)))]
+    functions = list(dict.fromkeys(function for call in calls for function in call.paths))
+    return [call for call in calls if call.exit and call.exit.function in functions[:: options.every]]
+
+
+def check(name: str, options: argparse.Namespace, folder: Path) -> Verdict:
+    kernel = recording.describe(name)
+    calls = known_calls(kernel, options)
+    functions = dict.fromkeys(function for call in calls for function in call.paths)
+    paths = [path for function in functions for path in recording.paths_of(function, ["path"])]
+    verdict = Verdict()
+
+    def trace_of(batch: list[str]) -> tuple[list[str], Path]:
+        trace = folder / f"{name}-{recording.digest(batch)}"
+        if not trace.exists():
+            trace.write_text(recording.record(options.probefs, kernel, batch))
+        return batch, trace
+
+    with ThreadPoolExecutor(options.jobs) as guests:
+        definitions = recording.definitions_of(options.probefs, kernel, paths)
+        for batch, trace in guests.map(trace_of, recording.batches(definitions)):
+            seen = recording.explain(options.probefs, kernel, trace, recording.OPTIONS)
+            armed = {recording.function_of(line) for line in batch}
+            for call in calls:
+                if call.exit and call.exit.function.name in armed and call.name in seen:
+                    judge(call, seen[call.name], verdict)
+    return verdict
+
+
+def row_of(name: str, verdict: Verdict) -> list[object]:
+    counts = verdict.counts
+    return [
+        name,
+        counts["calls"],
+        percent(counts[EXACT], counts["calls"]),
+        *(counts[grade] for grade in (CANDIDATES, NOTHING, WRONG, "gaps")),
+        percent(counts["shown"], counts["statements"]),
+        counts["false lines"],
+        percent(counts["ways told"], counts["tests"]),
+        counts["false ways"],
+    ]
+
+
+def main() -> int:
+    options = parse_arguments()
+    rows, is_good = [], True
+    try:
+        with TemporaryDirectory() as scratch:
+            for name in options.kernels:
+                verdict = check(name, options, options.keep or Path(scratch))
+                print(*(f"{name} {finding}" for finding in sorted(verdict.findings)), sep="\n")
+                rows.append(row_of(name, verdict))
+                counts = verdict.counts
+                is_good &= not counts[WRONG] and counts[EXACT] >= LEAST_EXACT * counts["calls"] > 0
+    except Failure as failure:
+        print(f"origins: {failure}", file=sys.stderr)
+        return 2
+    print(markdown_table(HEADING, rows))
+    return 0 if is_good else 1
