@@ -27,7 +27,7 @@ DESCRIBE = 'source "$0" && describe_kernel "$1" && echo "$series $debian_arch"'
 # A place that counts from _stext is the quickest for the kernel to look up.
 OPTIONS = "anchor=text"
 PROBES_PER_BOOT = 2500
-MARK = "__do_sys_ioprio_get"
+MARKS = [f"func/__{kind}_sys_ioprio_get/kprobe,%none,as=mark" for kind in ("x64", "do", "se")]
 SCRIPT = f"""
 echo 0 >$T/tracing_on
 echo 60000 >$T/buffer_size_kb
@@ -93,7 +93,7 @@ def batches(definitions: Sequence[str]) -> Iterator[list[str]]:
 
 def record(probefs: Path, kernel: Kernel, definitions: Sequence[str]) -> str:
     """What the program prints, and then the trace."""
-    (mark,) = definitions_of(probefs, kernel, [f"func/{MARK}/kprobe,%none,as=mark"])[:1]
+    mark = definitions_of(probefs, kernel, MARKS)[0]
     with TemporaryDirectory() as name:
         folder = Path(name)
         for sources in PROGRAM, guest.RECORDER:
