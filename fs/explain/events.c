@@ -6,6 +6,7 @@ void events_init(struct events *events, struct reading_room *room)
 {
 	*events = (struct events){
 		.room = room,
+		.calls = calls_create(room),
 		.preamble = {room, known_points_create(room)},
 		.sources = {&events->preamble},
 	};
@@ -13,6 +14,7 @@ void events_init(struct events *events, struct reading_room *room)
 
 void events_release(struct events *events)
 {
+	calls_destroy(events->calls);
 	event_sources_release(&events->sources);
 	preamble_release(&events->preamble);
 	known_points_destroy(events->preamble.points);
@@ -20,6 +22,7 @@ void events_release(struct events *events)
 
 void events_note_loss(struct events *events, const char *reason)
 {
+	calls_note_loss(events->calls);
 	room_add_gap(events->room, -1, reason);
 }
 
@@ -90,6 +93,12 @@ bool events_take(struct events *events, struct trace_event *event)
 	if (is_of_site || !strchr(event->rest, '"'))
 		source->field_count = event->field_count;
 	event->at = source->at;
-	write_out(events, event, source, is_of_site, &values);
+	if (calls_take(events->calls, event))
+		return true;
+	bool is_in_call =
+		is_of_site && calls_observe(events->calls, event, source->target, source->site);
+
+	if (!is_in_call || events->room->is_json)
+		write_out(events, event, source, is_of_site, &values);
 	return true;
 }
