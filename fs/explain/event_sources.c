@@ -140,6 +140,22 @@ static void name_address(struct reading_room *room, const struct target *target,
 				       .loaded = at->offset, .has_offset = true};
 }
 
+static void take_address(struct event_sources *sources, uint64_t address,
+			 struct event_source *source)
+{
+	struct point frames = {0};
+	struct error error;
+
+	if (resolver_frames(source->target->resolver, address, false, &frames, &error)) {
+		source->position_count = frames.sites.items->positions.count;
+		source->positions = arena_copy(&sources->arena, frames.sites.items->positions.items,
+					       source->position_count, sizeof(struct position));
+	} else {
+		source->problem = arena_strdup(&sources->arena, error.text);
+	}
+	arena_release(&frames.arena);
+}
+
 static bool take_site(struct event_sources *sources, const struct trace_event *event,
 		      struct event_source *source)
 {
@@ -152,15 +168,19 @@ static bool take_site(struct event_sources *sources, const struct trace_event *e
 
 	if (event->at.symbol && symbol_named(&named->target->image->symbols, event->at.symbol))
 		source->at.module = named->target->image->module_name;
-	if (!choice.site || !choice.site->positions.count ||
-	    room_showing(room, named->target)->other_build)
+	if (!choice.site || room_showing(room, named->target)->other_build)
 		return false;
 	if (!event->at.symbol && !choice.has_rival)
 		name_address(room, named->target, choice.site->address, &source->at);
 	source->target = named->target;
+	if (!preamble_find(sources->preamble, event->name))
+		source->planned_field_count = named->field_count;
 	source->site = named->has_their_fields ? choice.site : NULL;
 	source->positions = choice.site->positions.items;
-	source->position_count = choice.has_rival ? 1 : choice.site->positions.count;
+	source->position_count = MIN(choice.site->positions.count, choice.has_rival ? 1 : SIZE_MAX);
+	/* A marker has no line of its own. */
+	if (!choice.site->positions.count)
+		take_address(sources, choice.site->address, source);
 	return true;
 }
 
@@ -195,21 +215,13 @@ static void take_instruction(struct event_sources *sources, bool is_return_addre
 			     struct event_source *source)
 {
 	struct reading_room *room = sources->preamble->room;
-	struct point frames = {0};
-	struct error error;
 	uint64_t address;
 
-	if (!room_locate_instruction(room, &source->at, is_return_address, &source->target,
-				     &address)) {
+	if (room_locate_instruction(room, &source->at, is_return_address, &source->target,
+				    &address))
+		take_address(sources, address, source);
+	else
 		source->problem = arena_strdup(&sources->arena, room_problem(room));
-	} else if (!resolver_frames(source->target->resolver, address, false, &frames, &error)) {
-		source->problem = arena_strdup(&sources->arena, error.text);
-	} else {
-		source->position_count = frames.sites.items->positions.count;
-		source->positions = arena_copy(&sources->arena, frames.sites.items->positions.items,
-					       source->position_count, sizeof(struct position));
-	}
-	arena_release(&frames.arena);
 }
 
 /* A return, or a probe on the first instruction, is the function's as a whole. */

@@ -11,8 +11,10 @@ struct event_source {
 	size_t position_count;
 	const char *text; /* of that line; or NULL */
 	const char *problem;
-	struct printed_address at; /* with the symbol and the module, if the event lacked them */
-	size_t field_count;	   /* the most that it is known to have */
+	struct printed_address at;  /* with the symbol and the module, if the event lacked them */
+	size_t field_count;	    /* the most that it is known to have */
+	size_t planned_field_count; /* that its point would give it; 0 if its definition is at hand
+				     */
 };
 
 /* Zeroed but for the first, it is ready. */

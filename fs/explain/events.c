@@ -79,6 +79,20 @@ static void write_out(struct events *events, const struct trace_event *event,
 			values);
 }
 
+/*
+ * An event with only the first of its site's fields was cut, or was defined with less room, as at
+ * boot. Its last value can be trusted only if a cut would show.
+ */
+static bool may_end_in_cut_value(const struct event_source *source, const struct trace_event *event)
+{
+	if (!event->field_count || event->field_count >= source->planned_field_count)
+		return false;
+	const char *last = event->fields[event->field_count - 1].text;
+
+	return !str_starts_with(last, "0x") ||
+	       strlen(last) != strlen("0x") + 2 * (size_t)source->target->image->word_size;
+}
+
 bool events_take(struct events *events, struct trace_event *event)
 {
 	struct shown_values values;
@@ -89,6 +103,15 @@ bool events_take(struct events *events, struct trace_event *event)
 
 	if (event->field_count < source->field_count)
 		return false;
+	if (is_of_site && may_end_in_cut_value(source, event)) {
+		if (strchr(event->rest, '"'))
+			return false;
+		event->field_count--;
+		write_out(events, event, source, true, &values);
+		events_note_loss(events, "the event above lacks values, and may be cut short; if "
+					 "it is not, put its definition before it");
+		return true;
+	}
 	/* A string may pose as more fields than there are. */
 	if (is_of_site || !strchr(event->rest, '"'))
 		source->field_count = event->field_count;

@@ -14,6 +14,6 @@ struct events {
 void events_init(struct events *events, struct reading_room *room);
 void events_release(struct events *events);
 
-/* False if it lacks fields that others of its name have, and so was cut short. */
+/* False if it lacks fields: it was cut short, or goes on after a newline in a string. */
 bool events_take(struct events *events, struct trace_event *event);
 void events_note_loss(struct events *events, const char *reason);

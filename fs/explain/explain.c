@@ -62,7 +62,8 @@ static void take_garbled(struct explainer *explainer, const char *text)
 	events_note_loss(&explainer->events, "an event is cut short or garbled");
 }
 
-static void take_event(struct explainer *explainer, const char *text)
+/* Returns LINE_EVENT, or what the line has proved to be instead. */
+static enum line_kind take_event(struct explainer *explainer, const char *text)
 {
 	struct trace_event *event = &explainer->line.event;
 	bool starts_stack = !event->is_probe && strstr(event->rest, "<stack trace");
@@ -70,12 +71,13 @@ static void take_event(struct explainer *explainer, const char *text)
 	backtraces_expect(explainer->backtraces, starts_stack ? event->pid : -1);
 	if (event->is_probe) {
 		if (!events_take(&explainer->events, event))
-			take_garbled(explainer, text);
+			return strchr(event->rest, '"') ? LINE_UNFINISHED : LINE_GARBLED;
 	} else if (explainer->room->is_json && *event->name && !starts_stack) {
 		add_other_event_as_json(&explainer->room->output, event);
 	} else {
 		pass_on(explainer, text, true);
 	}
+	return LINE_EVENT;
 }
 
 static void take_other(struct explainer *explainer, const char *text)
@@ -112,8 +114,9 @@ static void continue_unfinished(struct explainer *explainer, const char *text)
 	text_add(whole, text);
 	enum line_kind kind = trace_line_parse(whole->bytes, &explainer->line);
 
+	if (kind == LINE_EVENT)
+		kind = take_event(explainer, whole->bytes);
 	if (kind == LINE_EVENT) {
-		take_event(explainer, whole->bytes);
 		text_truncate(whole, 0);
 		explainer->unfinished_lines = 0;
 	} else if (kind != LINE_UNFINISHED || explainer->unfinished_lines == MAX_EVENT_LINES) {
@@ -129,15 +132,15 @@ static void take_line(struct explainer *explainer, const char *text)
 		give_up_unfinished(explainer);
 		backtraces_flush(explainer->backtraces);
 	}
+	if (kind == LINE_EVENT)
+		kind = take_event(explainer, text);
 	if (kind == LINE_UNFINISHED || explainer->unfinished_lines)
 		continue_unfinished(explainer, text);
-	else if (kind == LINE_EVENT)
-		take_event(explainer, text);
 	else if (kind == LINE_LOSS)
 		events_note_loss(&explainer->events, explainer->line.loss);
 	else if (kind == LINE_GARBLED)
 		take_garbled(explainer, text);
-	else
+	else if (kind == LINE_OTHER)
 		take_other(explainer, text);
 }
 

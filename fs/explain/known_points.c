@@ -70,19 +70,22 @@ static const struct point *resolve(struct known_points *known, const struct targ
 }
 
 /* A later point takes a name from an earlier one. */
-static void file_site(struct known_points *known, struct memo *memo, const char *name,
-		      const struct answer *answer, const struct site *site)
+static struct event_sites *file_site(struct known_points *known, struct memo *memo,
+				     const char *name, const struct answer *answer,
+				     const struct site *site)
 {
 	uint64_t key = hash_string(0, name);
 	struct named_sites *named = memo_find(memo, key);
 
 	if (!named || named->point != answer->point) {
 		named = arena_new(&known->arena, struct named_sites);
-		*named = (struct named_sites){{answer->target, {0}, true}, answer->point};
+		*named = (struct named_sites){{answer->target, .has_their_fields = true},
+					      answer->point};
 		memo_keep(memo, key, named);
 	}
 	if (!named->sites.sites.count || *vec_last(&named->sites.sites) != site)
 		vec_push(&known->arena, &named->sites.sites, site);
+	return &named->sites;
 }
 
 static bool add_query(struct known_points *known, const struct target *target, struct query *query,
@@ -100,7 +103,8 @@ static bool add_query(struct known_points *known, const struct target *target, s
 	probe_vec probes = plan_probes(answers_of_one(&answer), &tracefs_budget);
 
 	vec_each(probe, &probes)
-		file_site(known, &known->by_name, probe->event, &answer, probe->site);
+		file_site(known, &known->by_name, probe->event, &answer, probe->site)->field_count =
+			probe->field_count;
 	vec_each(site, &answer.point->sites) {
 		file_site(known, &known->by_stem, event_stem(&answer, site, MAX_EVENT_NAME),
 			  &answer, site);
@@ -116,8 +120,10 @@ bool known_points_add_path(struct known_points *known, const char *path, struct 
 	size_t point_count = known->points.count;
 	const struct target *target;
 	struct query query = {0};
-	bool is_added = query_of_path(known->room, path, &target, &query, &arena, error) &&
-			add_query(known, target, &query, error);
+	/* The events of a path tell their own point. */
+	bool is_added =
+		query_of_path(known->room, path, &target, &query, &arena, error) &&
+		(query.request.kind == POINT_PATH || add_query(known, target, &query, error));
 
 	/* A point may refer to the words of its request. */
 	if (known->points.count != point_count)

@@ -11,6 +11,7 @@ struct event_sites {
 	site_list sites;
 	/* Else only the places are known to be the event's: it has arguments of the user's own. */
 	bool has_their_fields;
+	size_t field_count; /* in kprobe_events; 0 if it is not known */
 };
 
 struct known_points;

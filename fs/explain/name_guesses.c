@@ -175,6 +175,20 @@ static void try_files(struct guessing *guessing)
 	}
 }
 
+static void try_markers(struct guessing *guessing)
+{
+	const struct resolver *resolver = guessing->target->resolver;
+
+	for (uint32_t i = 0; i < resolver_marker_count(resolver); i++) {
+		struct marker_name marker = resolver_marker(resolver, i);
+
+		try_request(
+			guessing,
+			(struct request){POINT_MARKER, marker.name, .provider = marker.provider}, 0,
+			false);
+	}
+}
+
 static bool cut_hash(char *name)
 {
 	size_t length = strlen(name);
@@ -201,6 +215,7 @@ bool guess_request(const struct target *target, const char *name, const char *sy
 
 	guessing.description = description;
 	guessing.is_hashed = cut_hash(description);
+	try_markers(&guessing);
 	try_functions(&guessing);
 	if (!guess->is_proven && symbol && guessing.is_hashed)
 		try_function(&guessing, arena_strdup(arena, symbol));

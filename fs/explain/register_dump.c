@@ -89,6 +89,8 @@ static uint16_t register_called(const struct arch *arch, const char *word, size_
 	for (size_t i = 0; i < length; i++)
 		name[i] = (char)(is_x86(arch) ? word[i] | 0x20 : word[i]);
 	/* To a probe, RAX and EAX are ax, and R08 is r8. */
+	if (is_x86(arch) && *name != 'r' && *name != 'e')
+		return NO_REGISTER;
 	if (is_x86(arch) && (name[1] == '0' || !is_digit(name[1]))) {
 		name[1] = (char)(name[1] == '0' ? 'r' : name[1]);
 		own++;

@@ -15,6 +15,7 @@ survives() {
 
 @test "argument lists and perf's syntax" { survives syntax 20000; }
 @test "paths and node ids" { survives path 5000; }
+@test "traces and backtraces" { survives trace 3000; }
 @test "location expressions" { survives location 5000; }
 @test "instructions" { survives instructions 5000; }
 @test "whole images" { survives image 100; }
