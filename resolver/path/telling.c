@@ -180,7 +180,9 @@ static bool returns_what_it_makes(struct chart *chart, struct copy *copy)
 {
 	struct type result = type_of(copy->ref);
 
-	vec_each(variable, &copy_origin_scope(&chart->body, copy)->variables) {
+	const struct scope *scope = scope_read(&copy->scope, &chart->body.arena);
+
+	vec_each(variable, &scope->variables) {
 		struct type type = type_of(variable->ref);
 
 		if (variable->is_parameter && type.kind == TYPE_POINTER && result.kind == TYPE_POINTER &&
