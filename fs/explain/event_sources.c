@@ -43,7 +43,7 @@ static u64_vec candidates_for(const struct image *image, const struct printed_ad
 	return addresses;
 }
 
-/* A module's sections are loaded one by one, so its addresses may not even keep their low bits. */
+/* A module's sections are loaded one by one, so its addresses do not even keep their low bits. */
 static bool may_be_loaded_at(struct reading_room *room, const struct target *target,
 			     uint64_t address, uint64_t number)
 {
@@ -52,7 +52,7 @@ static bool may_be_loaded_at(struct reading_room *room, const struct target *tar
 
 	if (showing->load_offset_is_known)
 		return !image_wrap(target->image, offset - showing->load_offset);
-	return offset % LOAD_ALIGNMENT == 0;
+	return target->image->kind != IMAGE_MODULE && offset % LOAD_ALIGNMENT == 0;
 }
 
 static bool is_at(const struct image *image, const struct site *site, const u64_vec *addresses,
@@ -94,11 +94,10 @@ struct choice {
 };
 
 static struct choice choose_site(struct reading_room *room, const struct event_sites *named,
-				 const struct trace_event *event)
+				 const struct trace_event *event, bool takes_any)
 {
 	AUTO_ARENA struct arena arena = {0};
 	const struct image *image = named->target->image;
-	bool is_in_module = image->kind == IMAGE_MODULE;
 	u64_vec addresses = {0};
 	struct choice best = {0};
 
@@ -107,10 +106,10 @@ static struct choice choose_site(struct reading_room *room, const struct event_s
 	vec_each(item, &named->sites) {
 		const struct site *site = *item;
 
-		if (event->at.symbol ? !is_at(image, site, &addresses, event)
-				     : !(is_in_module && named->sites.count == 1) &&
-					       !may_be_loaded_at(room, named->target, site->address,
-								 event->at.offset))
+		if (event->at.symbol
+			    ? !is_at(image, site, &addresses, event)
+			    : !takes_any && !may_be_loaded_at(room, named->target, site->address,
+							      event->at.offset))
 			continue;
 		if (best.site && best.site->address != site->address) {
 			if (!is_same_line(best.site, site))
@@ -133,7 +132,7 @@ static void name_address(struct reading_room *room, const struct target *target,
 
 	if (!symbol || image->kind == IMAGE_PROGRAM)
 		return;
-	if (image->kind == IMAGE_KERNEL && !room_showing(room, target)->load_offset_is_known)
+	if (!room_showing(room, target)->load_offset_is_known)
 		room_set_load_offset(room, target,
 				     (at->offset & ~(uint64_t)image->arch->has_mode_bit) - address);
 	*at = (struct printed_address){symbol->name, image->module_name, address - symbol->address,
@@ -164,8 +163,10 @@ static bool take_site(struct event_sources *sources, const struct trace_event *e
 
 	if (!named || (event->at.size && named->target != room_target(room, event->at.module)))
 		return false;
-	struct choice choice = choose_site(room, named, event);
+	struct choice choice = choose_site(room, named, event, false);
 
+	if (!choice.site && !event->at.symbol && named->target->image->kind == IMAGE_MODULE)
+		choice = choose_site(room, named, event, true);
 	if (event->at.symbol && symbol_named(&named->target->image->symbols, event->at.symbol))
 		source->at.module = named->target->image->module_name;
 	if (!choice.site || room_showing(room, named->target)->other_build)
@@ -175,6 +176,7 @@ static bool take_site(struct event_sources *sources, const struct trace_event *e
 	source->target = named->target;
 	if (!preamble_find(sources->preamble, event->name))
 		source->planned_field_count = named->field_count;
+	source->has_rival = choice.has_rival;
 	source->site = named->has_their_fields ? choice.site : NULL;
 	source->positions = choice.site->positions.items;
 	source->position_count = MIN(choice.site->positions.count, choice.has_rival ? 1 : SIZE_MAX);

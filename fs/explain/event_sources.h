@@ -6,6 +6,7 @@
 struct event_source {
 	const struct target *target; /* or NULL */
 	const struct site *site;     /* NULL unless the event is known to have its fields */
+	bool has_rival;		     /* it may as well be another site of the same line */
 	/* The line, and then the calls that it was inlined through. Empty if there is a problem. */
 	const struct position *positions;
 	size_t position_count;

@@ -118,8 +118,8 @@ bool events_take(struct events *events, struct trace_event *event)
 	event->at = source->at;
 	if (calls_take(events->calls, event))
 		return true;
-	bool is_in_call =
-		is_of_site && calls_observe(events->calls, event, source->target, source->site);
+	bool is_in_call = is_of_site && !source->has_rival &&
+			  calls_observe(events->calls, event, source->target, source->site);
 
 	if (!is_in_call || events->room->is_json)
 		write_out(events, event, source, is_of_site, &values);

@@ -66,7 +66,8 @@ static void take_garbled(struct explainer *explainer, const char *text)
 static enum line_kind take_event(struct explainer *explainer, const char *text)
 {
 	struct trace_event *event = &explainer->line.event;
-	bool starts_stack = !event->is_probe && strstr(event->rest, "<stack trace");
+	bool starts_stack = !event->is_probe && (strstr(event->rest, "<stack trace") ||
+						 str_equal(event->name, "kernel_stack"));
 
 	backtraces_expect(explainer->backtraces, starts_stack ? event->pid : -1);
 	if (event->is_probe) {
@@ -74,6 +75,13 @@ static enum line_kind take_event(struct explainer *explainer, const char *text)
 			return strchr(event->rest, '"') ? LINE_UNFINISHED : LINE_GARBLED;
 	} else if (explainer->room->is_json && *event->name && !starts_stack) {
 		add_other_event_as_json(&explainer->room->output, event);
+	} else if (starts_stack && str_starts_with(event->rest, "=>")) {
+		AUTO_FREE char *heading = xprintf("%.*s", (int)(event->rest - text), text);
+
+		/* trace-cmd has the first frame on the same line. */
+		pass_on(explainer, heading, true);
+		if (!backtraces_take(explainer->backtraces, event->rest))
+			pass_on(explainer, event->rest, true);
 	} else {
 		pass_on(explainer, text, true);
 	}

@@ -121,12 +121,24 @@ static const char *cleaned(char *line, char *end)
 	return line;
 }
 
+/* A carriage return ends a line only in a stream that has no newlines. */
+static char *find_line_end(struct line_reader *reader, char *line, size_t length)
+{
+	char *end = memchr(line, '\n', length);
+
+	reader->has_had_newline |= end != NULL;
+	if (reader->has_had_newline)
+		return end;
+	end = memchr(line, '\r', length);
+	return end && end + 1 < line + length ? end : NULL;
+}
+
 const char *line_reader_next(struct line_reader *reader, struct error *error)
 {
 	for (;;) {
 		char *line = reader->buffer + reader->start;
 		size_t length = reader->end - reader->start;
-		char *end = memchr(line, '\n', length);
+		char *end = find_line_end(reader, line, length);
 
 		if (!end && reader->has_ended && !length)
 			return NULL;

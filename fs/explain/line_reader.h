@@ -19,7 +19,7 @@ struct line_reader {
 	bool has_failed;
 
 	/* The reader's own, which start as zeros. */
-	bool has_begun, has_ended;
+	bool has_begun, has_ended, has_had_newline;
 	size_t start, end;
 	char buffer[2 * MAX_LINE_LENGTH + 1];
 };

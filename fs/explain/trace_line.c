@@ -329,7 +329,7 @@ void trace_event_join_fields(struct trace_event *event, size_t string, size_t la
 	event->field_count -= last - string;
 }
 
-/* "(ADDRESS)" or "(CALLER <- FUNCTION)". */
+/* "(ADDRESS)" or "(CALLER <- FUNCTION)". trace-cmd, which writes no 0x, has the two swapped. */
 static const char *read_place(const char *at, struct trace_event *event, char **strings)
 {
 	if (*at++ != '(')
@@ -339,7 +339,16 @@ static const char *read_place(const char *at, struct trace_event *event, char **
 	event->is_return = at && str_starts_with(at, " <- ");
 	if (event->is_return) {
 		event->caller = event->at;
-		at = read_address(at + strlen(" <- "), &event->at, strings);
+		at += strlen(" <- ");
+		bool is_swapped = !str_starts_with(at, "0x");
+
+		at = read_address(at, &event->at, strings);
+		if (is_swapped && !event->at.symbol) {
+			struct printed_address function = event->caller;
+
+			event->caller = event->at;
+			event->at = function;
+		}
 	} else if (event->at.symbol && !event->at.has_offset) {
 		return NULL;
 	}

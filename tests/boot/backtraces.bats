@@ -21,13 +21,13 @@ setup_file() {
 
 setup() { cd "$BATS_FILE_TMPDIR" || return; }
 
-@test "a return has its errno and its caller, and a trigger's stack has that call too" {
-	local kernel line
+@test "a return has its errno and its caller, and a trigger's stack has the probed function" {
+	local kernel
 	for kernel in $(chosen_kernels); do
 		same "$kernel $(jq -r 'select(.returns_to) | "\(.readable.ret) \(.returns_to.function)"' "$kernel.trace")" \
-			"$kernel -ENOTEMPTY $(jq -r 'select(.returns_to).returns_to.function' "$kernel.trace" | grep rmdir)"
-		line=$(jq -s 'map(select(.kind == "frame" and .function == "vfs_rmdir")) | length' "$kernel.trace")
-		((line)) || fail "$kernel: no frame of vfs_rmdir in:" "$(<"$kernel.trace")"
+			"$kernel -ENOTEMPTY do_rmdir"
+		jq -es 'any(.kind == "frame" and .function == "vfs_rmdir" and .line)' "$kernel.trace" ||
+			fail "$kernel: no frame of vfs_rmdir in:" "$(<"$kernel.trace")"
 	done
 }
 

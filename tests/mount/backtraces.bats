@@ -105,6 +105,7 @@ frame start $(line_of '/* outer call') false false"
 	run -0 frames '.pid, .function, .line' <<<"$head"$'\n => start'
 	contains "$output" options/sym-offset
 	same "${lines[-1]}" '212 start null'
+	same "$(frames '.pid, .function' <<<"${head/<*/kernel_stack:   => start}")" '212 start'
 	same "$(frames .line <<<"=> start ($(address "$KERNEL" start $((offset + 0x1e00000))))" | xargs)" \
 		"$(line_of '/* inner call') $(line_of '/* outer call')"
 }

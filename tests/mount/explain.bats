@@ -97,10 +97,11 @@ events() {
 	moved=$(address "$KERNEL" submit 0x1e00000)
 	same "$(members '.function, .returns_to.function' <<-END
 		cat-212 [001] 1.5: submit:          ($moved) amount=1
-		cat-212 [001] 1.5: submit__return:  ($(address "$KERNEL" restart 0x1e00001) <- $moved) ret=0
+		cat-212 [001] 1.5: submit__return:  ($moved <- $(address "$KERNEL" restart 0x1e00001)) ret=0
 	END
 	)" $'submit null\nsubmit restart'
 	same "$(printf 'p:my/own submit+0\ncat-212 [001] 1.5: own: (%s)\n' "$moved" | members .function)" submit
+	same "$(events module/tiny/func/tiny_count/line/2/kprobe | sed 's/(.*)/(ffffffffc0001234)/' | members .function | uniq)" tiny_count
 }
 
 @test "a program's events are found wherever it was loaded" {
@@ -143,6 +144,7 @@ events() {
 	} >noisy
 	same "$(explain --json noisy)" "$(explain --json trace)"
 	same "$(explain noisy | tail -n 1 | wc -c)" 300001
+	same "$(tr '\n' '\r' <trace | explain --json)" "$(explain --json trace)"
 	iconv -t UTF-16 trace >wide
 	refused 'wide: is UTF-16' --explain "$KERNEL" wide
 	gzip trace

@@ -69,7 +69,9 @@ static void addresses_are_symbols_or_numbers(void **state)
 
 	trace_line_parse(CONTEXT "e:       (c0101234 <- c0105678) ret=0", &line);
 	assert_null(event->at.symbol);
-	assert_int_equal(event->at.offset, 0xc0105678);
+	assert_int_equal(event->at.offset, 0xc0101234);
+	trace_line_parse(CONTEXT "e: (0x401234 <- 0x405678) ret=0", &line);
+	assert_int_equal(event->at.offset, 0x405678);
 
 	trace_line_parse(CONTEXT "e: ([unknown/kretprobe'd] <- f) ret=0", &line);
 	assert_string_equal(event->at.symbol, "f");
