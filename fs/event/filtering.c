@@ -2,7 +2,8 @@
  * The kernel's filters compare a field's raw bits with a plain number. People mean more: a name for
  * the number, a port in the order that they read it, an errno whether it comes in an int or in a
  * pointer. So each FIELD OPERATOR VALUE is rewritten by what its field means, and all that is
- * around those is copied.
+ * around those is copied. But what the kernel takes as it stands, and can match, keeps the kernel's
+ * meaning: people have such filters in their scripts.
  */
 #include "fs/event/filtering.h"
 
@@ -26,16 +27,29 @@ enum relation {
 
 static const char *const operators[RELATIONS] = {"==", "!=", "&", "<=", ">=", "<", ">"};
 
+/* The kernel's names for a number in another byte order. */
+static const struct conversion {
+	const char *name;
+	uint8_t size;
+	bool is_big_endian;
+} conversions[] = {
+	{"htons", 2, true},	   {"htonl", 4, true},	      {"cpu_to_be16", 2, true},
+	{"cpu_to_be32", 4, true},  {"cpu_to_be64", 8, true},  {"cpu_to_le16", 2, false},
+	{"cpu_to_le32", 4, false}, {"cpu_to_le64", 8, false},
+};
+
 struct comparison {
 	struct filtering *filtering;
 	const struct probe *probe;
 	struct arena *arena;
 	const struct field *field;
 	enum relation relation;
-	const char *word; /* the value as it was written */
-	uint64_t value;	  /* with its sign extended */
+	const struct conversion *conversion; /* that is around the value, or NULL */
+	const char *word;		     /* the value as it was written */
+	uint64_t value;			     /* with its sign extended */
 	bool is_negative;
-	bool is_address; /* `value` is an IPv4 address, with its first byte on top */
+	bool is_stand_in; /* the filter names another field, which the event lacks */
+	bool is_address;  /* `value` is an IPv4 address, with its first byte on top */
 };
 
 PRINTF(2, 3) static void warn(const struct comparison *comparison, const char *format, ...)
@@ -259,6 +273,70 @@ static bool add_swapped(const struct comparison *comparison, size_t size, struct
 	return true;
 }
 
+static bool add_converted(const struct comparison *comparison, struct text *text)
+{
+	const struct conversion *conversion = comparison->conversion;
+	const struct field *field = comparison->field;
+
+	if (field->meaning.order != ORDER_NATIVE && field->meaning.size != conversion->size) {
+		warn(comparison, "%s has %u bytes, and %s() makes %u", field->name,
+		     (unsigned)field->meaning.size, conversion->name, conversion->size);
+		return false;
+	}
+	if (conversion->is_big_endian != image_of(comparison)->big_endian)
+		return add_swapped(comparison, conversion->size, text);
+	add_plain(comparison, comparison->relation, comparison->value, comparison->is_negative,
+		  text);
+	return true;
+}
+
+/* Whether the kernel takes it as it was written, and some value can match. */
+static bool works_as_written(const struct comparison *comparison)
+{
+	bool is_signed = comparison->field->cast.kind == CAST_SIGNED;
+	const char *word = comparison->word;
+
+	return !comparison->is_stand_in && !comparison->conversion && !comparison->is_address &&
+	       is_digit(word[is_signed && *word == '-']) &&
+	       (is_signed || comparison->value || comparison->relation != BELOW);
+}
+
+static void warn_of_swapped_bytes(const struct comparison *comparison)
+{
+	const struct field *field = comparison->field;
+	const char *sign = operators[comparison->relation];
+	bool is_big_endian = field->meaning.order == ORDER_BIG;
+
+	if (comparison->relation < AT_MOST
+		    ? swap_bytes(comparison->value, field->meaning.size) == comparison->value
+		    : !bound_of(comparison))
+		return;
+	for (size_t i = 0; i < COUNT_OF(conversions); i++) {
+		if (conversions[i].size != field->meaning.size ||
+		    conversions[i].is_big_endian != is_big_endian)
+			continue;
+		warn(comparison,
+		     "%s is %s-endian, so '%s %s %s' compares swapped bytes: for the number %s, "
+		     "write '%s %s %s(%s)'",
+		     field->name, is_big_endian ? "big" : "little", field->name, sign,
+		     comparison->word, comparison->word, field->name, sign, conversions[i].name,
+		     comparison->word);
+		return;
+	}
+}
+
+static void warn_of_error_pointers(const struct comparison *comparison)
+{
+	const char *name = comparison->field->name;
+	AUTO_TEXT struct text text = {0};
+
+	add_error_range(comparison, &text);
+	warn(comparison,
+	     "%s is a pointer, so '%s %s %s' does not tell errors from addresses: for that, "
+	     "write '%s'",
+	     name, name, operators[comparison->relation], comparison->word, text_string(&text));
+}
+
 /* False, with nothing added, if it is to stay as it was written. */
 static bool add_comparison(struct comparison *comparison, struct text *text)
 {
@@ -266,7 +344,18 @@ static bool add_comparison(struct comparison *comparison, struct text *text)
 		return false;
 	const struct field_meaning *meaning = &comparison->field->meaning;
 	bool big_endian = image_of(comparison)->big_endian;
+	bool is_error_range =
+		comparison->relation >= AT_MOST && tests_for_error_pointers(comparison);
 
+	if (works_as_written(comparison)) {
+		if (meaning_is_swapped(meaning, big_endian))
+			warn_of_swapped_bytes(comparison);
+		else if (is_error_range)
+			warn_of_error_pointers(comparison);
+		return false;
+	}
+	if (comparison->conversion)
+		return add_converted(comparison, text);
 	if (meaning_is_swapped(meaning, big_endian))
 		return add_swapped(comparison, meaning->size, text);
 	if (comparison->is_address && meaning->order == ORDER_NATIVE && !big_endian) {
@@ -275,7 +364,7 @@ static bool add_comparison(struct comparison *comparison, struct text *text)
 		     comparison->field->name);
 		return add_swapped(comparison, sizeof(struct in_addr), text);
 	}
-	if (comparison->relation >= AT_MOST && tests_for_error_pointers(comparison))
+	if (is_error_range)
 		add_error_range(comparison, text);
 	else
 		add_plain(comparison, comparison->relation, comparison->value,
@@ -286,6 +375,33 @@ static bool add_comparison(struct comparison *comparison, struct text *text)
 static const char *after_blanks(const char *at)
 {
 	return at + strspn(at, " \t");
+}
+
+static const char *after_word(const char *at)
+{
+	return at + strcspn(at, " \t()&|\"'");
+}
+
+/* Takes VALUE or CONVERSION(VALUE), and returns its end. */
+static const char *take_value(struct comparison *comparison, const char *start)
+{
+	const char *end = after_word(start);
+	const char *bracket = after_blanks(end);
+
+	comparison->word = arena_strndup(comparison->arena, start, (size_t)(end - start));
+	for (size_t i = 0; i < COUNT_OF(conversions) && *bracket == '('; i++) {
+		const char *inner = after_blanks(bracket + 1);
+		const char *inner_end = after_word(inner);
+
+		if (str_equal(comparison->word, conversions[i].name) &&
+		    *after_blanks(inner_end) == ')') {
+			comparison->conversion = &conversions[i];
+			comparison->word = arena_strndup(comparison->arena, inner,
+							 (size_t)(inner_end - inner));
+			return after_blanks(inner_end) + 1;
+		}
+	}
+	return end;
 }
 
 /* For text that begins with a word. Returns how far it has got. */
@@ -301,14 +417,13 @@ static const char *add_term(struct comparison comparison, const char *start, str
 	       !str_starts_with(sign, operators[comparison.relation]))
 		comparison.relation++;
 	if (comparison.relation < RELATIONS && !str_starts_with(sign, "&&")) {
-		const char *word = after_blanks(sign + strlen(operators[comparison.relation]));
-		size_t length = strcspn(word, " \t()&|\"'");
+		const char *name = arena_strndup(comparison.arena, start, (size_t)(end - start));
 
-		comparison.field =
-			field_meant(comparison.probe,
-				    arena_strndup(comparison.arena, start, (size_t)(end - start)));
-		comparison.word = arena_strndup(comparison.arena, word, length);
-		end = word + length;
+		comparison.field = field_meant(comparison.probe, name);
+		comparison.is_stand_in =
+			comparison.field && !str_equal(comparison.field->name, name);
+		end = take_value(&comparison,
+				 after_blanks(sign + strlen(operators[comparison.relation])));
 		if (add_comparison(&comparison, text))
 			return end;
 	}

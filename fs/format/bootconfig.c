@@ -5,10 +5,6 @@
 #include "fs/event/event_kind.h"
 #include "fs/format/format.h"
 
-#define NO_BOOT_TRACING                                                                      \
-	"this kernel ignores bootconfig's probes, as it lacks CONFIG_BOOTTIME_TRACING: use " \
-	"cmdline"
-
 enum {
 	/* For the settings that go with the probes. */
 	SPARE_BYTES = 508,
@@ -16,12 +12,22 @@ enum {
 	NODES_PER_EVENT = 3, /* its name, `probes` and `enable` */
 };
 
+static const char *doubt_about(const struct abilities *abilities)
+{
+	if (abilities->are_assumed)
+		return "the image does not show whether this kernel has CONFIG_BOOTTIME_TRACING; "
+		       "if "
+		       "not, it ignores bootconfig's probes: use cmdline";
+	return "this kernel ignores bootconfig's probes, as it lacks CONFIG_BOOTTIME_TRACING: use "
+	       "cmdline";
+}
+
 static bool check_kernel(const struct answer *answer, struct error *error)
 {
 	const struct abilities *abilities = answer->target->abilities;
 
-	if (*event_kind_of(answer, strictest_kind(answer))->boot_suffix && abilities->boot_tracing &&
-	    !abilities->return_suffix)
+	if (*event_kind_of(answer, strictest_kind(answer))->boot_suffix &&
+	    abilities->boot_tracing && !abilities->return_suffix)
 		return error_fail(
 			error, ENOENT,
 			"this kernel's bootconfig cannot define a return probe: use cmdline");
@@ -48,7 +54,7 @@ static bool write_blocks(const probe_vec *probes, struct text *text)
 
 	sort_items(sorted, probes->count, sizeof(*sorted), compare_by_event);
 	if (!answer->target->abilities->boot_tracing)
-		text_add(text, "# " NO_BOOT_TRACING "\n");
+		text_printf(text, "# %s\n", doubt_about(answer->target->abilities));
 	for (size_t i = 0; i < probes->count; i++) {
 		const struct probe *probe = &sorted[i];
 		bool is_first = !i || probe[-1].event_number != probe->event_number;
@@ -56,7 +62,8 @@ static bool write_blocks(const probe_vec *probes, struct text *text)
 			i + 1 == probes->count || probe[1].event_number != probe->event_number;
 		const char *value =
 			arena_printf(answer->arena, "%s%s%s", probe->place,
-				     event_kind_of(probe->answer, probe->site->kind)->boot_suffix, probe->fields);
+				     event_kind_of(probe->answer, probe->site->kind)->boot_suffix,
+				     probe->fields);
 
 		if (strlen(probe->event) + strlen(value) > BOOTCONFIG_PROBE_LIMIT)
 			return false;
@@ -97,7 +104,9 @@ probe_vec bootconfig_probes(const struct answer *answer)
 static void explain(const struct answer *answer, string_vec *lines)
 {
 	if (!answer->target->abilities->boot_tracing && has_boot_only_site(answer))
-		vec_push(answer->arena, lines, "bootconfig: " NO_BOOT_TRACING);
+		vec_push(answer->arena, lines,
+			 arena_printf(answer->arena, "bootconfig: %s",
+				      doubt_about(answer->target->abilities)));
 	if (answer->target->abilities->boot_tracing && asked_slots(answer, strictest_kind(answer)))
 		vec_push(answer->arena, lines,
 			 "bootconfig: it has no way to say maxactive, so the probe gets the "

@@ -13,7 +13,7 @@ boot_with_checks() {
 
 setup_file() {
 	local kernel=x86_64-cloud folder=$BATS_FILE_TMPDIR/root checks
-	local closing='state == TCP_CLOSE && (port == 80 || port > 1023) && port < 2000'
+	local closing='state == TCP_CLOSE && (port == 20480 || port > htons(1023)) && port < htons(2000)'
 	need gcc qemu-system-x86_64
 	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4)"
 	copy_tree "$folder/tree" func/vfs_read{,/return} func/vfs_symlink/lines \

@@ -50,14 +50,32 @@ warns() { contains "$(row warning "$1")" "$2"; }
 	becomes 'comm == "a%2Cb%2F%25"%0A' 'comm == "a,b/%"?'
 }
 
-@test "a filter on a field of the other byte order means the number as people read it" {
-	becomes 'p == 80 && a != 127.0.0.1 && n == 80' 'p == 20480 && a != 16777343 && n == 80'
-	warns "func/set_state/filter,p == 65536,$VALUES" 'has 2 bytes'
-	warns "func/set_state/filter,c > 5,$VALUES" 'compares swapped bytes'
+@test "a filter that the kernel takes keeps its meaning, with a warning where that may surprise" {
+	local filter
+	for filter in 'p == 20480' 'p>0x50' 'a & 255' 'c > 5' 'state == 0xfffffff3' 'state<-1'; do
+		becomes "$filter" "$filter"
+	done
+	warns "func/set_state/filter,p > 80,$VALUES" "write 'p > htons(80)'"
+	warns "func/set_state/filter,c == 5,$VALUES" "write 'c == cpu_to_be64(5)'"
+	same "$(row warning "func/set_state/filter,p != 0 && p > 0 && n == 1,$VALUES")" ''
+	for filter in 'ret > 0' 'ret >= 0' 'ret <= 0' 'err < 0' 'err >= 0' 'err < -13'; do
+		becomes_at find_link/return "$filter" "$filter"
+	done
+	warns 'func/find_link/return/filter,err >= 0' "write '(err < -4095 || err > -1)'"
+}
+
+@test "htons and its kin mean the number as people read it" {
+	becomes '(p==htons( LINK_UP ))&&a == htonl(1)' '(p == 256)&&a == 16777216'
+	becomes 'state == htons(80) || p == htons(80' 'state == 20480 || p == htons(80'
+	warns "func/set_state/filter,a == htons(80),$VALUES" 'has 4 bytes, and htons() makes 2'
+	becomes 'p == htons(80) && a != 127.0.0.1 && n == 80' 'p == 20480 && a != 16777343 && n == 80'
+	warns "func/set_state/filter,p == htons(65536),$VALUES" 'has 2 bytes'
+	warns "func/set_state/filter,c > cpu_to_be64(5),$VALUES" 'compares swapped bytes'
 
 	build_kernel "$BATS_TEST_TMPDIR/big" s390x "${SOURCES[@]}"
 	mount_tree "$BATS_TEST_TMPDIR/big" machine=real
-	becomes 'p > 80 && a != 127.0.0.1 && n == 1' 'p > 80 && a != 2130706433 && n == 16777216'
+	becomes 'p > htons(80) && a != 127.0.0.1 && n == cpu_to_le32(1)' \
+		'p > 80 && a != 2130706433 && n == 16777216'
 }
 
 # The shell's arithmetic has the operators of a filter.
@@ -65,7 +83,7 @@ warns() { contains "$(row warning "$1")" "$2"; }
 	local sign bound port filter p meant
 	for sign in '<' '<=' '>' '>='; do
 		for bound in 0 80 1023 1024 65535; do
-			filter=$(row probe/ "func/set_state/filter,p $sign $bound,$VALUES")
+			filter=$(row probe/ "func/set_state/filter,p $sign htons($bound),$VALUES")
 			for port in 0 1 79 80 81 256 1023 1024 1025 20480 65534 65535; do
 				p=$((port >> 8 | (port & 255) << 8))
 				meant="$port $sign $bound"
@@ -79,7 +97,7 @@ warns() { contains "$(row warning "$1")" "$2"; }
 	becomes_at set_state/return 'ret == -EACCES || err < 0' 'ret == -13 || ret < 0'
 	becomes_at find_link/return 'ret == -EACCES' 'ret == 0xfffffffffffffff3'
 	becomes_at find_link/return 'ret < 0' '(ret >= 0xfffffffffffff001 && ret <= 0xffffffffffffffff)'
-	becomes_at find_link/return 'err >= 0' '(err < -4095 || err > -1)'
+	becomes_at find_link/return 'err > -EPERM' '(err < -4095 || err > -1)'
 	becomes_at find_link/return 'err > -4096 && ret != NULL' 'err > -4096 && ret != 0'
 	warns 'func/set_state/return/filter,ret == EACCES' 'is positive'
 }

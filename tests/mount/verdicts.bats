@@ -89,7 +89,7 @@ mount_lesser() {
 	same "$(fields func/cloned/kprobe)" 'varying=%di:s64'
 	# These depend on how the kernel was configured.
 	[[ ! -e $MNT/func/out_of_line/kprobe,\$arg1 ]]
-	contains "$(<"$MNT/func/out_of_line/bootconfig")" 'use cmdline'
+	contains "$(<"$MNT/func/out_of_line/bootconfig")" 'does not show whether'
 	contains "$(<"$MNT/func/out_of_line/cmdline")" kprobe_event=
 }
 

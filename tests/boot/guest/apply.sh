@@ -196,7 +196,7 @@ check_errno_filter() {
 # The trace has the bytes swapped: 20480 is port 80, and 4 is port 1024.
 check_port_filter() {
 	ip link set lo up
-	trace=$(apply trace --filter 'state == TCP_CLOSE && (port == 80 || port > 1023) && port < 2000' \
+	trace=$(apply trace --filter 'state == TCP_CLOSE && (port == 20480 || port > htons(1023)) && port < htons(2000)' \
 		func/tcp_set_state/kprobe,state,port=sk.__sk_common.skc_dport -- \
 		sh -c 'for port in 80 81 1023 1024 2000 20480; do nc 127.0.0.1 $port; done 2>/dev/null; true')
 	same "$(echo "$trace" | grep -o 'state=.*' | uniq | xargs)" 'state=7 port=20480 state=7 port=4'
