@@ -7,8 +7,8 @@ void events_init(struct events *events, struct reading_room *room)
 	*events = (struct events){
 		.room = room,
 		.calls = calls_create(room),
-		.preamble = {room, known_points_create(room)},
-		.sources = {&events->preamble},
+		.preamble = {.room = room, .points = known_points_create(room)},
+		.sources = {.preamble = &events->preamble},
 	};
 }
 

@@ -109,6 +109,8 @@ static bool take_pairs(struct register_dump *dump, const char *text)
 		const char *word = at;
 		uint64_t value;
 
+		if (!is_word_char(*at))
+			continue;
 		while (is_word_char(*at))
 			at++;
 		const char *colon = skip_blanks(at);

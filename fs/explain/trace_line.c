@@ -24,6 +24,7 @@
 enum {
 	TASK_WIDTH = 16,
 	LATENCY_TASK_WIDTH = 8,
+	MAX_CONTEXT_LENGTH = 200,
 	MAX_TIME_LENGTH = 32,
 	MAX_FLAGS = 8,
 	NANOSECOND_DIGITS = 9,
@@ -176,7 +177,9 @@ static const char *find_context(const char *text, struct context *context)
 	for (const char *colon = text; (colon = strchr(colon, ':')); colon++) {
 		struct context candidate;
 
-		if (!read_context((struct span){text, colon}, &candidate))
+		if (!read_context(
+			    (struct span){colon - MIN(colon - text, MAX_CONTEXT_LENGTH), colon},
+			    &candidate))
 			continue;
 		if (found && candidate.dash - context->dash >= TASK_WIDTH)
 			break;

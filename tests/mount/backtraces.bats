@@ -18,8 +18,8 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 line_of() { source_line "$SOURCE" "$1"; }
 
-# frames JQ-LIST: of each frame that standard input gives, on one line.
-frames() { "$PROBEFS" --explain --json "$KERNEL" | jq -r "[$1] | map(tostring) | join(\" \")"; }
+# frames JQ-LIST [IMAGE]: of each frame that standard input gives, on one line.
+frames() { "$PROBEFS" --explain --json "${2:-$KERNEL}" | jq -r "[$1] | map(tostring) | join(\" \")"; }
 
 # The offset in `start` that the call of `submit` returns to, by objdump.
 return_offset() {
@@ -65,12 +65,12 @@ frame start $(line_of '/* outer call') false false"
 }
 
 @test "each architecture's registers give the variables at its pc" {
-	local arch
+	local arch image
 	for arch in x86_64 i386 arm arm64 s390x ppc64le mipsel riscv64; do
-		KERNEL=$BATS_FILE_TMPDIR/$arch
+		image=$BATS_FILE_TMPDIR/$arch
 		same "$arch $({ echo 'CPU: 0 PID: 77 Comm: a Not tainted 6.1.0-fixture #1' &&
-			dump "$arch" "$(printed "$KERNEL" submit 0)"; } | sed 's/^/[    1.500000] /' |
-			frames '.pid, .function, .values')" "$arch 77 submit {\"amount\":42}"
+			dump "$arch" "$(printed "$image" submit 0)"; } | sed 's/^/[    1.500000] /' |
+			frames '.pid, .function, .values' "$image")" "$arch 77 submit {\"amount\":42}"
 	done
 }
 
