@@ -135,8 +135,8 @@ static void end_all(struct calls *calls, const char *ending)
 	}
 }
 
-static struct open_call *begin_call(struct calls *calls, struct task *task, struct followed *followed,
-				    const struct trace_event *event)
+static struct open_call *begin_call(struct calls *calls, struct task *task,
+				    struct followed *followed, const struct trace_event *event)
 {
 	struct arena arena = {0};
 	struct open_call *call = arena_new(&arena, struct open_call);
@@ -152,11 +152,13 @@ static struct open_call *begin_call(struct calls *calls, struct task *task, stru
 
 static bool is_same_routine(const struct followed *one, const struct followed *other)
 {
-	return one->target == other->target && one->chart->body.routine == other->chart->body.routine;
+	return one->target == other->target &&
+	       one->chart->body.routine == other->chart->body.routine;
 }
 
 /* Only a function that is jumped to begins where its caller did. */
-static bool has_ended_before(const struct open_call *call, const struct followed *entered, uint64_t stack)
+static bool has_ended_before(const struct open_call *call, const struct followed *entered,
+			     uint64_t stack)
 {
 	if (!call->stack || chart_arch(call->recording.chart)->stack_grows_up)
 		return false;
@@ -191,32 +193,32 @@ static struct open_call *enter(struct calls *calls, struct task *task, struct fo
 	return call;
 }
 
+/* Not every architecture's return probe has the stack pointer, so only a match counts there. */
 static struct open_call *call_of_hit(const struct task *task, const struct followed *followed,
 				     uint32_t waypoint, uint64_t stack)
 {
 	const struct arch *arch = chart_arch(followed->chart);
-	int64_t depth = followed->chart->waypoints.items[waypoint].depth;
-	/* A return takes its address off the stack. */
-	uint64_t popped = waypoint == RETURN_WAYPOINT && arch->link_register == NO_REGISTER
-				  ? arch->word_size
-				  : 0;
+	bool is_return = waypoint == RETURN_WAYPOINT;
+	int64_t popped = arch->link_register == NO_REGISTER ? arch->word_size : 0;
+	int64_t depth = is_return ? -popped : followed->chart->waypoints.items[waypoint].depth;
 	struct open_call *nearest = NULL;
 
 	for (struct open_call *call = task->innermost; call; call = call->outer) {
 		if (call->facts.followed != followed)
 			continue;
-		if (depth >= 0 && call->stack == stack + (uint64_t)depth)
+		if ((is_return || depth >= 0) && call->stack == stack + (uint64_t)depth)
 			return call;
-		if (!nearest && (!call->stack || arch->stack_grows_up || stack <= call->stack + popped))
+		if (!nearest &&
+		    (is_return || !call->stack || arch->stack_grows_up || stack <= call->stack))
 			nearest = call;
-		if (nearest && (depth < 0 || !call->stack))
+		if (!call->stack)
 			break;
 	}
 	return nearest;
 }
 
-static bool read_hit(const struct trace_event *event, const struct path_event *source, struct hit *hit,
-		     uint64_t *readings)
+static bool read_hit(const struct trace_event *event, const struct path_event *source,
+		     struct hit *hit, uint64_t *readings)
 {
 	const struct chart *chart = source->followed->chart;
 	const struct printed_field *field = event->fields;
@@ -231,7 +233,8 @@ static bool read_hit(const struct trace_event *event, const struct path_event *s
 		size_t index = hit->reading_count++;
 
 		if (index >= chart->waypoints.items[number].gauges.count ||
-		    field->name[0] != gauge_letter(index) || !printed_number(field->text, &readings[index]))
+		    field->name[0] != gauge_letter(index) ||
+		    !printed_number(field->text, &readings[index]))
 			return false;
 	}
 	/* A format for boot may have cut the others. */
@@ -259,10 +262,12 @@ static void record_hit(struct calls *calls, struct task *task, struct open_call 
 	call->facts.end = event->nanoseconds;
 	if (hit.waypoint == RETURN_WAYPOINT)
 		end_innermost(calls, task, NULL, &event->caller);
-	else if (!chart_has_return(recording->chart) && leads_only_out(recording->chart, hit.waypoint))
+	else if (!chart_has_return(recording->chart) &&
+		 leads_only_out(recording->chart, hit.waypoint))
 		end_innermost(calls, task, NULL, NULL);
 	else if (recording->hits.count == MOST_HITS_OF_CALL)
-		end_innermost(calls, task, "the call is too long to be told at once, and goes on below", NULL);
+		end_innermost(calls, task,
+			      "the call is too long to be told at once, and goes on below", NULL);
 }
 
 bool calls_take(struct calls *calls, const struct trace_event *event)
@@ -319,9 +324,10 @@ bool calls_observe(struct calls *calls, const struct trace_event *event,
 		return false;
 	struct task **link = task_link(calls, event);
 	struct open_call *call = (*link)->innermost;
-	struct cue *cue = call && call->facts.followed->target == target && call->arena.size < LARGEST_CALL
-				  ? script_find(call->recording.chart, site)
-				  : NULL;
+	struct cue *cue =
+		call && call->facts.followed->target == target && call->arena.size < LARGEST_CALL
+			? script_find(call->recording.chart, site)
+			: NULL;
 
 	/* An event at a routine's entry may be that of the next call in a recursion. */
 	if (cue && cue->node == call->recording.chart->waypoints.items[ENTRY_WAYPOINT].node)

@@ -1,6 +1,7 @@
 #include "fs/explain/charts.h"
 
 #include "fs/event/path_name.h"
+#include "fs/explain/errnos.h"
 #include "resolver/base/hash.h"
 #include "resolver/point/find_path.h"
 
@@ -56,6 +57,20 @@ static uint32_t asked_function(struct chart *chart, const char *words, size_t le
 	return found != NO_INDEX ? found : body_routine(body)->function;
 }
 
+static const char *source_line(void *context, const struct position *position)
+{
+	const struct followed *followed = context;
+
+	return room_source_line(followed->room, followed->target, position);
+}
+
+static const char *error_name(void *context, uint32_t error)
+{
+	const struct followed *followed = context;
+
+	return errno_name(followed->target->image->arch, error);
+}
+
 static struct followed *follow(struct charts *charts, const struct trace_event *event,
 			       const struct path_name *name)
 {
@@ -73,9 +88,11 @@ static struct followed *follow(struct charts *charts, const struct trace_event *
 	}
 	struct followed *followed = arena_new(&charts->arena, struct followed);
 
-	*followed = (struct followed){target, .chart = chart};
-	vec_push(&charts->arena, &followed->asked, asked_function(chart, event->name, name->words_length));
-	script_write(chart, followed->asked.items[0]);
+	*followed = (struct followed){charts->room, target, .chart = chart};
+	vec_push(&charts->arena, &followed->asked,
+		 asked_function(chart, event->name, name->words_length));
+	script_write(chart, followed->asked.items[0],
+		     (struct source_access){source_line, error_name, followed});
 	for (size_t i = 0; i < chart->flow->nodes.count; i++)
 		followed->may_tail_call |= chart->nodes[i].transfer == TRANSFER_TAIL_CALL;
 	vec_push(&charts->arena, &charts->all, followed);
@@ -93,8 +110,9 @@ const struct path_event *charts_find(struct charts *charts, const struct trace_e
 		return found;
 	if (charts->events.count == MOST_NAMES)
 		return &unreadable;
-	uint64_t routine_key = hash_number(hash_bytes(name.waypoint.digest, event->name, name.words_length),
-					   name.waypoint.routine);
+	uint64_t routine_key =
+		hash_number(hash_bytes(name.waypoint.digest, event->name, name.words_length),
+			    name.waypoint.routine);
 	struct followed *followed = memo_find(&charts->routines, routine_key);
 
 	if (!followed)

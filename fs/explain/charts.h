@@ -7,6 +7,7 @@
 
 /* One routine, as one path/ point has it. */
 struct followed {
+	struct reading_room *room;
 	const struct target *target;
 	struct chart *chart;
 	u32_vec asked; /* the functions whose paths these events are */

@@ -57,7 +57,8 @@ static bool is_fork(const struct inquiry *inquiry, uint32_t step, uint32_t *take
 	uint32_t block = flow_node(inquiry->chart->flow, node)->block;
 	uint32_t behind = node - chart_mover(inquiry->chart, node);
 
-	*taken = step + 1 < replayer->strides.count ? stride_at(replayer, step + 1)->node : NO_INDEX;
+	*taken =
+		step + 1 < replayer->strides.count ? stride_at(replayer, step + 1)->node : NO_INDEX;
 	return chart_span(inquiry->chart, block)->last == node &&
 	       inquiry->chart->blocks[block].ways.count > 1 && step >= behind &&
 	       is_free_choice(inquiry, stride_at(replayer, step - behind)->facts);
@@ -78,7 +79,8 @@ static bool escapes_at(struct inquiry *inquiry, uint32_t step, struct holders ho
 }
 
 /* `choice` is the first one that the constant went through, or NULL. */
-static void look_ahead(struct inquiry *inquiry, const struct term *choice, struct decision *decision)
+static void look_ahead(struct inquiry *inquiry, const struct term *choice,
+		       struct decision *decision)
 {
 	const struct replayer *replayer = inquiry->replayer;
 	struct chart *chart = inquiry->chart;
@@ -125,8 +127,9 @@ static void look_back(struct inquiry *inquiry, struct decision *decision)
 
 		weighed++;
 		vec_each(other, &flow_node(chart->flow, node)->successors)
-			decides = decides || (*other != taken &&
-					      can_avoid_constant(chart, *other, made, inquiry->constant));
+			decides = decides ||
+				  (*other != taken &&
+				   can_avoid_constant(chart, *other, made, inquiry->constant));
 		if (decides) {
 			decision->step = step - (node - chart_mover(chart, node));
 			decision->facts = stride_at(replayer, decision->step)->facts;
@@ -135,9 +138,11 @@ static void look_back(struct inquiry *inquiry, struct decision *decision)
 	}
 }
 
-static void blame_constant(struct inquiry *inquiry, const struct term *made, const struct term *choice)
+static void blame_constant(struct inquiry *inquiry, const struct term *made,
+			   const struct term *choice)
 {
-	struct decision decision = {.constant = inquiry->constant, .made = made->step, .step = NO_INDEX};
+	struct decision decision = {
+		.constant = inquiry->constant, .made = made->step, .step = NO_INDEX};
 
 	look_ahead(inquiry, choice, &decision);
 	if (decision.step == NO_INDEX)
@@ -152,7 +157,8 @@ static void blame_call(struct inquiry *inquiry, uint32_t step)
 {
 	const struct stride *stride = stride_at(inquiry->replayer, step);
 	const struct story *inner = stride->inner;
-	bool is_inner = inner && inner->origin.kind > ORIGIN_NONE && inner->origin.kind != ORIGIN_ARGUMENT &&
+	bool is_inner = inner && inner->origin.kind > ORIGIN_NONE &&
+			inner->origin.kind != ORIGIN_ARGUMENT &&
 			inner->error == (uint32_t)-inquiry->constant;
 
 	blame_instruction(inquiry->replayer, step, &inquiry->origin);
@@ -161,7 +167,22 @@ static void blame_call(struct inquiry *inquiry, uint32_t step)
 	conclude(inquiry, is_inner ? ORIGIN_INNER : ORIGIN_CALLEE);
 }
 
-static void follow(struct inquiry *inquiry, uint32_t number, const struct term *choice, size_t depth);
+/* A switch whose cases only set a value becomes a check of the bounds, and a table. */
+static void blame_load(struct inquiry *inquiry, uint32_t step)
+{
+	struct decision decision = {inquiry->constant, step, .step = NO_INDEX};
+
+	look_back(inquiry, &decision);
+	if (decision.step != NO_INDEX && are_of_one_line(inquiry->replayer, step, decision.step)) {
+		conclude(inquiry, blame_decision(inquiry->replayer, &decision, &inquiry->origin));
+		return;
+	}
+	give_up(inquiry, "it was read from memory");
+	blame_instruction(inquiry->replayer, step, &inquiry->origin);
+}
+
+static void follow(struct inquiry *inquiry, uint32_t number, const struct term *choice,
+		   size_t depth);
 
 /* The test that a mask of all ones or none has come from; or NULL. */
 static const struct term *test_behind(const struct terms *terms, uint32_t number)
@@ -187,9 +208,11 @@ static void follow_arithmetic(struct inquiry *inquiry, const struct term *term, 
 		const struct term *test = one->is_fixed ? test_behind(terms, operands[!i]) : NULL;
 
 		if (test) {
-			struct decision decision = {inquiry->constant, term->step, term->step, test->facts};
+			struct decision decision = {inquiry->constant, term->step, term->step,
+						    test->facts};
 
-			conclude(inquiry, blame_decision(inquiry->replayer, &decision, &inquiry->origin));
+			conclude(inquiry,
+				 blame_decision(inquiry->replayer, &decision, &inquiry->origin));
 			return;
 		}
 		if (!one->is_fixed && term_is_known(one, 32) &&
@@ -199,25 +222,36 @@ static void follow_arithmetic(struct inquiry *inquiry, const struct term *term, 
 			return;
 		}
 	}
+	/* Such as `ok - 1`, or `-code`. */
+	if (term->deed != DEED_OTHER &&
+	    (term_at(terms, term->left)->is_fixed || term_at(terms, term->right)->is_fixed)) {
+		struct decision decision = {inquiry->constant, term->step, term->step, NO_TERM};
+
+		conclude(inquiry, blame_decision(inquiry->replayer, &decision, &inquiry->origin));
+		return;
+	}
 	give_up(inquiry, "it was computed");
 	blame_instruction(inquiry->replayer, term->step, &inquiry->origin);
 }
 
-static void follow_choice(struct inquiry *inquiry, const struct term *term, const struct term *choice,
-			  size_t depth)
+static void follow_choice(struct inquiry *inquiry, const struct term *term,
+			  const struct term *choice, size_t depth)
 {
 	const struct terms *terms = &inquiry->replayer->terms;
 	enum answer_kind answer = terms_judge(terms, term->facts, term->condition);
 
 	if (is_free_choice(inquiry, term->facts))
 		choice = term;
-	if (answer != ANSWER_YES && term_may_be(term_at(terms, term->left), (uint64_t)inquiry->constant, 32))
+	if (answer != ANSWER_YES &&
+	    term_may_be(term_at(terms, term->left), (uint64_t)inquiry->constant, 32))
 		follow(inquiry, term->left, choice, depth + !answer);
-	if (answer != ANSWER_NO && term_may_be(term_at(terms, term->right), (uint64_t)inquiry->constant, 32))
+	if (answer != ANSWER_NO &&
+	    term_may_be(term_at(terms, term->right), (uint64_t)inquiry->constant, 32))
 		follow(inquiry, term->right, choice, depth + 1);
 }
 
-static void follow(struct inquiry *inquiry, uint32_t number, const struct term *choice, size_t depth)
+static void follow(struct inquiry *inquiry, uint32_t number, const struct term *choice,
+		   size_t depth)
 {
 	const struct terms *terms = &inquiry->replayer->terms;
 	const struct term *term = term_at(terms, number);
@@ -247,13 +281,13 @@ static void follow(struct inquiry *inquiry, uint32_t number, const struct term *
 		blame_instruction(inquiry->replayer, term->step, &inquiry->origin);
 		conclude(inquiry, ORIGIN_STATEMENT);
 	} else if (term->kind == TERM_DEED && term->deed == DEED_LOAD) {
-		give_up(inquiry, "it was read from memory");
-		blame_instruction(inquiry->replayer, term->step, &inquiry->origin);
+		blame_load(inquiry, term->step);
 	} else if (term->kind == TERM_DEED) {
 		follow_arithmetic(inquiry, term, depth);
 	} else {
-		give_up(inquiry, inquiry->replayer->has_gap ? "it came out of a gap"
-							    : "it came from code that cannot be followed");
+		give_up(inquiry, inquiry->replayer->has_gap
+					 ? "it came out of a gap"
+					 : "it came from code that cannot be followed");
 	}
 }
 

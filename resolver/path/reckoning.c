@@ -41,7 +41,8 @@ static bool apply(enum operation_kind kind, uint64_t *left, uint64_t right, unsi
 	return kind < OP_SHIFT_LEFT || kind > OP_SHIFT_RIGHT_SIGNED || right < width;
 }
 
-static bool work_out(const struct replayer *replayer, const struct reckoning *reckoning, uint64_t *result)
+static bool work_out(const struct replayer *replayer, const struct reckoning *reckoning,
+		     uint64_t *result)
 {
 	const uint32_t *operand = &replayer->operands.items[reckoning->first_term];
 	unsigned width = replayer->processor.word_bits;
@@ -68,7 +69,8 @@ static bool work_out(const struct replayer *replayer, const struct reckoning *re
 		} else {
 			uint64_t top = stack[depth - 1];
 
-			stack[depth - 1] = operation->kind == OP_ADD   ? top + (uint64_t)operation->offset
+			stack[depth - 1] = operation->kind == OP_ADD
+						   ? top + (uint64_t)operation->offset
 					   : operation->kind == OP_NOT ? ~top
 								       : -top;
 		}
@@ -77,13 +79,15 @@ static bool work_out(const struct replayer *replayer, const struct reckoning *re
 	return depth;
 }
 
-static bool number_of(const struct replayer *replayer, const struct reckoning *reckoning, uint64_t *bits)
+static bool number_of(const struct replayer *replayer, const struct reckoning *reckoning,
+		      uint64_t *bits)
 {
 	const struct recipe *recipe = reckoning->recipe;
 
 	if (recipe->source == SOURCE_FORMULA)
 		return work_out(replayer, reckoning, bits);
-	const struct term *term = term_at(&replayer->terms, replayer->operands.items[reckoning->first_term]);
+	const struct term *term =
+		term_at(&replayer->terms, replayer->operands.items[reckoning->first_term]);
 
 	*bits = recipe->source == SOURCE_CONSTANT ? (uint64_t)recipe->number : term->bits;
 	return recipe->source == SOURCE_CONSTANT ||
@@ -106,14 +110,15 @@ static struct story_value value_of_sighted(const struct sighted_value *value)
 				    field_number(value->field, value->number)};
 }
 
-static void reckon_scene(struct replayer *replayer, struct scene *scene, const struct reckoning *first,
-			 const struct sighting *sighting)
+static void reckon_scene(struct replayer *replayer, struct scene *scene,
+			 const struct reckoning *first, const struct sighting *sighting)
 {
 	size_t count = scene->values.count;
 	size_t room = count + (sighting ? sighting->values.count : 0);
 	story_value_vec *values = &scene->values;
 
-	*values = (story_value_vec){arena_alloc(replayer->arena, room, sizeof(*values->items)), 0, room};
+	*values = (story_value_vec){arena_alloc(replayer->arena, room, sizeof(*values->items)), 0,
+				    room};
 	for (const struct reckoning *each = first; each < first + count; each++) {
 		const struct field *field = &each->recipe->field;
 		const struct sighted_value *seen = sighted(sighting, field->name);
@@ -121,7 +126,8 @@ static void reckon_scene(struct replayer *replayer, struct scene *scene, const s
 
 		if (seen)
 			values->items[values->count++] = value_of_sighted(seen);
-		else if ((!replayer->is_doubtful || !scene->step) && number_of(replayer, each, &bits))
+		else if ((!replayer->is_doubtful || !scene->step) &&
+			 number_of(replayer, each, &bits))
 			values->items[values->count++] =
 				(struct story_value){field, NULL, field_number(field, bits)};
 	}
@@ -136,16 +142,32 @@ static void reckon_scene(struct replayer *replayer, struct scene *scene, const s
 	}
 }
 
+static bool has_run(const struct replayer *replayer, const struct scene *scene)
+{
+	if (!scene->cue || scene->cue->demand != DEMANDS_CONDITION)
+		return true;
+	const struct stride *stride = stride_at(replayer, scene->step);
+	struct condition condition = replayer->chart->nodes[stride->node].moves_if;
+
+	return condition.is_set &&
+	       terms_judge(&replayer->terms, stride->facts, condition) == ANSWER_YES;
+}
+
 void reckon_values(struct replayer *replayer)
 {
 	const struct reckoning *next = replayer->reckonings.items;
+	size_t kept = 0;
 
 	for (size_t i = 0; i < replayer->scenes.count; i++) {
 		struct scene *scene = &replayer->scenes.items[i];
+		const struct sighting *sighting = replayer->sightings.items[i];
 		size_t count = scene->values.count;
 
 		if (scene->kind == SCENE_LINE)
-			reckon_scene(replayer, scene, next, replayer->sightings.items[i]);
+			reckon_scene(replayer, scene, next, sighting);
 		next += count;
+		if (sighting || has_run(replayer, scene))
+			replayer->scenes.items[kept++] = *scene;
 	}
+	replayer->scenes.count = kept;
 }

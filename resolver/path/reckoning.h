@@ -3,7 +3,8 @@
 
 #include "resolver/path/replay.h"
 
-/* Turns the count that each scene's `values` has into those that are known. */
+/* Turns the count that each scene's `values` has into those that are known. Drops the
+ * lines of conditional instructions, unless those are now known to have run. */
 void reckon_values(struct replayer *replayer);
 /* As a field's type has it. */
 uint64_t field_number(const struct field *field, uint64_t bits);

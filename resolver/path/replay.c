@@ -8,7 +8,6 @@
 #include "resolver/base/str.h"
 #include "resolver/path/legs.h"
 
-
 #define GAP_IMPOSSIBLE "the events around this cannot follow each other, so some are missing"
 #define GAP_FORBIDDEN "no probe is allowed that would tell which way the call went here"
 
@@ -17,9 +16,11 @@ struct leg {
 	uint32_t end; /* a waypoint */
 };
 
-static void add_scene(struct replayer *replayer, struct scene scene, const struct sighting *sighting)
+static void add_scene(struct replayer *replayer, struct scene scene,
+		      const struct sighting *sighting)
 {
 	scene.step = (uint32_t)replayer->strides.count;
+	scene.forks = replayer->forks;
 	vec_push(NULL, &replayer->scenes, scene);
 	vec_push(NULL, &replayer->sightings, sighting);
 }
@@ -90,7 +91,8 @@ static void learn_sighting(struct replayer *replayer, const struct sighting *sig
 		if (value->is_number && recipe.source)
 			terms_learn(&replayer->terms, term_of(&replayer->processor, &recipe),
 				    value->number,
-				    width_mask(MIN(recipe.field.cast.bits, replayer->processor.word_bits)));
+				    width_mask(MIN(recipe.field.cast.bits,
+						   replayer->processor.word_bits)));
 	}
 }
 
@@ -103,14 +105,16 @@ static void play_cues(struct replayer *replayer, uint32_t node, struct leg leg)
 	for (uint32_t i = script->first_cue[node]; i < script->first_cue[node + 1]; i++) {
 		struct cue *cue = &script->cues.items[i];
 		const struct sighting *sighting = take_sighting(replayer, cue, leg);
-		const struct stride *last = replayer->strides.count ? vec_last(&replayer->strides) : NULL;
+		const struct stride *last =
+			replayer->strides.count ? vec_last(&replayer->strides) : NULL;
 
 		if (cue->demand == DEMANDS_FALLING_IN && (!last || last->node + 1 != node))
 			continue;
 		if (sighting) {
 			learn_sighting(replayer, sighting);
-			after_sightings = MAX(after_sightings,
-					      (size_t)(sighting - replayer->recording->sightings.items) + 1);
+			after_sightings =
+				MAX(after_sightings,
+				    (size_t)(sighting - replayer->recording->sightings.items) + 1);
 		}
 		const recipe_vec *recipes = cue_recipes(chart, cue);
 
@@ -125,7 +129,8 @@ static void play_cues(struct replayer *replayer, uint32_t node, struct leg leg)
 }
 
 /* A function that its caller has jumped to returns to where that one would have. */
-static bool is_made_by(const struct replayer *replayer, const struct inner_call *call, uint32_t index)
+static bool is_made_by(const struct replayer *replayer, const struct inner_call *call,
+		       uint32_t index)
 {
 	const struct chart *chart = replayer->chart;
 	const struct chart_node *node = &chart->nodes[index];
@@ -142,9 +147,10 @@ static void tell_inner_calls(struct replayer *replayer, size_t end)
 {
 	for (; replayer->next_inner_call < end; replayer->next_inner_call++)
 		add_scene(replayer,
-			  (struct scene){SCENE_CALL, .story = replayer->recording->inner_calls
-								      .items[replayer->next_inner_call]
-								      .story},
+			  (struct scene){SCENE_CALL,
+					 .story = replayer->recording->inner_calls
+							  .items[replayer->next_inner_call]
+							  .story},
 			  NULL);
 }
 
@@ -183,8 +189,8 @@ static void make_call(struct replayer *replayer, uint32_t node, struct condition
 }
 
 /* `is_taken` says how a branch goes, if that is known. */
-static void run_node(struct replayer *replayer, uint32_t index, struct leg leg, struct stride stride,
-		     enum answer_kind is_taken)
+static void run_node(struct replayer *replayer, uint32_t index, struct leg leg,
+		     struct stride stride, enum answer_kind is_taken)
 {
 	struct processor *processor = &replayer->processor;
 	const struct chart_node *node = &replayer->chart->nodes[index];
@@ -237,20 +243,22 @@ static uint32_t take_detour(struct replayer *replayer, uint32_t fork, struct leg
 
 		for (uint32_t node = span->first; node <= span->last; node++)
 			processor_blur(&replayer->processor, &chart->nodes[node]);
-		if (chart->script->first_cue[span->first] != chart->script->first_cue[span->last + 1])
+		if (chart->script->first_cue[span->first] !=
+		    chart->script->first_cue[span->last + 1])
 			add_gap(replayer, GAP_FORBIDDEN);
 	}
 	return detour->end;
 }
 
 /* Returns the next block, or NO_INDEX if there is no way. */
-static uint32_t leave_block(struct replayer *replayer, uint32_t block, uint32_t way, size_t way_count,
-			    struct leg leg)
+static uint32_t leave_block(struct replayer *replayer, uint32_t block, uint32_t way,
+			    size_t way_count, struct leg leg)
 {
 	const struct chart_block *from = &replayer->chart->blocks[block];
 	uint32_t last = chart_span(replayer->chart, block)->last;
 	uint32_t mover = chart_mover(replayer->chart, last);
 
+	replayer->forks += from->ways.count > 1;
 	if (from->untaken != NO_INDEX && replayer->strides.count > last - mover) {
 		struct condition condition = replayer->chart->nodes[mover].moves_if;
 		uint32_t facts = (vec_last(&replayer->strides) - (last - mover))->facts;
@@ -262,7 +270,8 @@ static uint32_t leave_block(struct replayer *replayer, uint32_t block, uint32_t 
 		else if (way_count && is_taken)
 			way = is_taken == ANSWER_YES ? taken : from->untaken;
 	}
-	if (way == replayer->chart->exit && replayer->chart->nodes[last].transfer == TRANSFER_TAIL_CALL) {
+	if (way == replayer->chart->exit &&
+	    replayer->chart->nodes[last].transfer == TRANSFER_TAIL_CALL) {
 		const struct story *inner = take_inner_call(replayer, last, leg);
 
 		vec_last(&replayer->strides)->inner = inner;
@@ -290,7 +299,9 @@ static bool run_leg(struct replayer *replayer, uint32_t node, struct leg leg, st
 			bool is_told = node == last && way != NO_INDEX && untaken != NO_INDEX;
 
 			run_node(replayer, node, leg, next,
-				 !is_told ? ANSWER_UNKNOWN : way == untaken ? ANSWER_NO : ANSWER_YES);
+				 !is_told	  ? ANSWER_UNKNOWN
+				 : way == untaken ? ANSWER_NO
+						  : ANSWER_YES);
 		}
 		way = leave_block(replayer, block, way, way_count, leg);
 		next.follows_detour = way == NO_INDEX;
@@ -324,7 +335,8 @@ static void start_afresh(struct replayer *replayer, const char *reason)
 	replayer->next_stride = (struct stride){.follows_gap = true};
 }
 
-static void follow_leg(struct replayer *replayer, uint32_t from, struct leg leg, const struct hit *hit)
+static void follow_leg(struct replayer *replayer, uint32_t from, struct leg leg,
+		       const struct hit *hit)
 {
 	size_t strides = replayer->strides.count;
 	size_t scenes = replayer->scenes.count;
@@ -345,8 +357,9 @@ static void follow_leg(struct replayer *replayer, uint32_t from, struct leg leg,
 	replayer->scenes.count = replayer->sightings.count = scenes;
 	replayer->reckonings.count = reckonings;
 	replayer->next_inner_call = inner_calls;
-	start_afresh(replayer, strides < MAX_STEPS_OF_CALL ? GAP_IMPOSSIBLE
-							   : "the call ran too long to be followed");
+	start_afresh(replayer, strides < MAX_STEPS_OF_CALL
+				       ? GAP_IMPOSSIBLE
+				       : "the call ran too long to be followed");
 	if (hit)
 		learn_hit(replayer, hit);
 }
@@ -369,6 +382,7 @@ static void begin(struct replayer *replayer)
 	replayer->reckonings.count = replayer->operands.count = 0;
 	replayer->next_sighting = replayer->next_inner_call = 0;
 	replayer->has_gap = replayer->is_doubtful = false;
+	replayer->forks = 0;
 	replayer->next_stride = (struct stride){0};
 	processor_start(&replayer->processor, replayer->chart, &replayer->terms);
 	if (first->waypoint == ENTRY_WAYPOINT && first->reading_count)
@@ -388,8 +402,8 @@ void replay(struct replayer *replayer)
 
 	begin(replayer);
 	for (; hit < vec_last(&recording->hits); hit++, leg++) {
-		follow_leg(replayer, waypoints[hit->waypoint].node, (struct leg){leg, hit[1].waypoint},
-			   hit + 1);
+		follow_leg(replayer, waypoints[hit->waypoint].node,
+			   (struct leg){leg, hit[1].waypoint}, hit + 1);
 		tell_inner_calls_of_leg(replayer, leg);
 	}
 	if (recording->ending)
@@ -398,10 +412,12 @@ void replay(struct replayer *replayer)
 		follow_leg(replayer, waypoints[hit->waypoint].node,
 			   (struct leg){leg, RETURN_WAYPOINT}, NULL);
 	tell_inner_calls_of_leg(replayer, NO_INDEX);
-	replayer->result = replayer->processor.cells[chart_arch(replayer->chart)->result_registers[0]];
+	replayer->result =
+		replayer->processor.cells[chart_arch(replayer->chart)->result_registers[0]];
 	terms_settle(&replayer->terms);
 	if (replayer->terms.is_contradicted) {
 		replayer->is_doubtful = true;
-		add_gap(replayer, "the values in this call contradict each other, so events are missing");
+		add_gap(replayer,
+			"the values in this call contradict each other, so events are missing");
 	}
 }

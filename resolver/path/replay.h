@@ -11,7 +11,7 @@ enum {
 /* One instruction that has run. */
 struct stride {
 	uint32_t node;
-	uint32_t facts; /* the term that a branch or a conditional instruction went by */
+	uint32_t facts;		   /* the term that a branch or a conditional instruction went by */
 	const struct story *inner; /* of a call */
 	bool follows_gap;	   /* what ran just before it is not known */
 	bool follows_detour;	   /* nor that, but what it can have changed is */
@@ -38,6 +38,7 @@ struct replayer {
 	struct stride next_stride; /* how the next leg begins */
 	size_t next_sighting, next_inner_call;
 	uint32_t result; /* the term of the result register at the end; or NO_TERM */
+	uint32_t forks;
 	bool has_gap;
 	bool is_doubtful; /* the events contradict each other, so nothing is derived from them */
 };

@@ -58,13 +58,22 @@ static int compare_cues(const void *left, const void *right)
 				  ?: COMPARE(a->place.line, b->place.line);
 }
 
-void script_write(struct chart *chart, uint32_t asked)
+const char *script_text(struct chart *chart, struct copy_line place)
+{
+	const struct source_access *source = &chart->script->source;
+	struct position position = copy_line_position(&chart->body, place);
+
+	return source->line(source->context, &position);
+}
+
+void script_write(struct chart *chart, uint32_t asked, struct source_access source)
 {
 	struct body *body = &chart->body;
 	struct script *script = chart->script = arena_new(&body->arena, struct script);
 	size_t next = 0;
 
 	script->asked = asked;
+	script->source = source;
 	script->has_result = recipe_of_result(chart, &script->result, &body->arena);
 	for (uint32_t i = 0; i < body->copy_count; i++) {
 		struct copy *copy = body_located_copy(body, i);
@@ -76,12 +85,19 @@ void script_write(struct chart *chart, uint32_t asked)
 			spot_vec spots = {0};
 
 			line_spots(body, copy, *line, &spots);
-			vec_each(spot, &spots)
+			bool is_sure = has_flawless_spot(&spots);
+
+			vec_each(spot, &spots) {
 				add_cue(chart, spot, copy, *line);
+				is_sure &= !spot->flaw || spot->flaw == FLAW_DEAD;
+			}
+			if (is_sure)
+				vec_push(&body->arena, &script->sure_lines, {copy, *line});
 		}
 	}
 	vec_sort(&script->cues, compare_cues);
-	script->first_cue = arena_alloc(&body->arena, chart->flow->nodes.count + 1, sizeof(uint32_t));
+	script->first_cue =
+		arena_alloc(&body->arena, chart->flow->nodes.count + 1, sizeof(uint32_t));
 	for (uint32_t node = 0; node <= chart->flow->nodes.count; node++) {
 		while (next < script->cues.count && script->cues.items[next].node < node)
 			next++;
@@ -116,14 +132,19 @@ struct cue *script_find(struct chart *chart, const struct site *site)
 	return NULL;
 }
 
-bool script_always_shows(struct chart *chart, struct copy *whole, uint32_t line)
+static int compare_places(const void *left, const void *right)
 {
-	spot_vec spots = {0};
+	const struct copy_line *a = left;
+	const struct copy_line *b = right;
 
-	line_spots(&chart->body, whole, line, &spots);
-	vec_each(spot, &spots) {
-		if (spot->flaw && spot->flaw != FLAW_DEAD)
-			return false;
-	}
-	return has_flawless_spot(&spots);
+	return COMPARE(a->copy->copy_id, b->copy->copy_id) ?: COMPARE(a->line, b->line);
+}
+
+bool script_always_shows(const struct chart *chart, struct copy *whole, uint32_t line)
+{
+	const struct script *script = chart->script;
+
+	return script->sure_lines.count &&
+	       bsearch(&(struct copy_line){whole, line}, script->sure_lines.items,
+		       script->sure_lines.count, sizeof(struct copy_line), compare_places);
 }

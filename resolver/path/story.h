@@ -9,7 +9,6 @@ struct hit {
 	uint32_t waypoint;
 	uint32_t first_reading; /* one for each of its gauges, as far as it has any */
 	uint8_t reading_count;
-	
 };
 
 struct sighted_value {
@@ -30,7 +29,8 @@ struct sighting {
 struct inner_call {
 	const struct story *story;
 	uint32_t leg;
-	uint64_t return_address; /* as linked, if that is known and in the outer one's image; or 0 */
+	uint64_t
+		return_address; /* as linked, if that is known and in the outer one's image; or 0 */
 };
 
 struct recording {
@@ -61,6 +61,7 @@ struct scene {
 	enum scene_kind kind;
 	uint32_t episode; /* that it is in; or that begins with it */
 	uint32_t step;
+	uint32_t forks; /* how many times the call has had a choice of ways before it */
 
 	struct copy_line place; /* these are of a line */
 	struct position position;
@@ -78,7 +79,8 @@ enum origin_kind {
 	ORIGIN_UNKNOWN, /* `reason` */
 	ORIGIN_TEST,
 	ORIGIN_STATEMENT,
-	ORIGIN_CALLEE,	 /* the statement that called `callee`, or a pointer, which was not followed */
+	ORIGIN_CALLEE,	 /* the statement that called `callee`, or a pointer, which was not followed
+			  */
 	ORIGIN_INNER,	 /* see the story `inner`, whose call the one place is */
 	ORIGIN_ARGUMENT, /* it was passed in, in `cell` */
 };
@@ -115,11 +117,12 @@ struct story {
 	struct chart *chart;
 	VEC(struct scene) scenes;
 	VEC(struct episode) episodes;
+	uint32_t forks;
 	bool has_entry, has_ended, has_gap;
 	uint64_t stack_at_entry;
-	uint64_t result;      /* extended as its type says; an error is negative */
-	uint32_t error;	      /* the errno that it stands for, or 0 */
-	struct origin origin; /* of that */
+	uint64_t result;		/* extended as its type says; an error is negative */
+	uint32_t error;			/* the errno that it stands for, or 0 */
+	struct origin origin;		/* of that */
 	const struct call_facts *facts; /* for whoever prints it */
 };
 

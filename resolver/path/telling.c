@@ -1,4 +1,5 @@
-/* Puts a replayed call in order: its lines by the inlined calls that they are in, and its result. */
+/* Puts a replayed call in order: its lines by the inlined calls that they are in, and its result.
+ */
 #include "resolver/debuginfo/types.h"
 #include "resolver/path/branching.h"
 #include "resolver/path/origin.h"
@@ -131,16 +132,6 @@ static void enter(struct teller *teller, struct copy *copy, bool is_new, uint32_
 	add_scene(teller, (struct scene){SCENE_INLINED, .step = step});
 }
 
-static bool has_run(const struct replayer *replayer, const struct scene *scene)
-{
-	if (!scene->cue || scene->cue->demand != DEMANDS_CONDITION)
-		return true;
-	const struct stride *stride = stride_at(replayer, scene->step);
-	struct condition condition = replayer->chart->nodes[stride->node].moves_if;
-
-	return condition.is_set && terms_judge(&replayer->terms, stride->facts, condition) == ANSWER_YES;
-}
-
 static void tell(struct teller *teller, struct scene scene)
 {
 	bool is_entry = scene.cue && scene.cue->is_entry;
@@ -162,7 +153,7 @@ static struct scene *scene_of(struct replayer *replayer, const struct origin_pla
 		scene++;
 	for (struct scene *near = scene; near-- > replayer->scenes.items;) {
 		if (near->kind == SCENE_LINE && near->place.copy == origin->place.copy &&
-		    has_run(replayer, near) && near->place.line <= origin->place.line) {
+		    near->place.line <= origin->place.line) {
 			if (near->place.line == origin->place.line)
 				return near;
 			break;
@@ -185,8 +176,9 @@ static bool returns_what_it_makes(struct chart *chart, struct copy *copy)
 	vec_each(variable, &scope->variables) {
 		struct type type = type_of(variable->ref);
 
-		if (variable->is_parameter && type.kind == TYPE_POINTER && result.kind == TYPE_POINTER &&
-		    type_target(&type).kind == TYPE_SIGNED && type_target(&type).size >= 4)
+		if (variable->is_parameter && type.kind == TYPE_POINTER &&
+		    result.kind == TYPE_POINTER && type_target(&type).kind == TYPE_SIGNED &&
+		    type_target(&type).size >= 4)
 			return false;
 	}
 	return result.kind == TYPE_POINTER || (result.kind == TYPE_SIGNED && result.size >= 4);
@@ -216,18 +208,20 @@ static void tell_scenes(struct teller *teller, struct replayer *replayer)
 		is_missing = !scene && is_placed;
 	}
 	for (size_t i = 0; i <= replayer->scenes.count; i++) {
-		const struct scene *scene = i < replayer->scenes.count ? &replayer->scenes.items[i] : NULL;
+		const struct scene *scene =
+			i < replayer->scenes.count ? &replayer->scenes.items[i] : NULL;
 		const struct origin_place *place = origin->places.items;
 
 		if (is_missing && (!scene || scene->step > place->step ||
 				   (scene->step == place->step && scene->kind == SCENE_CALL))) {
-			tell(teller, (struct scene){SCENE_LINE, .step = place->step, .place = place->place,
-						    .position = place->positions.items[0],
-						    .is_origin = true});
+			tell(teller,
+			     (struct scene){SCENE_LINE, .step = place->step, .place = place->place,
+					    .position = place->positions.items[0],
+					    .is_origin = true});
 			credit_episodes(teller);
 			is_missing = false;
 		}
-		if (scene && has_run(replayer, scene))
+		if (scene)
 			tell(teller, *scene);
 		if (scene && scene->is_origin && is_placed)
 			credit_episodes(teller);
@@ -250,6 +244,7 @@ struct story *story_of(struct replayer *replayer, const struct recording *record
 	story->has_entry = recording->hits.items->waypoint == ENTRY_WAYPOINT;
 	story->has_ended = !recording->ending;
 	story->has_gap = replayer->has_gap;
+	story->forks = replayer->forks;
 	story->stack_at_entry = replayer->processor.stack_at_entry;
 	own.has_result = read_result(replayer, &story->result);
 	if (own.has_result)

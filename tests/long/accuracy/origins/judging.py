@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..exits.calls import Call, Exit
 from ..exits.truth import makes_error, statement_at
-from ..kernel.statements import Function, Statement
+from ..kernel.statements import JUMPS, Function, Statement
 from ..tools import Json
 from .recording import Seen
 
@@ -29,17 +29,33 @@ def heads_of(body: Statement, inner: Statement) -> list[Statement] | None:
     return None
 
 
+def keeps_from_assigning(test: Statement, variable: str, ran: list[Statement]) -> bool:
+    """Whether it has passed over a statement that would have replaced a preset error."""
+    skipped = [each for each in test.walk() if each not in ran]
+    return test.kind == "if" and any(each.words[:2] == [variable, "="] for each in skipped)
+
+
 def true_origins(call: Call, exit: Exit) -> set[int]:
-    """The lines of the statement that names the error, of its exit, and of the tests of the two."""
+    """The lines of the statements that name the error, of the jumps to and from them, of the exit,
+    and of the tests that those are under."""
     function = exit.function
     path = next(path for path in reversed(call.paths[function]) if exit.line in path)
     ran = [statement_at(function, line) for line in path]
-    leaves = statement_at(function, exit.line)
-    makers = [each for each in ran if makes_error(each, call.result)][-1:]
-    statements = [leaves, *makers]
+    makers = [index for index, each in enumerate(ran) if makes_error(each, call.result)]
+    # An earlier one is a preset that was replaced, unless the last only passes it on.
+    if len(makers) > 1 and {"return"} != {ran[makers[-1]].kind}:
+        makers = makers[-1:]
+    statements = [statement_at(function, exit.line)]
+    for index in makers[-2:]:
+        statements.append(ran[index])
+        statements += [each for each in ran[max(index - 3, 0) : index] if each.kind == "goto"]
+        statements += [each for each in ran[index:] if each.kind in JUMPS][:1]
+    if makers and "=" in (words := ran[makers[-1]].words):
+        variable = words[words.index("=") - 1]
+        statements += [each for each in ran[makers[-1] :] if keeps_from_assigning(each, variable, ran)]
     if exit.guard is not None:
         statements.append(statement_at(function, exit.guard))
-    for each in leaves, *makers:
+    for each in list(statements):
         statements += [head for head in heads_of(function.body, each) or [] if head.kind in TESTS][:1]
     return {line for each in statements for line in each.lines}
 
@@ -58,7 +74,8 @@ def judge_origin(call: Call, exit: Exit, seen: Seen) -> tuple[str, str]:
     right = [each["file"] == function.file and each["line"] in lines for each in told["origin"]]
     said = " ".join(f"{each['function']}:{each['line']}" for each in told["origin"])
     remark = f"{said} {told.get('origin_note', '')}; true: {function.file} {sorted(lines)}"
-    if not right or (not failed and not any(right) and "origin_note" in told):
+    # The table goes by the last statement that names the error, which may only pass a callee's on.
+    if not right or (not any(right) and "callee" in told["origin"][0]):
         return NOTHING, remark
     if not any(right):
         return WRONG, remark

@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--probefs", type=Path, default=PROBEFS, metavar="FILE", help="the binary to check")
     add("--every", type=int, default=1, metavar="N", help="take only every Nth function")
     add("--table", type=Path, default=TABLE, metavar="FILE", help="the known exits")
+    add("--source", action="store_true", help="let --explain read the kernel's source")
     add("--keep", type=Path, metavar="DIR", help="keep the traces there, and reuse those that fit")
     add("--jobs", type=int, default=os.cpu_count(), help="guests at once")
     return parser.parse_args()
@@ -45,6 +46,8 @@ def check(name: str, options: argparse.Namespace, folder: Path) -> Verdict:
     functions = dict.fromkeys(function for call in calls for function in call.paths)
     paths = [path for function in functions for path in recording.paths_of(function, ["path"])]
     verdict = Verdict()
+    source = f",source={source_of(kernel.series).folder}" if options.source else ""
+    explain_options = recording.OPTIONS + source
 
     def trace_of(batch: list[str]) -> tuple[list[str], Path]:
         trace = folder / f"{name}-{recording.digest(batch)}"
@@ -55,7 +58,7 @@ def check(name: str, options: argparse.Namespace, folder: Path) -> Verdict:
     with ThreadPoolExecutor(options.jobs) as guests:
         definitions = recording.definitions_of(options.probefs, kernel, paths)
         for batch, trace in guests.map(trace_of, recording.batches(definitions)):
-            seen = recording.explain(options.probefs, kernel, trace, recording.OPTIONS)
+            seen = recording.explain(options.probefs, kernel, trace, explain_options)
             armed = {recording.function_of(line) for line in batch}
             for call in calls:
                 if call.exit and call.exit.function.name in armed and call.name in seen:
