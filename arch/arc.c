@@ -236,6 +236,7 @@ static const char *hazard(const struct code *code, size_t offset, uint32_t quirk
 const struct arch arch_arc_compact = {
 	ARC_COMMON,
 	.machine = EM_ARC_COMPACT,
+	.convention = &convention_arc,
 	.registers = compact_registers,
 	.decode = decode_compact,
 };
@@ -243,6 +244,7 @@ const struct arch arch_arc_compact = {
 const struct arch arch_arc_v2 = {
 	ARC_COMMON,
 	.machine = EM_ARCV2,
+	.convention = &convention_arc,
 	.registers = v2_registers,
 	.decode = decode_v2,
 };

@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/conventions.h"
 #include "arch/kernel_traits.h"
 #include "arch/deeds.h"
 
@@ -164,6 +165,8 @@ struct arch {
 	/* Those of the first arguments, which the kernel's `$argN` read; then NO_REGISTER. May be
 	 * NULL. */
 	const uint16_t *argument_registers;
+	/* For parameters without DWARF. May be NULL. */
+	const struct convention *convention;
 	/*
 	 * A result of two words is in both, in the order that its words have in memory. The second
 	 * is NO_REGISTER where such a result comes back in memory.

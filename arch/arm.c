@@ -100,6 +100,7 @@ static const char *hazard(const struct code *code, size_t offset, uint32_t quirk
 const struct arch arch_arm = {
 	.name = "arm",
 	.machine = EM_ARM,
+	.convention = &convention_arm,
 	.word_size = 4,
 	.registers = registers,
 	.stack_pointer = ARM_SP,

@@ -290,6 +290,7 @@ static const struct thunk thunks[] = {{"_mcount", THUNK_KEEPS_ALL}, {0}};
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.machine = EM_AARCH64,
+	.convention = &convention_arm64,
 	.word_size = 8,
 	.registers = registers,
 	.stack_pointer = SP,

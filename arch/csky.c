@@ -101,6 +101,7 @@ static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 const struct arch arch_csky = {
 	.name = "csky",
 	.machine = EM_CSKY,
+	.convention = &convention_csky,
 	.word_size = 4,
 	.matches_flags = is_abi_2,
 	.registers = registers,

@@ -25,6 +25,7 @@ static const struct relocation_type relocations[] = {
 const struct arch arch_i386 = {
 	.name = "i386",
 	.machine = EM_386,
+	.convention = &convention_i386,
 	.word_size = 4,
 	.registers = registers,
 	.stack_pointer = 4,

@@ -135,6 +135,7 @@ static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 const struct arch arch_loongarch64 = {
 	.name = "loongarch64",
 	.machine = EM_LOONGARCH,
+	.convention = &convention_loongarch,
 	.word_size = 8,
 	.registers = registers,
 	.stack_pointer = SP,

@@ -362,6 +362,7 @@ const struct arch arch_mips = {
 	MIPS_COMMON,
 	.name = "mips",
 	.word_size = 4,
+	.convention = &convention_mips_o32,
 	.matches_flags = is_o32,
 	.parameter_home_size = 4 * 4,
 };
@@ -370,5 +371,6 @@ const struct arch arch_mips64 = {
 	MIPS_COMMON,
 	.name = "mips64",
 	.word_size = 8,
+	.convention = &convention_mips_n64,
 	.struct_result_size = 16,
 };

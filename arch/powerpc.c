@@ -409,12 +409,14 @@ static const struct forbidden_text forbidden[] = {
 const struct arch arch_powerpc = {
 	POWERPC_COMMON, .name = "powerpc",	   .machine = EM_PPC,
 	.word_size = 4, .registers = registers_32, .relocations = relocations_32,
+	.convention = &convention_powerpc,
 };
 
 const struct arch arch_powerpc64_v1 = {
 	POWERPC_COMMON,
 	.name = "powerpc64",
 	.machine = EM_PPC64,
+	.convention = &convention_powerpc64_v1,
 	.word_size = 8,
 	.matches_flags = is_abi_1,
 	.registers = registers_64,
@@ -428,6 +430,7 @@ const struct arch arch_powerpc64_v2 = {
 	POWERPC_COMMON,
 	.name = "powerpc64",
 	.machine = EM_PPC64,
+	.convention = &convention_powerpc64_v2,
 	.word_size = 8,
 	.matches_flags = is_abi_2,
 	.registers = registers_64,

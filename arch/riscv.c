@@ -345,6 +345,7 @@ const struct arch arch_riscv32 = {
 	RISCV_COMMON,
 	.name = "riscv32",
 	.word_size = 4,
+	.convention = &convention_riscv32,
 	.struct_result_size = 8,
 	.relocations = relocations_32,
 };
@@ -353,6 +354,7 @@ const struct arch arch_riscv64 = {
 	RISCV_COMMON,
 	.name = "riscv64",
 	.word_size = 8,
+	.convention = &convention_riscv64,
 	.struct_result_size = 16,
 	.relocations = relocations_64,
 };

@@ -385,6 +385,7 @@ static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 const struct arch arch_s390x = {
 	.name = "s390x",
 	.machine = EM_S390,
+	.convention = &convention_s390x,
 	.word_size = 8,
 	.registers = registers,
 	.stack_pointer = SP,

@@ -101,6 +101,7 @@ static const char *hazard(const struct code *code, size_t offset, uint32_t quirk
 const struct arch arch_sh = {
 	.name = "sh",
 	.machine = EM_SH,
+	.convention = &convention_sh,
 	.word_size = 4,
 	.registers = registers,
 	.stack_pointer = SP,

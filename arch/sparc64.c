@@ -138,6 +138,7 @@ static bool rename_register(char *name, bool had_prefix)
 const struct arch arch_sparc64 = {
 	.name = "sparc64",
 	.machine = EM_SPARCV9,
+	.convention = &convention_sparc64,
 	.word_size = 8,
 	.registers = registers,
 	.stack_pointer = SP,

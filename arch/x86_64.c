@@ -24,6 +24,7 @@ static const struct relocation_type relocations[] = {
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
 	.machine = EM_X86_64,
+	.convention = &convention_x86_64,
 	.word_size = 8,
 	.registers = registers,
 	.stack_pointer = 7,

@@ -60,6 +60,8 @@ static uint64_t image_stamp(const struct image *image, uint64_t seed)
 	uint64_t stamp = image->build_id ? hash_string(seed, image->build_id)
 					 : hash_bytes(seed, code->data, code->size);
 
+	if (image->given_btf.path)
+		stamp = hash_bytes(stamp, image->given_btf.bytes.data, image->given_btf.bytes.size);
 	return hash_number(hash_number(stamp, code->size), image->debug->mapping->size);
 }
 
@@ -114,7 +116,7 @@ struct catalog *catalog_open(const char *name, const struct settings *settings, 
 			     struct error *error)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
-	struct image_options image_options = {.debuginfo = settings->debuginfo};
+	struct image_options image_options = {.debuginfo = settings->debuginfo, .btf = settings->btf};
 
 	catalog->settings = settings;
 	catalog->limit = limit;

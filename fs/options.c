@@ -33,6 +33,7 @@ static const char help[] =
 	"  -o source=DIR        the source tree, if it is not where the DWARF says\n"
 	"  -o modules=DIR       the modules and their debug files (default: beside IMAGE)\n"
 	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
+	"  -o btf=FILE          the kernel's BTF, for parameters where there is no DWARF\n"
 	"  -o group=NAME        the event group (default: probe)\n"
 	"  -o anchor=text       place every probe relative to _stext\n"
 	"  -o machine=KIND      real or emulated: on s390x, QEMU cannot step every instruction\n"
@@ -125,6 +126,7 @@ static const struct setting {
 	{"source", .offset = offsetof(struct settings, source), .is_path = true},
 	{"modules", .offset = offsetof(struct settings, modules), .is_path = true},
 	{"debuginfo", .offset = offsetof(struct settings, debuginfo), .is_path = true},
+	{"btf", .offset = offsetof(struct settings, btf), .is_path = true},
 	{"group", .offset = offsetof(struct settings, group)},
 	{"target_path", .offset = offsetof(struct settings, target_path)},
 	{"anchor", .take = take_anchor},

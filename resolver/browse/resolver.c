@@ -2,16 +2,22 @@
 #include "resolver/base/job.h"
 #include "resolver/base/text.h"
 #include "resolver/browse/parts.h"
+#include "resolver/image/identity.h"
 
 /* What is done beside the scan of the debug info. */
 struct opening {
 	struct resolver *resolver;
 	const struct rules *kernel;
+	bool has_symbols;
 };
 
 static void load_symbols(void *context)
 {
-	image_load_symbols(((struct opening *)context)->resolver->image);
+	struct opening *opening = context;
+
+	if (!opening->has_symbols)
+		image_load_symbols(opening->resolver->image);
+	opening->has_symbols = true;
 }
 
 static void read_rules(void *context)
@@ -65,10 +71,13 @@ static void find_warnings(struct resolver *resolver)
 		unreadable += unit->problem != NULL;
 		problem = problem ? problem : unit->problem;
 	}
+	if (store->warning)
+		warn(resolver, "%s", store->warning);
 	if (resolver->image->shortfall)
-		warn(resolver,
-		     "has no DWARF, so there are only entry and return points, with no variables "
-		     "or lines%s",
+		warn(resolver, "has no DWARF, so there are only entry and return points, with %s%s",
+		     store->unit_count && store->has_only_types
+			     ? "parameters and results from BTF, and no other variables or lines"
+			     : "no variables or lines",
 		     resolver->image->shortfall);
 	if (store->is_damaged || resolver->debug->functions.damaged_units)
 		warn(resolver, "some of its DWARF is damaged; the functions there have no "
@@ -88,6 +97,21 @@ static void find_warnings(struct resolver *resolver)
 		warn(resolver,
 		     "has too few symbols to show what its kernel takes, so it is taken to have "
 		     "kprobe events, with only the features that every Linux of its version has");
+}
+
+/* What the user gave must serve, unless there is DWARF. */
+static bool check_given_btf(const struct resolver *resolver, struct error *error)
+{
+	const struct image *image = resolver->image;
+	const struct debug_store *store = resolver->debug->store;
+
+	if (!image->given_btf.path)
+		return true;
+	if (image->kind == IMAGE_PROGRAM)
+		return error_fail(error, EINVAL,
+				  "btf= is for a kernel or a module; %s is a program", image->path);
+	return store->unit_count || !store->warning ||
+	       error_fail(error, ENOEXEC, "%s: %s", image->path, store->warning);
 }
 
 static bool check_index(const struct resolver *resolver, struct error *error)
@@ -114,15 +138,19 @@ struct resolver *resolver_create(struct image *image, const struct resolver *ker
 				 const struct resolver_options *options, struct error *error)
 {
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
-	struct opening opening = {resolver, kernel ? kernel->rules : NULL};
+	struct opening opening = {resolver, kernel ? kernel->rules : NULL, false};
 
 	resolver->image = image;
 	resolver->options = *options;
+	/* Other debug info has no addresses, and is tied to the code by the symbols. */
+	if (!holds_dwarf(image->debug))
+		load_symbols(&opening);
 	resolver->debug =
-		debuginfo_create(image, debug_store_open(image), kernel ? kernel->debug : NULL,
+		debuginfo_create(image, debug_store_open(image, kernel ? kernel->image : NULL),
+				 kernel ? kernel->debug : NULL,
 				 (struct side_jobs){load_symbols, read_rules, &opening});
 	read_markers(resolver);
-	if (!check_index(resolver, error)) {
+	if (!check_index(resolver, error) || !check_given_btf(resolver, error)) {
 		resolver_destroy(resolver);
 		return NULL;
 	}

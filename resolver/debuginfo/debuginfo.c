@@ -2,22 +2,22 @@
 
 #include <stdlib.h>
 
+#include "resolver/debuginfo/btf/btf_reader.h"
 #include "resolver/debuginfo/dwarf/dwarf_reader.h"
 
 /* The richest first. */
-static const struct debug_reader *const readers[] = {&dwarf_reader};
+static const struct debug_reader *const readers[] = {&dwarf_reader, &btf_reader};
 
-struct debug_store *debug_store_open(const struct image *image)
+struct debug_store *debug_store_open(const struct image *image, const struct image *kernel)
 {
 	for (size_t i = 0; i < COUNT_OF(readers); i++) {
-		struct debug_store *store = readers[i]->open(image);
+		struct debug_store *store = readers[i]->open(image, kernel);
 
-		if (store->unit_count)
+		if (store->unit_count || store->warning)
 			return store;
 		readers[i]->close(store);
 	}
-	/* Even a stripped program has rules for its frames. */
-	return readers[0]->open(image);
+	return readers[0]->open(image, kernel);
 }
 
 struct debuginfo *debuginfo_create(const struct image *image, struct debug_store *store,
@@ -28,6 +28,8 @@ struct debuginfo *debuginfo_create(const struct image *image, struct debug_store
 	debug->image = image;
 	debug->kernel = kernel;
 	debug->store = store;
+	/* Even a stripped image may have rules for its frames. */
+	debug->frames = store->reader->frame_at ? store : readers[0]->open(image, NULL);
 	functions_build(&debug->functions, image, store, side_jobs);
 	return debug;
 }
@@ -37,6 +39,8 @@ void debuginfo_destroy(struct debuginfo *debug)
 	files_destroy(lazy_peek(&debug->files));
 	globals_destroy(lazy_peek(&debug->globals));
 	functions_release(&debug->functions);
+	if (debug->frames != debug->store)
+		debug->frames->reader->close(debug->frames);
 	debug->store->reader->close(debug->store);
 	free(debug);
 }

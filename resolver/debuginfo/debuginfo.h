@@ -8,13 +8,14 @@ struct debuginfo {
 	const struct image *image;
 	struct debuginfo *kernel; /* of a module, or NULL */
 	struct debug_store *store;
+	struct debug_store *frames; /* the same, if its format tells of them */
 	struct functions functions;
 	struct lazy files;
 	struct lazy globals;
 };
 
-/* By the first reader that finds any units. */
-struct debug_store *debug_store_open(const struct image *image);
+/* By the first reader that finds any units, or can say why not. */
+struct debug_store *debug_store_open(const struct image *image, const struct image *kernel);
 
 /* Takes over the store, and builds the index of functions. */
 struct debuginfo *debuginfo_create(const struct image *image, struct debug_store *store,
@@ -28,5 +29,5 @@ const struct globals *debuginfo_globals(struct debuginfo *debug);
 static inline bool debuginfo_frame_at(struct debuginfo *debug, uint64_t address,
 				      struct frame *frame)
 {
-	return debug->store->reader->frame_at(debug->store, address, frame);
+	return debug->frames->reader->frame_at(debug->frames, address, frame);
 }

@@ -15,17 +15,23 @@ struct debug_store {
 	const struct debug_reader *reader;
 	uint32_t unit_count;
 	bool is_damaged; /* there were more units, which cannot be found */
+	bool has_only_types; /* and prototypes: no lines, no places and no local variables */
+	/* What the user should hear, or NULL. Without units, it is why there are none. */
+	char *warning;
 };
 
 /* Returns false to end the visit. */
 typedef bool global_visitor(void *context, const struct global *global);
 
 struct debug_reader {
-	/* Quick, and before the symbols are loaded. With nothing of its kind, it has no units. */
-	struct debug_store *(*open)(const struct image *image);
+	/*
+	 * Quick. The symbols are loaded by then only if the image has no DWARF. `kernel` is a
+	 * module's, or NULL. With nothing of its kind, it has no units.
+	 */
+	struct debug_store *(*open)(const struct image *image, const struct image *kernel);
 	void (*close)(struct debug_store *store);
 	const struct debug_unit *(*unit)(struct debug_store *store, uint32_t number);
-	/* False if there is no rule, or the frame is not a register plus a constant. */
+	/* False if there is no rule, or the frame is no register plus a constant. May be NULL. */
 	bool (*frame_at)(struct debug_store *store, uint64_t address, struct frame *frame);
 
 	/*
@@ -63,6 +69,8 @@ struct debug_reader {
 	operation_vec (*operations)(const struct location *location, const struct stay *stay,
 				    struct arena *arena);
 
+	/* The TAG_FUNCTION of a function whose parameters have a LOCATION_PASSED. */
+	struct debug_ref (*prototype)(struct debug_ref function);
 	/* Of a variable, or of a function's result. */
 	struct debug_ref (*type_of)(struct debug_ref typed);
 	struct type_link (*type_link)(struct debug_ref type);

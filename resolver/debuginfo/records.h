@@ -151,6 +151,7 @@ enum location_kind {
 	LOCATION_CONSTANT,
 	LOCATION_FIXED, /* one place for the variable's whole life */
 	LOCATION_LIST,
+	LOCATION_PASSED, /* a parameter, of which only its function's prototype is known */
 };
 
 /* Where a variable is, over all of its life. */
@@ -158,6 +159,7 @@ struct location {
 	enum location_kind kind;
 	bool is_of_parameter;
 	struct debug_ref owner;
+	const char *doubt; /* why that prototype does not tell where it is, or NULL */
 	/* For the reader alone. */
 	uint16_t encoding;
 	uint64_t number;

@@ -26,6 +26,10 @@ struct image {
 	struct elf_file *debug; /* holds the DWARF, if there is any; may be `code` */
 	/* What dwz moved out of `debug`, to share it with other files; or NULL. */
 	struct elf_file *shared_debug;
+	struct {
+		const char *path; /* NULL unless the user gave one */
+		struct bytes bytes;
+	} given_btf;
 	struct symbols symbols; /* empty until image_load_symbols() */
 	const char *build_id;	/* or NULL */
 	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */

@@ -22,6 +22,7 @@ enum {
 
 #define GIVE_VMLINUX "give the vmlinux of the same build, or build-id:HEX"
 #define BOOT_IMAGE(kind) kind ", which holds no ELF file; " GIVE_VMLINUX
+#define RAW_BTF "BTF, which has no addresses; give the kernel as IMAGE, and this with -o btf="
 #define MAGIC(offset, bytes) offset, bytes, sizeof(bytes) - 1
 
 static const struct {
@@ -43,8 +44,8 @@ static const struct {
 				      "vmlinux"},
 	{MAGIC(0, "\xed\xab\xee\xdb"),
 	 "an RPM package; unpack it with rpm2cpio, and give its vmlinux"},
-	{MAGIC(0, "\x9f\xeb\x01"), "BTF, which has no addresses or lines; " GIVE_VMLINUX},
-	{MAGIC(0, "\xeb\x9f\x01"), "BTF, which has no addresses or lines; " GIVE_VMLINUX},
+	{MAGIC(0, "\x9f\xeb\x01"), RAW_BTF},
+	{MAGIC(0, "\xeb\x9f\x01"), RAW_BTF},
 };
 
 static bool has_magic(struct bytes file, size_t offset, const char *magic, size_t size)

@@ -8,6 +8,7 @@
 #include "resolver/image/unwrap.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
+#include "resolver/locate/given_btf.h"
 #include "resolver/locate/links.h"
 #include "resolver/locate/search.h"
 
@@ -234,6 +235,7 @@ struct image *image_open(const char *name, const struct image_options *options, 
 	struct image *image = xcalloc(1, sizeof(*image));
 
 	if (!gather_files(image, name, options, error) || !identify(image, error) ||
+	    (options->btf && !given_btf_read(image, options->btf, error)) ||
 	    (image->code->type == ET_REL && !prepare_module(image, error))) {
 		image_close(image);
 		return NULL;

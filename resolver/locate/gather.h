@@ -6,6 +6,7 @@
 struct image_options {
 	const char *debuginfo; /* a debug file, or a folder to search; or NULL */
 	const char *twin;      /* a file that may hold the debug info, tried first; or NULL */
+	const char *btf;       /* a file that holds BTF, or NULL */
 };
 
 /* `name` is a file, or "build-id:HEX". */

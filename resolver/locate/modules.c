@@ -198,7 +198,7 @@ static bool belongs_to(const struct image *module, const struct image *kernel, s
 struct image *module_open(const struct module_file *file, const struct image *kernel,
 			  struct error *error)
 {
-	struct image_options options = {kernel->debug_folder, file->debug_path};
+	struct image_options options = {.debuginfo = kernel->debug_folder, .twin = file->debug_path};
 	struct image *module = image_open(file->path, &options, error);
 
 	if (module && !belongs_to(module, kernel, error)) {

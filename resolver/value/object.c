@@ -1,6 +1,7 @@
 #include "resolver/value/object.h"
 
 #include "resolver/value/convention.h"
+#include "resolver/value/prototype.h"
 #include "resolver/value/scrutiny.h"
 
 struct object object_from(struct type type, piece_vec pieces)
@@ -84,6 +85,8 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref
 
 	if (location.kind == LOCATION_NONE)
 		return pieces_missing(vantage, "optimised out");
+	if (location.kind == LOCATION_PASSED)
+		return prototype_pieces(vantage, &location);
 	if (!find_stay(vantage, &location, &stay))
 		return pieces_missing(vantage, REASON_OPTIMISED_OUT);
 	operation_vec operations = location_operations(&location, &stay, vantage->scratch);
@@ -251,21 +254,4 @@ struct object object_element(const struct vantage *vantage, const struct object 
 	element.type = target;
 	element.bit_offset += 8 * offset;
 	return element;
-}
-
-struct type type_completed(const struct vantage *vantage, struct type type)
-{
-	const char *name =
-		type.kind == TYPE_RECORD && type.is_incomplete ? debug_name(type.plain) : NULL;
-	bool is_ambiguous = false;
-
-	for (struct debuginfo *debug = vantage->debug; name && debug && !is_ambiguous;
-	     debug = debug->kernel) {
-		struct debug_ref whole = global_named(debuginfo_globals(debug), GLOBAL_RECORD, name,
-						      NULL, &is_ambiguous);
-
-		if (whole.unit)
-			return type_from(whole);
-	}
-	return type;
 }

@@ -39,5 +39,3 @@ struct object object_element(const struct vantage *vantage, const struct object 
 struct piece object_piece(const struct object *object, uint64_t bit_offset, uint64_t bit_size);
 bool object_address(const struct vantage *vantage, const struct object *object,
 		    struct value *address);
-/* A struct's definition from another unit, if this one only declares it. */
-struct type type_completed(const struct vantage *vantage, struct type type);

@@ -41,8 +41,11 @@ static bool check_result(const struct vantage *vantage, const struct type *type)
 
 	if (symbol_has_suffix(vantage->body->symbol, "isra") ||
 	    debug_has_trait(function, TRAIT_OWN_CONVENTION))
-		return vantage_fail(vantage, "the compiler changed how this copy is called, and "
-					     "may have dropped its result");
+		return vantage_fail(vantage,
+				    "the compiler %s how this copy is called, and may have "
+				    "dropped its result",
+				    vantage->debug->store->has_only_types ? "may have changed"
+									  : "changed");
 	if (type->kind == TYPE_RECORD) {
 		bool has_own_abi = function.unit->language == LANGUAGE_RUST ||
 				   function.unit->language == LANGUAGE_CXX;
@@ -70,7 +73,8 @@ static bool has_signature(struct debug_ref function)
 static bool takes_retval(const struct vantage *vantage)
 {
 	const struct image *image = vantage->image;
-	bool has_btf = image->kind != IMAGE_PROGRAM && elf_section(image->code, ".BTF") &&
+	bool has_btf = image->kind != IMAGE_PROGRAM &&
+		       (elf_section(image->code, ".BTF") || image->given_btf.path) &&
 		       rules_abilities(vantage->rules)->version >= KERNEL_VERSION(6, 5);
 
 	return !image->arch->retval_is_unreliable &&
@@ -120,8 +124,8 @@ void add_result(const struct vantage *vantage, field_vec *fields, const struct o
 		add_reading(vantage, fields, (struct naming){"ret", "$retval", false, false}, NULL,
 			    reading_of_number(vantage, result, 0, word_bits(vantage), CAST_HEX));
 		remark_fields(vantage, fields, first,
-			      "the whole result register: the DWARF gives neither its type nor "
-			      "whether the function sets it",
+			      "the whole result register: the debug info gives neither its type "
+			      "nor whether the function sets it",
 			      true);
 		return;
 	}

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/value/prototype.h"
 
 /* With link-time optimisation, a copy's own unit is not the one that it was written in. */
 static const struct debug_unit *home_unit(const struct vantage *vantage)
@@ -53,6 +54,25 @@ static bool find_extern(const struct vantage *vantage, const char *name, struct 
 	return false;
 }
 
+/* With types alone, a name that is not found may well be in the source. */
+static bool explain_absence(const struct vantage *vantage, const char *name)
+{
+	const struct symbol *symbol = symbol_named(&vantage->image->symbols, name);
+
+	if (symbol && !symbol->is_code)
+		return vantage_fail(vantage, "BTF has no type for '%s'; read it as @%s:TYPE", name,
+				    name);
+	if (vantage->spot && !vantage->spot->copy->ref.unit)
+		return vantage_fail(vantage,
+				    "no variable '%s' here: BTF does not describe this function; "
+				    "ask for $arg1 and so on",
+				    name);
+	return vantage_fail(vantage,
+			    "no variable '%s' here: BTF has parameters, but no local variables "
+			    "and few globals",
+			    name);
+}
+
 bool global_object(const struct vantage *vantage, struct nearest *nearest, struct object *object)
 {
 	bool is_ambiguous;
@@ -68,6 +88,8 @@ bool global_object(const struct vantage *vantage, struct nearest *nearest, struc
 				    nearest->typed);
 	if (find_extern(vantage, nearest->typed, object))
 		return true;
+	if (vantage->debug->store->has_only_types && !nearest->count)
+		return explain_absence(vantage, nearest->typed);
 	if (!nearest->count && vantage->detail == DETAIL_FULL)
 		globals_suggest(debuginfo_globals(vantage->debug), GLOBAL_VARIABLE, nearest);
 	if (vantage->spot && vantage->spot->kind == SPOT_INSTRUCTION &&
@@ -133,6 +155,8 @@ static bool take_member(const struct vantage *vantage, const char *name, struct 
 
 	if (object->type.kind == TYPE_POINTER || object->type.kind == TYPE_ARRAY)
 		*object = object_element(vantage, object, 0);
+	else /* A module's BTF may only name a struct of the kernel's that it embeds. */
+		object->type = type_completed(vantage, object->type);
 	if (object->type.kind != TYPE_RECORD)
 		return vantage_fail(vantage, "'%s' has no members, so no '%s'%s",
 				    spelled(vantage, &outer), name,
@@ -318,6 +342,13 @@ static bool symbol_value(const struct vantage *vantage, const struct argument *a
 	return vantage_fail(vantage, "no symbol '%s' in this image", argument->word);
 }
 
+/* The kernel reads $argN only at a symbol's first byte, and on some architectures not at all. */
+static bool takes_own_arguments(const struct vantage *vantage)
+{
+	return rules_abilities(vantage->rules)->entry_arguments &&
+	       vantage->address == vantage->body->symbol->address;
+}
+
 static bool slot_word(const struct vantage *vantage, const struct argument *argument,
 		      struct value *value, struct reading *reading)
 {
@@ -337,14 +368,13 @@ static bool slot_word(const struct vantage *vantage, const struct argument *argu
 					.number = argument->number});
 	if (is_stack)
 		return true;
-	if (!abilities->entry_arguments || vantage->image->kind == IMAGE_PROGRAM || !vantage->body)
+	if (vantage->image->kind == IMAGE_PROGRAM || !vantage->body)
 		reading->reason = "this target has no $argN; name the parameter";
 	else if (vantage->spot->kind == SPOT_RETURN && !abilities->entry_arguments_at_return)
 		reading->reason = "this kernel does not keep $argN for a return probe";
-	else if (vantage->spot->kind != SPOT_RETURN &&
-		 vantage->address != vantage->body->symbol->address)
-		reading->reason =
-			"the kernel takes $argN only at a symbol's first byte; name the parameter";
+	else if (vantage->spot->kind != SPOT_RETURN && !takes_own_arguments(vantage) &&
+		 !prototype_word(vantage, (uint64_t)argument->number, value))
+		*reading = reading_failed(vantage);
 	return true;
 }
 

@@ -71,3 +71,20 @@ bool vantage_check_memory(const struct vantage *vantage)
 			    "the probe had to be moved, to %s an instruction that may change it",
 			    vantage->move.is_ahead ? "after" : "before");
 }
+
+struct type type_completed(const struct vantage *vantage, struct type type)
+{
+	const char *name =
+		type.kind == TYPE_RECORD && type.is_incomplete ? debug_name(type.plain) : NULL;
+	bool is_ambiguous = false;
+
+	for (struct debuginfo *debug = vantage->debug; name && debug && !is_ambiguous;
+	     debug = debug->kernel) {
+		struct debug_ref whole = global_named(debuginfo_globals(debug), GLOBAL_RECORD, name,
+						      NULL, &is_ambiguous);
+
+		if (whole.unit)
+			return type_from(whole);
+	}
+	return type;
+}

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 
+#include "resolver/debuginfo/types.h"
 #include "resolver/site/placing.h"
 
 /* The kernel has 16 slots for a fetch; a symbol, a bitfield and the store take some. */
@@ -92,6 +93,9 @@ bool vantage_is_at_routine_entry(const struct vantage *vantage);
 /* These fail if the probe was moved past an instruction that may change it. */
 bool vantage_check_register(const struct vantage *vantage, uint64_t dwarf_register);
 bool vantage_check_memory(const struct vantage *vantage);
+
+/* A struct's definition from another unit, if this one only declares it. */
+struct type type_completed(const struct vantage *vantage, struct type type);
 
 #define REASON_COMPUTED "it would have to be computed, and a probe can only load"
 #define REASON_OPTIMISED_OUT "optimised out here"

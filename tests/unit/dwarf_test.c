@@ -32,7 +32,7 @@ static int open_readers(void **state)
 	readers->theirs = dwarf_begin(readers->fd, DWARF_C_READ);
 	if (!readers->image || !readers->theirs)
 		return -1;
-	readers->ours = (struct dwarf *)dwarf_reader.open(readers->image);
+	readers->ours = (struct dwarf *)dwarf_reader.open(readers->image, NULL);
 	return 0;
 }
 

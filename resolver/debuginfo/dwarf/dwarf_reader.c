@@ -18,10 +18,11 @@ static struct dwarf *dwarf_from(struct debug_store *store)
 	return (struct dwarf *)store;
 }
 
-static struct debug_store *open_store(const struct image *image)
+static struct debug_store *open_store(const struct image *image, const struct image *kernel)
 {
 	struct dwarf *dwarf = xcalloc(1, sizeof(*dwarf));
 
+	(void)kernel;
 	dwarf->store.reader = &dwarf_reader;
 	dwarf->image = image;
 	dwarf->cfi = cfi_create(image);

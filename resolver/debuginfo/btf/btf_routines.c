@@ -1,0 +1,163 @@
+/*
+ * BTF has no addresses: it says that some function of this name was declared so. That is believed
+ * of a symbol only if no other code has the name, and the compiler cannot have changed how it is
+ * called.
+ */
+#include "resolver/debuginfo/btf/btf_routines.h"
+
+#include "resolver/base/text.h"
+
+#define DOUBT_CLONE                                                                           \
+	"this is a clone, whose parameters the compiler may have changed, and BTF describes " \
+	"only the original"
+#define DOUBT_SHARED "several functions have this name, and BTF does not say which it describes"
+#define DOUBT_STATIC                                                                             \
+	"clang may change how a static function is called, and BTF does not say whether it has " \
+	"done so"
+
+/* All that goes by one name. */
+struct name_use {
+	uint32_t function; /* the id of its record */
+	bool has_rival;	   /* another record, with another prototype */
+	uint32_t plain_symbols;
+	uint32_t clones;
+};
+
+struct binding {
+	struct btf_store *btf;
+	const struct symbols *symbols;
+	struct names names;
+	VEC(struct name_use) uses;
+	bool is_by_clang;
+	struct arena arena;
+};
+
+static void list_functions(struct binding *binding)
+{
+	const struct btf_table *table = &binding->btf->table;
+
+	for (uint32_t id = table->first_id; id < btf_end_id(table); id++) {
+		struct btf_record record = btf_record(table, id);
+
+		if (record.kind != BTF_FUNCTION || record.count == BTF_EXTERN)
+			continue;
+		/* On the wrong base, a module's names are as likely to be empty as wrong. */
+		uint32_t number = names_add(&binding->names, record.name ?: "");
+
+		if (number == binding->uses.count)
+			vec_push(&binding->arena, &binding->uses, {.function = id});
+		struct name_use *use = &binding->uses.items[number];
+
+		use->has_rival |= btf_record(table, use->function).target != record.target;
+	}
+}
+
+/* That of a symbol's name without what the compiler added, or NULL. */
+static struct name_use *use_of(struct binding *binding, const struct symbol *symbol)
+{
+	const char *dot = strchr(symbol->name, '.');
+	const char *name =
+		dot ? arena_strndup(&binding->arena, symbol->name, (size_t)(dot - symbol->name))
+		    : symbol->name;
+	uint32_t number = *name ? names_find(&binding->names, name) : NO_INDEX;
+
+	return number == NO_INDEX ? NULL : &binding->uses.items[number];
+}
+
+static bool is_clone(const struct symbol *symbol)
+{
+	return strchr(symbol->name, '.');
+}
+
+static void count_symbols(struct binding *binding)
+{
+	vec_each(symbol, &binding->symbols->all) {
+		struct name_use *use = symbol->is_code || symbol->type == STT_FUNC
+					       ? use_of(binding, symbol)
+					       : NULL;
+
+		if (use && is_clone(symbol))
+			use->clones++;
+		else if (use)
+			use->plain_symbols++;
+	}
+}
+
+static bool mentions_clang(struct bytes text)
+{
+	static const char word[] = "clang version";
+
+	return text.size && memmem(text.data, text.size, word, strlen(word));
+}
+
+/* A kernel names its compiler in its banner, and a module is built by its kernel's. */
+static bool is_built_by_clang(const struct image *image)
+{
+	if (!image)
+		return false;
+	const struct symbol *symbol = symbol_named(&image->symbols, "linux_banner");
+	struct bytes banner =
+		symbol ? elf_bytes_at(image->code, symbol->address) : (struct bytes){0};
+
+	banner.size = banner.size ? strnlen((const char *)banner.data, banner.size) : 0;
+	return mentions_clang(banner) || mentions_clang(elf_section_bytes(image->code, ".comment"));
+}
+
+static struct btf_routine judge(const struct binding *binding, const struct symbol *symbol,
+				const struct name_use *use)
+{
+	struct btf_routine routine = {.symbol = symbol, .function = use->function};
+
+	if (is_clone(symbol))
+		routine.doubt = DOUBT_CLONE;
+	else if (use->has_rival || use->plain_symbols > 1)
+		routine.doubt = DOUBT_SHARED;
+	routine.is_other = routine.doubt;
+	if (!routine.doubt && binding->is_by_clang && symbol->binding == STB_LOCAL)
+		routine.doubt = DOUBT_STATIC;
+	return routine;
+}
+
+/* Of several names for one address, the best that BTF knows is taken. */
+static void add_routines(struct binding *binding)
+{
+	struct btf_store *btf = binding->btf;
+
+	for (size_t i = 0; i < binding->symbols->code.count; i++) {
+		const struct symbol *symbol = code_symbol(binding->symbols, i);
+
+		if (!symbol_is_routine(symbol) || symbol_has_suffix(symbol, "cold") ||
+		    (btf->routines.count &&
+		     vec_last(&btf->routines)->symbol->address == symbol->address))
+			continue;
+		const struct name_use *use = use_of(binding, symbol);
+
+		if (use &&
+		    btf_record(&btf->table, btf_record(&btf->table, use->function).target).kind ==
+			    BTF_PROTOTYPE)
+			vec_push(NULL, &btf->routines, judge(binding, symbol, use));
+	}
+}
+
+struct btf_fit btf_bind_routines(struct btf_store *btf, const struct image *kernel)
+{
+	const struct image *image = btf->unit.image;
+	struct binding binding = {
+		.btf = btf,
+		.symbols = &image->symbols,
+		.is_by_clang = is_built_by_clang(image) || is_built_by_clang(kernel),
+	};
+
+	list_functions(&binding);
+	count_symbols(&binding);
+	add_routines(&binding);
+	struct btf_fit fit = {.functions = binding.uses.count};
+
+	vec_each(use, &binding.uses) {
+		if (!use->plain_symbols && !use->clones && !fit.strays++)
+			fit.first_stray = binding.names.strings.items[use - binding.uses.items];
+	}
+	names_release(&binding.names);
+	arena_release(&binding.arena);
+	return fit;
+}
