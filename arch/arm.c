@@ -1,7 +1,7 @@
 #include "arch/arm.h"
 
-#include "arch/ports.h"
 #include "arch/arm_flags.h"
+#include "arch/ports.h"
 
 /* clang-format off */
 static const struct register_name registers[] = {
@@ -53,10 +53,7 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 
 static void describe(const struct code *code, size_t offset, struct deeds *deeds)
 {
-	if (code->is_compact)
-		deeds_forget(deeds, CELL_FLAGS);
-	else
-		a32_describe(code, offset, deeds);
+	(code->is_compact ? thumb_describe : a32_describe)(code, offset, deeds);
 }
 
 static const struct thunk thunks[] = {{"__gnu_mcount_nc", THUNK_POPS_LINK}, {0}};

@@ -41,12 +41,6 @@ int64_t a32_stack_address_taken(const struct code *code, size_t offset);
 const char *a32_refusal(const struct code *code, size_t offset);
 
 void a32_describe(const struct code *code, size_t offset, struct deeds *deeds);
-/* "Equal" and "negative" by a result, and the other facts unknown. It uses the scratch cells. */
-void arm_set_flags_by(unsigned result, struct deeds *deeds);
-/* ldm and stm, which have the same bits in both sets. */
-void arm_describe_multiple(uint32_t word, struct deeds *deeds);
-/* Makes all that has been described so far depend on a condition code. */
-void arm_set_condition(uint32_t code, struct deeds *deeds);
 
 bool thumb_decode(const struct code *code, size_t offset, struct instruction *instruction);
 size_t thumb_entry_padding(const struct code *code, size_t offset);
@@ -54,4 +48,7 @@ const char *thumb_hazard(const struct code *code, size_t offset, uint32_t quirks
 const char *thumb_refusal(const struct code *code, size_t offset);
 /* The instruction's length, or 0. Of a wide one, the first halfword is the high one. */
 size_t thumb_fetch(const struct code *code, size_t offset, uint32_t *word);
+void thumb_describe(const struct code *code, size_t offset, struct deeds *deeds);
+/* The condition code that an `it` gives an instruction; -1 outside such a block. */
+int thumb_block_condition(const struct code *code, size_t offset);
 bool thumb_starts_instruction(const struct code *code, size_t offset);

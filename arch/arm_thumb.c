@@ -46,29 +46,30 @@ bool thumb_starts_instruction(const struct code *code, size_t offset)
 	return offset % 2 == 0 && (offset - at) % 4 == 0;
 }
 
-static bool it_governs(const struct code *code, size_t it_offset, uint32_t it, size_t offset)
+static int condition_by(const struct code *code, size_t it_offset, uint32_t it, size_t offset)
 {
 	size_t at = it_offset + 2;
 	uint32_t word;
 
-	for (uint32_t mask = field(it, 3, 0); mask; mask = field(mask << 1, 3, 0)) {
+	/* The lowest bit of each instruction's condition moves up out of the mask. */
+	for (uint32_t bits = field(it, 4, 0); field(bits, 3, 0); bits <<= 1) {
 		if (at == offset)
-			return true;
+			return (int)(field(it, 7, 5) << 1 | field(bits, 4, 4));
 		at += thumb_fetch(code, at, &word);
 	}
-	return false;
+	return -1;
 }
 
-static bool is_in_it_block(const struct code *code, size_t offset)
+int thumb_block_condition(const struct code *code, size_t offset)
 {
 	uint32_t half;
 
 	for (size_t back = 2; back <= offset && back <= IT_REACH; back += 2) {
 		if (half_at(code, offset - back, &half) && matches(half, 0xff00, 0xbf00) &&
 		    field(half, 3, 0) && thumb_starts_instruction(code, offset - back))
-			return it_governs(code, offset - back, half, offset);
+			return condition_by(code, offset - back, half, offset);
 	}
-	return false;
+	return -1;
 }
 
 static uint64_t low_register(uint32_t half, unsigned low)
@@ -237,7 +238,7 @@ bool thumb_decode(const struct code *code, size_t offset, struct instruction *in
 	(length == 2 ? decode_narrow : decode_wide)(code, offset, word, instruction);
 	/* The kernel takes cbz, which tests no flag, as an instruction that always runs. */
 	instruction->is_predicated =
-		is_in_it_block(code, offset) ||
+		thumb_block_condition(code, offset) >= 0 ||
 		(instruction->is_conditional && !(length == 2 && matches(word, 0xf500, 0xb100)));
 	if (instruction->is_predicated && instruction->flow != FLOW_NEXT &&
 	    instruction->flow != FLOW_TRAP)

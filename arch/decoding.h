@@ -104,6 +104,25 @@ static inline void set_flow(struct instruction *instruction, enum flow flow, boo
 	instruction->writes = flow == FLOW_CALL || flow == FLOW_TRAP ? ALL_REGISTERS : 0;
 }
 
+/*
+ * The index in a lead-up of the instruction that gives a register the value which the one at `user`
+ * sees; 0 if there is none.
+ */
+static inline size_t
+lead_up_writer(const struct code *code, const struct lead_up *jump, size_t user, unsigned dwarf,
+	       bool (*decode)(const struct code *, size_t, struct instruction *))
+{
+	struct instruction before;
+
+	for (size_t i = user + 1; i < jump->count && decode(code, jump->offsets[i], &before); i++) {
+		if (before.flow != FLOW_NEXT && !before.is_conditional)
+			break;
+		if (before.writes & REGISTER(dwarf))
+			return i;
+	}
+	return 0;
+}
+
 /* A table of these ends with a mask of 0, whose reason is for all other instructions. */
 struct refusal_rule {
 	uint32_t mask;

@@ -12,8 +12,9 @@
 /* A cell is a general register, by its DWARF number, or one of these. */
 enum cell {
 	GENERAL_CELLS = 32,
-	CELL_FLAGS = GENERAL_CELLS, /* powerpc has eight of them */
-	CELL_SCRATCH = CELL_FLAGS + 8,
+	CELL_FLAGS = GENERAL_CELLS,  /* powerpc has eight of them */
+	CELL_CARRY = CELL_FLAGS + 8, /* where that is apart from them; it is set unless "below" */
+	CELL_SCRATCH,
 	CELL_OTHER_SCRATCH, /* neither lasts beyond its instruction */
 	CELL_COUNT,
 	NO_CELL = UINT8_MAX,
@@ -28,7 +29,8 @@ enum fact {
 	ALL_FACTS = (1 << 4) - 1,
 };
 
-/* Holds if one of `facts` is in the cell, or with `is_negated` if none is. Zeroed, it always holds. */
+/* Holds if one of `facts` is in the cell, or with `is_negated` if none is. Zeroed, it always holds.
+ */
 struct condition {
 	bool is_set;
 	uint8_t cell;
@@ -42,8 +44,8 @@ struct operand {
 };
 
 enum deed_kind {
-	DEED_COPY,	       /* of `left` */
-	DEED_ADD,	       /* these five take `left` and `right` */
+	DEED_COPY, /* of `left` */
+	DEED_ADD,  /* these five take `left` and `right` */
 	DEED_SUBTRACT,
 	DEED_AND,
 	DEED_OR,
@@ -53,7 +55,7 @@ enum deed_kind {
 	DEED_TEST,	       /* 1 if the condition `tested` holds, else 0 */
 	DEED_LOAD,	       /* from the address `left` */
 	DEED_STORE,	       /* of `right`, at the address `left`; it has no `result` */
-	DEED_OTHER,	       /* something else, made of `left` and `right` as far as they are cells */
+	DEED_OTHER, /* something else, made of `left` and `right` as far as they are cells */
 };
 
 /* What becomes of the bits of a register above a narrow result. */
@@ -110,9 +112,8 @@ static inline struct condition when_any(unsigned cell, unsigned facts, bool is_n
 }
 
 /* Returns the deed, for its rarer members to be set. */
-static inline struct deed *deeds_add(struct deeds *deeds, enum deed_kind kind,
-				       unsigned result, unsigned bits, struct operand left,
-				       struct operand right)
+static inline struct deed *deeds_add(struct deeds *deeds, enum deed_kind kind, unsigned result,
+				     unsigned bits, struct operand left, struct operand right)
 {
 	struct deed *deed = &deeds->items[deeds->count++];
 
@@ -121,7 +122,7 @@ static inline struct deed *deeds_add(struct deeds *deeds, enum deed_kind kind,
 }
 
 static inline struct deed *deeds_copy(struct deeds *deeds, unsigned result, unsigned bits,
-					struct operand source)
+				      struct operand source)
 {
 	return deeds_add(deeds, DEED_COPY, result, bits, source, constant(0));
 }

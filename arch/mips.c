@@ -1,25 +1,9 @@
+#include "arch/mips.h"
+
 #include <elf.h>
 #include <string.h>
 
-#include "arch/decoding.h"
 #include "arch/ports.h"
-
-enum {
-	SP = 29,
-	RA = 31,
-};
-
-enum opcode {
-	SPECIAL = 0,
-	REGIMM = 1,
-	J = 2,
-	JAL = 3,
-	BEQ = 4,
-	COP0 = 16,
-	COP1 = 17,
-	SPECIAL2 = 28,
-	SPECIAL3 = 31,
-};
 
 #define ERET 0x42000018u
 
@@ -40,27 +24,11 @@ static const struct relocation_type relocations[] = {
 	{0},
 };
 
-/* Release 6 gave many old opcodes to branches that have no delay slot. */
-static bool is_release_6(const struct code *code)
-{
-	return field(code->elf_flags, 31, 28) == 9 || field(code->elf_flags, 31, 28) == 10;
-}
-
 static bool is_octeon(const struct code *code)
 {
 	unsigned machine = field(code->elf_flags, 23, 16);
 
 	return machine == 0x8b || machine == 0x8d || machine == 0x8e;
-}
-
-static bool is_micromips(const struct code *code)
-{
-	return flag(code->elf_flags, 25);
-}
-
-static bool word_at(const struct code *code, size_t offset, uint32_t *word)
-{
-	return !is_micromips(code) && fetch_word(code, offset, code->big_endian, word);
 }
 
 static uint64_t rt(uint32_t word)
@@ -170,11 +138,6 @@ static void decode_compact_branch(const struct code *code, size_t offset, uint32
 	set_target(instruction, code, offset, 4 + 4 * signed_field(word, top_bit, 0));
 }
 
-static bool is_register_jump(uint32_t word)
-{
-	return matches(word, 0xfc00003e, 0x00000008);
-}
-
 /* The relative branches that have a delay slot, but for the coprocessor's. */
 static bool is_delayed_branch(const struct code *code, uint32_t word)
 {
@@ -228,18 +191,6 @@ static bool decode_delayed(const struct code *code, size_t offset, uint32_t word
 	return true;
 }
 
-/* Only the call of the profiler follows `move $at, $ra`, at once or after one more instruction. */
-static bool is_profiling_call(const struct code *code, size_t offset)
-{
-	uint32_t word;
-
-	for (size_t back = 4; back <= 8 && back <= offset; back += 4) {
-		if (word_at(code, offset - back, &word) && matches(word, 0xfffffff3, 0x03e00821))
-			return true;
-	}
-	return false;
-}
-
 static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
 {
 	uint32_t word;
@@ -267,6 +218,46 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 		};
 	}
 	return true;
+}
+
+/* 0, which is a no-op, for the index that stands for no instruction. */
+static uint32_t lead_up_word(const struct code *code, const struct lead_up *jump, size_t index)
+{
+	uint32_t word;
+
+	return index && word_at(code, jump->offsets[index], &word) ? word : 0;
+}
+
+/* lui, and perhaps addiu, make the table's address; addu adds the index; lw; jr; its delay slot. */
+static bool jump_table(const struct code *code, const struct lead_up *jump,
+		       struct jump_table *table)
+{
+	uint32_t jr = lead_up_word(code, jump, jump->count > 1);
+	size_t load = lead_up_writer(code, jump, 1, field(jr, 25, 21), decode);
+	uint32_t lw = lead_up_word(code, jump, load);
+	size_t sum = lead_up_writer(code, jump, load, field(lw, 25, 21), decode);
+	uint32_t addu = lead_up_word(code, jump, sum);
+
+	if (!is_register_jump(jr) || lw >> 26 != 35 || !matches(addu, 0xfc00003f, 0x21))
+		return false;
+	for (unsigned at = 16; at <= 21; at += 5) {
+		size_t part = lead_up_writer(code, jump, sum, field(addu, at + 4, at), decode);
+		uint32_t word = lead_up_word(code, jump, part);
+		int64_t low = signed_field(lw, 15, 0);
+
+		if (word >> 26 == 9) {
+			low += signed_field(word, 15, 0);
+			word = lead_up_word(
+				code, jump,
+				lead_up_writer(code, jump, part, field(word, 25, 21), decode));
+		}
+		if (word >> 26 == 15) {
+			*table = (struct jump_table){(uint32_t)((word << 16) + low),
+						     .entry_size = 4};
+			return true;
+		}
+	}
+	return false;
 }
 
 static enum reservation reservation_at(const struct code *code, size_t offset)
@@ -325,10 +316,7 @@ static const char *hazard(const struct code *code, size_t offset, uint32_t quirk
 		return "an access to the interrupt mask";
 	if (!instruction.has_delay_slot)
 		return NULL;
-	bool is_likely = matches(word, 0xf0000000, 0x50000000) ||
-			 (word >> 26 == REGIMM && matches(field(word, 20, 16), 0x0e, 0x02));
-
-	if (is_likely || !word_at(code, offset + 4, &slot) || !slot)
+	if (is_likely_branch(word) || !word_at(code, offset + 4, &slot) || !slot)
 		return "a branch whose delay slot is empty or may be skipped";
 	return NULL;
 }
@@ -352,6 +340,7 @@ static bool rename_register(char *name, bool had_prefix)
 	.machine = EM_MIPS, .registers = registers, .stack_pointer = SP, .link_register = RA,  \
 	.argument_registers = argument_registers, .result_registers = {2, 3},                  \
 	.retval_is_unreliable = true, .has_delay_slots = true, .decode = decode,               \
+	.replay = {mips_describe, .kept_by_calls = 0x70ff0000},                                \
 	.assembler.rename_register = rename_register, .has_kprobes = true, .refusal = refusal, \
 	.kernel = {.steps_with_raised_count = true,                                            \
 		   .hazard = hazard,                                                           \
@@ -364,6 +353,7 @@ const struct arch arch_mips = {
 	.word_size = 4,
 	.convention = &convention_mips_o32,
 	.matches_flags = is_o32,
+	.jump_table = jump_table,
 	.parameter_home_size = 4 * 4,
 };
 

@@ -1,17 +1,10 @@
+#include "arch/powerpc.h"
+
 #include <elf.h>
 
-#include "arch/decoding.h"
 #include "arch/ports.h"
 
-enum {
-	SP = 1,
-	LINK = 65,
-	/* Primary opcodes. */
-	PREFIX = 1,
-	FIRST_LOAD = 32,
-};
-
-#define NOP 0x60000000u
+#define BCTR 0x4e800420u
 #define MFLR_R0 0x7c0802a6u
 
 /* Frame tables number the special registers in one way, and gcc's locations in another. */
@@ -41,11 +34,6 @@ static const struct relocation_type relocations_64[] = {
 	{R_PPC64_REL64, RELOCATE_RELATIVE, 64},	 {R_PPC64_REL32, RELOCATE_RELATIVE, 32},
 	{R_PPC64_RELATIVE, RELOCATE_BASE, 64},	 {0},
 };
-
-static bool word_at(const struct code *code, size_t offset, uint32_t *word)
-{
-	return fetch_word(code, offset, code->big_endian, word);
-}
 
 static uint64_t rt(uint32_t word)
 {
@@ -141,7 +129,7 @@ static uint64_t extended_writes(uint32_t word)
 	}
 }
 
-static uint64_t written_registers(uint32_t word)
+uint64_t powerpc_writes(uint32_t word)
 {
 	unsigned opcode = word >> 26;
 
@@ -245,8 +233,25 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	else if (always_traps(word))
 		set_flow(instruction, FLOW_TRAP, false);
 	else
-		instruction->writes = written_registers(word);
+		instruction->writes = powerpc_writes(word);
 	return true;
+}
+
+/* On 64 bits the table follows the bctr. An entry is a distance from it, and so no instruction. */
+static bool jump_table(const struct code *code, const struct lead_up *jump,
+		       struct jump_table *table)
+{
+	size_t start = jump->offsets[0] + 4;
+	uint32_t word;
+
+	if (!word_at(code, jump->offsets[0], &word) || word != BCTR)
+		return false;
+	*table = (struct jump_table){code->address + start, code->address + start, .entry_size = 4,
+				     .is_signed = true, .is_in_code = true};
+	while (word_at(code, start + 4 * (size_t)table->count, &word) && word && word % 4 == 0 &&
+	       signed_field(word, 23, 0) == (int32_t)word)
+		table->count++;
+	return table->count;
 }
 
 /* The profiler is called before there is a frame, which no other callee can be. */
@@ -391,11 +396,22 @@ static const struct forbidden_text forbidden[] = {
 	{0},
 };
 
+/* Code that is built for size saves and restores its registers by the last two. */
+static const struct thunk thunks[] = {
+	{"_mcount", THUNK_KEEPS_ALL},
+	{"_savegpr0_", THUNK_KEEPS_ALL},
+	{"_restgpr0_", THUNK_RETURNS},
+	{0},
+};
+
 /* `$retval` takes a set overflow bit for a failed system call, and negates the register. */
 #define POWERPC_COMMON                                                                         \
 	.stack_pointer = SP, .link_register = LINK, .argument_registers = argument_registers,  \
 	.result_registers = {3, 4}, .small_struct_is_low = true, .retval_is_unreliable = true, \
 	.decode = decode, .entry_padding = entry_padding, .assembler.constant_prefix = 'i',    \
+	.jump_table = jump_table,                                                              \
+	.replay = {powerpc_describe, "ccr", powerpc_facts,	   0xffffe002,                 \
+		   thunks,	     8,	    FACT_EQUAL | FACT_LESS},                           \
 	.has_kprobes = true, .refusal = refusal,                                               \
 	.kernel = {.steps_with_raised_count = true,                                            \
 		   .forbidden = forbidden,                                                     \

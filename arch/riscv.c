@@ -1,33 +1,8 @@
+#include "arch/riscv.h"
+
 #include <elf.h>
 
-#include "arch/decoding.h"
 #include "arch/ports.h"
-
-enum {
-	RA = 1,
-	SP = 2,
-};
-
-enum opcode {
-	LOAD = 0x03,
-	LOAD_FLOAT = 0x07,
-	FENCE = 0x0f,
-	IMMEDIATE = 0x13,
-	AUIPC = 0x17,
-	IMMEDIATE_32 = 0x1b,
-	STORE = 0x23,
-	STORE_FLOAT = 0x27,
-	ATOMIC = 0x2f,
-	ARITHMETIC = 0x33,
-	LUI = 0x37,
-	ARITHMETIC_32 = 0x3b,
-	FLOAT = 0x53,
-	VECTOR = 0x57,
-	BRANCH = 0x63,
-	JALR = 0x67,
-	JAL = 0x6f,
-	SYSTEM = 0x73,
-};
 
 #define NOP 0x00000013u
 #define EBREAK 0x00100073u
@@ -67,24 +42,6 @@ static const struct relocation_type relocations_32[] = {
 	COMMON_RELOCATIONS, {R_RISCV_RELATIVE, RELOCATE_BASE, 32}, {0}};
 static const struct relocation_type relocations_64[] = {
 	COMMON_RELOCATIONS, {R_RISCV_RELATIVE, RELOCATE_BASE, 64}, {0}};
-
-static size_t length_at(const struct code *code, size_t offset)
-{
-	if (offset % 2 || offset >= code->size)
-		return 0;
-	size_t length = matches(code->bytes[offset], 3, 3) ? 4 : 2;
-
-	return code_holds(code, offset, length) ? length : 0;
-}
-
-/* Gives its length, or 0. */
-static size_t word_at(const struct code *code, size_t offset, uint32_t *word)
-{
-	size_t length = length_at(code, offset);
-
-	fetch(code, offset, length, false, word);
-	return length;
-}
 
 static uint64_t rd(uint32_t word)
 {
@@ -255,6 +212,32 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
+/* auipc and addi make the table's address; lw takes an entry; add joins the two; jr. */
+static bool jump_table(const struct code *code, const struct lead_up *jump,
+		       struct jump_table *table)
+{
+	uint32_t word = riscv_long_word(code, jump->offsets[0]);
+	size_t sum = lead_up_writer(code, jump, 0, field(word, 19, 15), decode);
+
+	word = riscv_long_word(code, jump->offsets[sum]);
+	for (unsigned at = 15; at <= 20 && matches(word, 0xfe00707f, ARITHMETIC); at += 5) {
+		size_t low = lead_up_writer(code, jump, sum, field(word, at + 4, at), decode);
+		uint32_t addi = riscv_long_word(code, jump->offsets[low]);
+		size_t high = lead_up_writer(code, jump, low, field(addi, 19, 15), decode);
+		uint32_t auipc = riscv_long_word(code, jump->offsets[high]);
+		uint64_t address =
+			code->address + jump->offsets[high] +
+			(uint64_t)(4096 * signed_field(auipc, 31, 12) + signed_field(addi, 31, 20));
+
+		if (matches(addi, 0x707f, IMMEDIATE) && matches(auipc, 0x7f, AUIPC)) {
+			*table = (struct jump_table){address, address, .entry_size = 4,
+						     .is_signed = true};
+			return true;
+		}
+	}
+	return false;
+}
+
 static size_t entry_padding(const struct code *code, size_t offset)
 {
 	size_t at = offset;
@@ -332,6 +315,7 @@ static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 #define RISCV_COMMON                                                                              \
 	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
 	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode, \
+	.jump_table = jump_table, .replay = {riscv_describe, .kept_by_calls = 0x0ffc031c},        \
 	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                  \
 	.kernel = {.find_quirks = find_quirks,                                                    \
 		   .forbidden = forbidden,                                                        \

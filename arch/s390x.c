@@ -15,17 +15,11 @@
  * An opcode that is missing from the first or the last costs a value or a site, and never makes one
  * wrong. tests/lib/check-decoder holds the first two against objdump.
  */
+#include "arch/s390x.h"
+
 #include <elf.h>
 
-#include "arch/decoding.h"
 #include "arch/ports.h"
-
-enum {
-	LINK = 14,
-	SP = 15,
-	ALWAYS = 15, /* as the mask of a branch */
-	REGISTER_SAVE_AREA = 160,
-};
 
 static const struct register_name registers[] = {NUMBERED_0_TO_15("r"), {0}};
 
@@ -35,13 +29,6 @@ static const struct relocation_type relocations[] = {
 	{R_390_64, RELOCATE_ABSOLUTE, 64},   {R_390_32, RELOCATE_ABSOLUTE, 32},
 	{R_390_PC64, RELOCATE_RELATIVE, 64}, {R_390_PC32, RELOCATE_RELATIVE, 32},
 	{R_390_RELATIVE, RELOCATE_BASE, 64}, {0},
-};
-
-struct operation {
-	uint8_t length;
-	uint16_t opcode; /* the first byte, then the rest of the opcode from wherever it lies */
-	uint32_t head;	 /* the first four bytes; zeros after a shorter instruction */
-	uint32_t tail;	 /* the fifth and sixth */
 };
 
 static size_t length_at(const struct code *code, size_t offset)
@@ -85,7 +72,7 @@ static uint32_t opcode_extension(const struct operation *op)
 	}
 }
 
-static bool operation_at(const struct code *code, size_t offset, struct operation *op)
+bool s390x_operation_at(const struct code *code, size_t offset, struct operation *op)
 {
 	uint32_t halves[3] = {0};
 
@@ -289,11 +276,51 @@ static bool decode_branch(const struct code *code, size_t offset, const struct o
 	return true;
 }
 
+/* Whether the `lg` at `start` and an `lmg` take the same saved link, and lead straight to `end`. */
+static bool restores_link(const struct code *code, size_t start, const struct operation *load,
+			  size_t end)
+{
+	struct instruction unused;
+	struct operation op;
+	bool is_link = false;
+
+	for (size_t at = start + load->length; at != end; at += op.length) {
+		if (at > end || !s390x_operation_at(code, at, &op) ||
+		    decode_branch(code, at, &op, &unused) ||
+		    written_registers(&op) & REGISTER(field(load->head, 23, 20)))
+			return false;
+		is_link |= op.opcode == 0xeb04 && field(op.head, 19, 16) == SP &&
+			   field(op.head, 15, 12) == field(load->head, 15, 12) &&
+			   long_displacement(&op) + 8 * (LINK - (int64_t)field(op.head, 23, 20)) ==
+				   long_displacement(load);
+	}
+	return is_link;
+}
+
+/* To have it sooner, GCC loads the return address into another register, and jumps by that. */
+static bool is_early_return(const struct code *code, size_t offset, const struct operation *jump)
+{
+	struct operation load;
+
+	/* The long jump is to the thunk that stands for `br`. */
+	if (jump->opcode != 0x0700 && jump->opcode != 0xc004)
+		return false;
+	for (size_t back = 12; back <= offset && back <= LONGEST_EPILOGUE; back += 2) {
+		if (code->bytes[offset - back] == 0xe3 &&
+		    s390x_operation_at(code, offset - back, &load) && load.opcode == 0xe304 &&
+		    (jump->opcode != 0x0700 ||
+		     field(load.head, 23, 20) == field(jump->head, 19, 16)) &&
+		    restores_link(code, offset - back, &load, offset))
+			return true;
+	}
+	return false;
+}
+
 static bool decode(const struct code *code, size_t offset, struct instruction *instruction)
 {
 	struct operation op;
 
-	if (!operation_at(code, offset, &op))
+	if (!s390x_operation_at(code, offset, &op))
 		return false;
 	*instruction = (struct instruction){.length = op.length};
 	/* A BUG is `mc 0,0`, and in older kernels a jump into its own middle. */
@@ -301,7 +328,34 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 		set_flow(instruction, FLOW_TRAP, false);
 	else if (!decode_branch(code, offset, &op, instruction))
 		instruction->writes = written_registers(&op);
+	else if (instruction->flow == FLOW_JUMP && is_early_return(code, offset, &op))
+		*instruction = (struct instruction){op.length, FLOW_RETURN,
+						    .is_conditional = instruction->is_conditional};
 	return true;
+}
+
+/* larl makes the table's address; lg takes an entry; b goes to the sum of the two. */
+static bool jump_table(const struct code *code, const struct lead_up *jump,
+		       struct jump_table *table)
+{
+	struct operation branch, larl;
+
+	if (!s390x_operation_at(code, jump->offsets[0], &branch) ||
+	    !matches(branch.head, 0xfff00fff, 0x47f00000))
+		return false;
+	for (unsigned at = 12; at <= 16; at += 4) {
+		size_t offset = jump->offsets[lead_up_writer(
+			code, jump, 0, field(branch.head, at + 3, at), decode)];
+
+		if (s390x_operation_at(code, offset, &larl) && larl.opcode == 0xc000) {
+			uint64_t address =
+				code->address + offset + (uint64_t)relative_distance(&larl);
+
+			*table = (struct jump_table){address, address, .entry_size = 8};
+			return true;
+		}
+	}
+	return false;
 }
 
 static size_t entry_padding(const struct code *code, size_t offset)
@@ -310,7 +364,7 @@ static size_t entry_padding(const struct code *code, size_t offset)
 	size_t at = offset;
 
 	/* With %r0 as their first operand, the branches do nothing and brasl calls the profiler. */
-	while (operation_at(code, at, &op) && field(op.head, 23, 20) == 0 &&
+	while (s390x_operation_at(code, at, &op) && field(op.head, 23, 20) == 0 &&
 	       (op.opcode == 0x0700 || op.opcode == 0x4700 || op.opcode == 0xc004 ||
 		op.opcode == 0xc005))
 		at += op.length;
@@ -323,7 +377,7 @@ static const char *refusal(const struct code *code, size_t offset, uint32_t quir
 	struct operation op;
 
 	(void)quirks;
-	if (reason || !operation_at(code, offset, &op))
+	if (reason || !s390x_operation_at(code, offset, &op))
 		return reason;
 	switch (op.opcode) {
 	case 0x4400:
@@ -371,7 +425,7 @@ static bool trips_emulator(const struct code *code, size_t offset)
 {
 	struct operation op;
 
-	if (!operation_at(code, offset, &op) || entry_padding(code, offset))
+	if (!s390x_operation_at(code, offset, &op) || entry_padding(code, offset))
 		return false;
 	for (size_t i = 0; i < sizeof(plain_opcodes) / sizeof(plain_opcodes[0]); i++) {
 		if (op.opcode == plain_opcodes[i])
@@ -379,6 +433,13 @@ static bool trips_emulator(const struct code *code, size_t offset)
 	}
 	return true;
 }
+
+static const struct thunk thunks[] = {
+	{"__s390_indirect_jump_r14", THUNK_RETURNS},
+	{"__s390_indirect_jump_r", THUNK_INDIRECT},
+	{"__fentry__", THUNK_KEEPS_ALL},
+	{0},
+};
 
 static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 
@@ -395,7 +456,9 @@ const struct arch arch_s390x = {
 	.parameter_home_size = REGISTER_SAVE_AREA,
 	.small_struct_is_low = true,
 	.decode = decode,
+	.jump_table = jump_table,
 	.entry_padding = entry_padding,
+	.replay = {s390x_describe, .kept_by_calls = 0xbfc0, .thunks = thunks},
 	.has_kprobes = true,
 	.refusal = refusal,
 	.kernel = {.steps_with_raised_count = true,

@@ -20,17 +20,26 @@ static uint64_t condition_bit(struct condition condition)
 	return condition.is_set ? cell_bit(condition.cell) : 0;
 }
 
-/* The cells that must be known before a deed, for `needed` to be known after it. */
-static uint64_t needed_before(const struct deed *deed, uint64_t needed)
+/*
+ * The cells that must be known before a deed, for `needed` to be known after it. `wide` gains those
+ * of which more than 32 bits are.
+ */
+static uint64_t needed_before(const struct deed *deed, uint64_t needed, uint64_t *wide)
 {
+	bool is_wide = *wide & cell_bit(deed->result);
+
 	if (!(needed & cell_bit(deed->result)))
 		return needed;
-	if (deed->kind >= DEED_LOAD || deed->extension == EXTEND_UNKNOWN ||
+	if (deed->kind >= DEED_LOAD ||
+	    (deed->extension == EXTEND_UNKNOWN && (is_wide || deed->bits < 32)) ||
 	    deed->left.cell == CELL_UNKNOWN || deed->right.cell == CELL_UNKNOWN ||
-	    (deed->when.is_set && !deed->when.facts) || (deed->tested.is_set && !deed->tested.facts))
+	    (deed->when.is_set && !deed->when.facts) ||
+	    (deed->tested.is_set && !deed->tested.facts))
 		return UNDECIDED;
 	if (!deed->when.is_set)
 		needed &= ~cell_bit(deed->result);
+	if (deed->bits > 32 && (is_wide || deed->kind >= DEED_COMPARE))
+		*wide |= cell_bit(deed->left.cell) | cell_bit(deed->right.cell);
 	return needed | cell_bit(deed->left.cell) | cell_bit(deed->right.cell) |
 	       condition_bit(deed->when) | condition_bit(deed->tested);
 }
@@ -38,7 +47,7 @@ static uint64_t needed_before(const struct deed *deed, uint64_t needed)
 static bool can_record(const struct arch *arch, unsigned cell)
 {
 	return cell < GENERAL_CELLS ? arch_register_name(arch, cell) != NULL
-				    : cell < CELL_SCRATCH && arch->replay.flags_register;
+				    : cell - CELL_FLAGS < arch->replay.flag_cells;
 }
 
 static uint64_t deciding_cells(const struct chart *chart, uint32_t first)
@@ -47,6 +56,7 @@ static uint64_t deciding_cells(const struct chart *chart, uint32_t first)
 	uint32_t mover = chart_mover(chart, chart_span(chart, block)->last);
 	struct condition condition = chart->nodes[mover].moves_if;
 	uint64_t needed = condition_bit(condition);
+	uint64_t wide = 0;
 
 	if (chart->blocks[block].untaken == NO_INDEX || !condition.facts || first > mover)
 		return UNDECIDED;
@@ -56,7 +66,7 @@ static uint64_t deciding_cells(const struct chart *chart, uint32_t first)
 		if (node->transfer == TRANSFER_CALL || node->may_fault)
 			return UNDECIDED;
 		for (size_t i = node->deed_count; i-- && needed != UNDECIDED;)
-			needed = needed_before(&node->deeds[i], needed);
+			needed = needed_before(&node->deeds[i], needed, &wide);
 	}
 	for (unsigned cell = 0; cell < CELL_COUNT; cell++) {
 		if (needed & cell_bit(cell) && !can_record(chart_arch(chart), cell))
@@ -86,7 +96,8 @@ static void add_gauge(struct chart *chart, struct waypoint *waypoint, struct gau
 static void add_cell(struct chart *chart, struct waypoint *waypoint, unsigned cell, size_t most)
 {
 	if (cell < CELL_SCRATCH)
-		add_gauge(chart, waypoint, (struct gauge){.cell = (uint8_t)MIN(cell, CELL_FLAGS)}, most);
+		add_gauge(chart, waypoint, (struct gauge){.cell = (uint8_t)MIN(cell, CELL_FLAGS)},
+			  most);
 }
 
 static void add_variables(struct chart *chart, struct waypoint *waypoint, const struct spot *spot,
@@ -108,7 +119,8 @@ static void add_variables(struct chart *chart, struct waypoint *waypoint, const 
 			add_cell(chart, waypoint, recipe->cell, most);
 		else if (is_stacked)
 			add_gauge(chart, waypoint,
-				  (struct gauge){recipe->cell, true, (int16_t)(recipe->number & -word)},
+				  (struct gauge){recipe->cell, true,
+						 (int16_t)(recipe->number & -word)},
 				  most);
 	}
 }
@@ -133,7 +145,8 @@ static void choose_for_between(struct chart *chart, struct waypoint *waypoint)
 
 	add_cell(chart, waypoint, chart_arch(chart)->result_registers[0], MOST_BETWEEN);
 	for (struct copy *copy = body_copy_at(body, address); copy; copy = copy->parent) {
-		struct spot spot = {SPOT_INSTRUCTION, {address, LAST_VIEW}, .copy = copy_locate(body, copy)};
+		struct spot spot = {
+			SPOT_INSTRUCTION, {address, LAST_VIEW}, .copy = copy_locate(body, copy)};
 
 		spot.line = instruction_line(body, copy->whole, address);
 		if (spot.line && waypoint->gauges.count < MOST_BETWEEN)

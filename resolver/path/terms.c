@@ -186,8 +186,10 @@ static void teach_operands(struct terms *terms, const struct term *term, unsigne
 	else if (term->deed == DEED_TEST && term->known & 1)
 		learn_answer(terms, term->facts, term->condition, term->bits & 1, depth);
 	else if ((term->deed == DEED_COMPARE || term->deed == DEED_COMPARE_UNSIGNED) &&
-		 term->bits & FACT_EQUAL)
+		 term->bits & FACT_EQUAL) {
 		learn(terms, term->left, (struct bits){right->bits, right->known & mask}, depth);
+		learn(terms, term->right, (struct bits){left->bits, left->known & mask}, depth);
+	}
 }
 
 static void learn(struct terms *terms, uint32_t number, struct bits lesson, unsigned depth)

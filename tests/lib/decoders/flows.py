@@ -60,7 +60,8 @@ S390 = [
     (r"brasl? |basr? |balr? ", "call"),
     (r"br %r14", "return"),
     (rf"b{S390_IF}r %r14", "return?"),
-    (r"jg? |bi? |br ", "jump"),
+    (r"jg |br ", "jump return"),  # by a copy of the return address
+    (r"j |bi? ", "jump"),
     (rf"jg?{S390_IF} |bi?{S390_IF}r? |brct|bctg?r? |br?x|cl?g?[ri]j", "jump?"),
     (rf"cl?g?[ri]b{S390_IF}? ", "jump? return?"),
 ]
