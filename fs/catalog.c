@@ -7,6 +7,7 @@
 #include "resolver/base/lazy.h"
 #include "resolver/base/log.h"
 #include "resolver/locate/gather.h"
+#include "resolver/locate/module_functions.h"
 
 enum {
 	MAX_IDLE_MODULES = 8
@@ -33,6 +34,7 @@ struct catalog {
 	struct slot mounted;
 	string_vec module_folders;
 	struct lazy modules;
+	struct lazy module_functions;
 	pthread_mutex_t lock;			 /* for `idle`, and each module's holders */
 	struct slot *idle[MAX_IDLE_MODULES + 1]; /* oldest first */
 	size_t idle_count;
@@ -147,6 +149,7 @@ void catalog_close(struct catalog *catalog)
 	struct modules *modules = lazy_peek(&catalog->modules);
 
 	catalog_close_idle(catalog);
+	module_functions_destroy(lazy_peek(&catalog->module_functions));
 	if (modules) {
 		for (size_t i = 0; i < modules->list->files.count; i++)
 			free((char *)modules->slots[i].open.problem);
@@ -204,6 +207,29 @@ const struct module_list *catalog_modules(struct catalog *catalog)
 uint64_t catalog_modules_stamp(struct catalog *catalog)
 {
 	return modules_of(catalog)->stamp;
+}
+
+static void *read_module_functions(void *catalog)
+{
+	return module_functions_create(catalog_modules(catalog));
+}
+
+u32_vec catalog_modules_with_function(struct catalog *catalog, const char *name, bool is_glob,
+				      struct arena *arena)
+{
+	const struct module_functions *functions =
+		lazy_get(&catalog->module_functions, read_module_functions, catalog);
+
+	return functions ? module_functions_find(functions, name, is_glob, arena) : (u32_vec){0};
+}
+
+void catalog_suggest_module_function(struct catalog *catalog, struct nearest *nearest)
+{
+	const struct module_functions *functions =
+		lazy_get(&catalog->module_functions, read_module_functions, catalog);
+
+	if (functions)
+		module_functions_suggest(functions, nearest);
 }
 
 static bool report_change(struct slot *slot, struct error *error)

@@ -6,6 +6,7 @@
 
 #include "fs/event/answer.h"
 #include "fs/settings.h"
+#include "resolver/base/nearest.h"
 #include "resolver/locate/modules.h"
 
 struct open_image {
@@ -28,6 +29,13 @@ const struct settings *catalog_settings(const struct catalog *catalog);
 const struct module_list *catalog_modules(struct catalog *catalog);
 /* Changes when a module comes, goes or is rebuilt. */
 uint64_t catalog_modules_stamp(struct catalog *catalog);
+/*
+ * The indexes in that list of the modules whose symbols have a function of that name. The first
+ * call reads all of them; in a job that fails, there are none.
+ */
+u32_vec catalog_modules_with_function(struct catalog *catalog, const char *name, bool is_glob,
+				      struct arena *arena);
+void catalog_suggest_module_function(struct catalog *catalog, struct nearest *nearest);
 
 /* Fails with ESTALE if there is no such image, and with EIO if its files have changed. */
 const struct open_image *catalog_hold(struct catalog *catalog, uint32_t number,

@@ -106,6 +106,7 @@ struct request {
 	uint64_t symbol_size; /* that a backtrace has printed behind the offset; or 0 */
 	bool function_is_glob;
 	bool out_of_line_only;
+	bool is_before_loading; /* of its module, whose __init code can then be probed */
 
 	bool has_arguments; /* else the point's own; true with none for %none */
 	VEC(struct argument) arguments;

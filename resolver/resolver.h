@@ -46,7 +46,8 @@ bool resolver_resolve(struct resolver *resolver, const struct request *request, 
 uint32_t resolver_function_count(const struct resolver *resolver);
 const char *resolver_function_name(const struct resolver *resolver, uint32_t function);
 uint32_t resolver_function_named(const struct resolver *resolver, const char *name);
-/* The same, or else the function that a clone or an alias of that name stands for. */
+/* The same, or else the function that a clone, an alias or a system call of that name stands for.
+ */
 uint32_t resolver_function_called(const struct resolver *resolver, const char *name);
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function);
 

@@ -1,6 +1,7 @@
 #include "fs/explain/tree_paths.h"
 
 #include "fs/tree/entry_names.h"
+#include "fs/tree/module_queries.h"
 #include "fs/tree/navigation.h"
 
 static const char *next_name(char **rest)
@@ -13,18 +14,18 @@ static const char *next_name(char **rest)
 	return name;
 }
 
-static bool is_function(const void *resolver, const char *name)
-{
-	return resolver_function_called(resolver, name) != NO_INDEX;
-}
-
-static bool parse_spec(const struct visit *visit, const char *spec, struct query *query,
+static bool parse_spec(struct visit *visit, const char *spec, struct query *query,
 		       struct arena *arena)
 {
-	struct vocabulary vocabulary = {is_function, visit->resolver,
-					visit->target->image->module_name};
+	struct vocabulary vocabulary = vocabulary_of(visit);
+	uint32_t module;
 
-	return parse_probe(decoded_name(spec, arena), &vocabulary, query, arena, visit->error);
+	if (!parse_probe(decoded_name(spec, arena), &vocabulary, query, arena, visit->error) ||
+	    !choose_module(visit, query, &module))
+		return false;
+	if (module != NO_INDEX)
+		query->module = catalog_modules(visit->catalog)->files.items[module].name;
+	return true;
 }
 
 /* `name` is the first that is below the image's root. */

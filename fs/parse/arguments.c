@@ -188,6 +188,11 @@ bool scan_argument_or_setting(struct scanner *scanner, struct query *query)
 	struct scanner ahead = *scanner;
 	uint64_t count;
 
+	if (scan_literal(&ahead, "%loading") && ahead.at == ahead.end) {
+		query->request.is_before_loading = true;
+		return true;
+	}
+	ahead = *scanner;
 	if (!scan_literal(&ahead, "maxactive=") || !is_digit(scan_peek(&ahead, 0)))
 		return scan_argument(scanner, &query->request);
 	if (query->request.kind != POINT_RETURN)

@@ -18,7 +18,7 @@ struct query {
 	struct request request;
 	const char *group;  /* or NULL */
 	const char *event;  /* or NULL */
-	const char *module; /* from "[MODULE]" behind the place; or NULL */
+	const char *module; /* from "MODULE:" before the place or "[MODULE]" behind it; or NULL */
 	uint32_t maxactive; /* how many calls a return probe can follow at once; or 0 */
 	const char *filter; /* for the format of that name; else NULL */
 };
@@ -28,6 +28,8 @@ struct vocabulary {
 	bool (*is_function)(const void *context, const char *name);
 	const void *context;
 	const char *module; /* the name that may lead a place, as in MODULE:SYMBOL+8; or NULL */
+	/* For a kernel, whose modules' names may lead a place too; else NULL. */
+	bool (*is_module)(const void *context, const char *name);
 };
 
 /* Lines to list: of a function, counted from its first, or of a file. */

@@ -136,8 +136,8 @@ static bool scan_position(struct scanner *scanner, struct request *request)
 				 "only one of :LINE, +OFFSET, %%return and ;PATTERN may be given");
 	if (scan_literal(scanner, ":")) {
 		if (is_word_char(scan_peek(scanner, 0)) && !is_digit(scan_peek(scanner, 0)))
-			return scan_fail(scanner, "expected a line's number (a module's functions "
-						  "are asked for under module/NAME/query/)");
+			return scan_fail(scanner, "expected a line's number (MODULE:FUNCTION needs "
+						  "a module of this kernel)");
 		request->kind = request->function ? POINT_LINE : POINT_FILE_LINE;
 		return scan_line(scanner, &request->line);
 	}
@@ -199,9 +199,28 @@ static bool scan_marker(struct scanner *scanner, struct request *request)
 	return scan_expect_end(scanner);
 }
 
-static bool scan_place(struct scanner *scanner, const struct vocabulary *vocabulary,
-		       struct request *request)
+/* Takes "MODULE:", unless what follows is a line's number, or was more likely meant as one. */
+static void scan_leading_module(struct scanner *scanner, const struct vocabulary *vocabulary,
+				struct query *query)
 {
+	struct scanner ahead = *scanner;
+	const char *name = scan_word(&ahead, "-");
+
+	if (!name || !scan_literal(&ahead, ":") || is_digit(scan_peek(&ahead, 0)) ||
+	    !(is_word_char(scan_peek(&ahead, 0)) || is_one_of(scan_peek(&ahead, 0), "*?[")))
+		return;
+	if (vocabulary->is_module && (vocabulary->is_module(vocabulary->context, name) ||
+				      !vocabulary->is_function(vocabulary->context, name)))
+		query->module = name;
+	else if (!vocabulary->module || !str_equal(name, vocabulary->module))
+		return;
+	*scanner = ahead;
+}
+
+static bool scan_place(struct scanner *scanner, const struct vocabulary *vocabulary,
+		       struct query *query)
+{
+	struct request *request = &query->request;
 	struct scanner ahead = *scanner;
 
 	if (scan_literal(scanner, "%") ||
@@ -211,9 +230,7 @@ static bool scan_place(struct scanner *scanner, const struct vocabulary *vocabul
 		request->kind = POINT_ADDRESS;
 		return scan_number(scanner, 16, UINT64_MAX, "an address", &request->offset);
 	}
-	if (vocabulary->module && has_qualifier(*scanner) &&
-	    scan_keyword(scanner, vocabulary->module))
-		scan_literal(scanner, ":");
+	scan_leading_module(scanner, vocabulary, query);
 	return scan_code_place(scanner, vocabulary, request);
 }
 
@@ -250,7 +267,7 @@ bool parse_probe(const char *spec, const struct vocabulary *vocabulary, struct q
 	struct scanner scanner;
 
 	if (!start_spec(&scanner, spec, arena, error) || !scan_event_prefix(&scanner, query) ||
-	    !scan_place(&scanner, vocabulary, &query->request) || !scan_module(&scanner, query))
+	    !scan_place(&scanner, vocabulary, query) || !scan_module(&scanner, query))
 		return false;
 	while (next_word(&scanner)) {
 		if (!scan_argument_or_setting(&scanner, query))

@@ -2,6 +2,7 @@
 #include "fs/pages/pages.h"
 #include "fs/tree/entry_names.h"
 #include "fs/tree/line_nodes.h"
+#include "fs/tree/module_queries.h"
 
 static uint32_t function_of(const struct visit *visit, struct node node)
 {
@@ -76,12 +77,10 @@ static void list_functions(struct visit *visit, struct node directory, struct co
 		add_entry(listing, function_entry_name(visit, child.subject), child);
 }
 
-static bool guess_function(struct visit *visit, struct node directory, const char *name,
-			   struct request *request)
+static void miss_function(struct visit *visit, struct node directory, const char *name)
 {
 	(void)directory;
-	request->function = decoded_name(name, &visit->arena);
-	return true;
+	refuse_unknown_function(visit, decoded_name(name, &visit->arena));
 }
 
 static definition_vec definitions_in(struct visit *visit, struct node directory)
@@ -127,10 +126,8 @@ static void list_definitions(struct visit *visit, struct node directory, struct 
 static struct request function_request(struct visit *visit, struct node node)
 {
 	static const enum point_kind point_kinds[NODE_KIND_COUNT] = {
-		[NODE_FUNCTION] = POINT_ENTRY,
-		[NODE_RETURN] = POINT_RETURN,
-		[NODE_LINES] = POINT_LINES,
-		[NODE_LINE] = POINT_LINE,
+		[NODE_FUNCTION] = POINT_ENTRY, [NODE_RETURN] = POINT_RETURN,
+		[NODE_LINES] = POINT_LINES,    [NODE_LINE] = POINT_LINE,
 		[NODE_PATH] = POINT_PATH,
 	};
 
@@ -168,7 +165,7 @@ const struct kind functions_kind = {
 	.parent = NODE_ROOT,
 	.find = find_function,
 	.list = list_functions,
-	.guess = guess_function,
+	.miss = miss_function,
 };
 
 const struct kind function_kind = {

@@ -48,6 +48,8 @@ struct kind {
 	/* What a name that `find` does not know would have asked for. */
 	bool (*guess)(struct visit *visit, struct node directory, const char *name,
 		      struct request *request);
+	/* Or else: sets the visit's error to what can be said of that name. */
+	void (*miss)(struct visit *visit, struct node directory, const char *name);
 	/* Makes it a point, with a file for each format. */
 	struct request (*request)(struct visit *visit, struct node directory);
 	const struct file_type *files; /* ends with a NULL name */

@@ -165,6 +165,23 @@ bool render_unlisted(struct visit *visit, struct node directory, const char *nam
 			  visit->image->problem ? visit->image->problem : strerror(ENOENT));
 }
 
+static void suggest_entry(struct visit *visit, struct node directory, const char *name,
+			  struct text *why)
+{
+	struct content listing = {0};
+	struct nearest nearest = {.typed = name};
+
+	kind_of(directory.kind)->list(visit, directory, &listing);
+	vec_each(entry, &listing.entries)
+		nearest_consider(&nearest, listing.text.bytes + entry->name);
+	if (nearest.count) {
+		error_set(visit->error, ENOENT, "there is no '%s' here%s", name,
+			  nearest_question(&nearest, &visit->arena));
+		render_mistake(visit, &why_format, why);
+	}
+	content_release(&listing);
+}
+
 void explain_absence(struct visit *visit, struct node directory, const char *name, struct text *why)
 {
 	const struct kind *kind = kind_of(directory.kind);
@@ -193,5 +210,10 @@ void explain_absence(struct visit *visit, struct node directory, const char *nam
 		render_unlisted(visit, directory, name, why);
 	} else if (kind->guess && kind->guess(visit, directory, name, &query.request)) {
 		render_query(visit, &why_format, &query, why);
+	} else if (kind->miss) {
+		kind->miss(visit, directory, name);
+		render_mistake(visit, &why_format, why);
+	} else if (kind->list && !kind->request) {
+		suggest_entry(visit, directory, name, why);
 	}
 }

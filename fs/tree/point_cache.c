@@ -42,7 +42,8 @@ static uint64_t key_of(const struct visit *visit, const struct resolving *resolv
 {
 	const struct request *request = resolving->request;
 	const uint8_t traits[] = {resolving->is_listed, request->list_members,
-				  request->out_of_line_only, (uint8_t)detail};
+				  request->out_of_line_only, request->is_before_loading,
+				  (uint8_t)detail};
 	uint64_t key = hash_number(hash_request(request), visit->image->opening);
 
 	key = hash_number(key, request->symbol_size);

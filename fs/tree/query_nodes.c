@@ -1,6 +1,7 @@
 /* query/: a directory for each format, in which a file's name is a request in perf's syntax. */
 #include "fs/pages/pages.h"
 #include "fs/tree/entry_names.h"
+#include "fs/tree/module_queries.h"
 #include "fs/tree/point_files.h"
 
 static bool has_format(const struct visit *visit, uint32_t format)
@@ -33,16 +34,6 @@ static bool climb_format(struct visit *visit, struct node *node)
 	return has_format(visit, format);
 }
 
-static bool is_function(const void *resolver, const char *name)
-{
-	return resolver_function_called(resolver, name) != NO_INDEX;
-}
-
-static struct vocabulary vocabulary_of(const struct visit *visit)
-{
-	return (struct vocabulary){is_function, visit->resolver, visit->target->image->module_name};
-}
-
 static bool parse_range(struct visit *visit, const char *spec, struct request *request,
 			struct line_range *range, struct error *error)
 {
@@ -51,43 +42,38 @@ static bool parse_range(struct visit *visit, const char *spec, struct request *r
 	return parse_line_range(spec, &vocabulary, request, range, &visit->arena, error);
 }
 
+/* What is rendered in whichever image the query is for. */
+struct asked {
+	struct query query;
+	const struct format *format;
+	struct line_range range;
+	struct text *text;
+};
+
+static bool render_asked_source(struct visit *visit, void *context)
+{
+	struct asked *asked = context;
+
+	return add_source(visit->target, &asked->query.request, asked->range, asked->text,
+			  visit->error);
+}
+
+static bool render_asked_point(struct visit *visit, void *context)
+{
+	struct asked *asked = context;
+
+	return render_query(visit, asked->format, &asked->query, asked->text);
+}
+
 static bool render_source_query(struct visit *visit, struct node directory, const char *name,
 				struct text *text)
 {
-	struct request request = {0};
-	struct line_range range;
+	struct asked asked = {.text = text};
 
 	(void)directory;
-	return parse_range(visit, decoded_name(name, &visit->arena), &request, &range,
-			   visit->error) &&
-	       add_source(visit->target, &request, range, text, visit->error);
-}
-
-/* For a place that names its module, as a backtrace does. */
-static bool render_in_module(struct visit *visit, const struct format *format, struct query *query,
-			     struct text *text)
-{
-	uint32_t index = module_list_find(catalog_modules(visit->catalog), query->module);
-
-	if (index == NO_INDEX) {
-		error_set(visit->error, ENOENT, "the module %s is not at hand; see -o modules=DIR",
-			  query->module);
-		return render_mistake(visit, format, text);
-	}
-	const struct open_image *image = catalog_hold(visit->catalog, index + 1, visit->error);
-
-	if (!image)
-		return false;
-	struct visit inner = {visit->catalog,	      visit->points, image,	  &image->target,
-			      image->target.resolver, {0},	     visit->error};
-
-	if (image->problem)
-		error_set(visit->error, ENOENT, "%s", image->problem);
-	bool is_made = image->problem ? render_mistake(visit, format, text)
-				      : render_query(&inner, format, query, text);
-
-	arena_release(&inner.arena);
-	return catalog_let_go(visit->catalog, index + 1, visit->error) && is_made;
+	return parse_range(visit, decoded_name(name, &visit->arena), &asked.query.request,
+			   &asked.range, visit->error) &&
+	       render_in_its_image(visit, &asked.query, render_asked_source, &asked);
 }
 
 static bool render_spec(struct visit *visit, struct node directory, const char *name,
@@ -97,23 +83,22 @@ static bool render_spec(struct visit *visit, struct node directory, const char *
 	const char *filter = format->takes_filter ? take_filter(&name, &visit->arena) : NULL;
 	const char *spec = decoded_name(name, &visit->arena);
 	struct vocabulary vocabulary = vocabulary_of(visit);
-	struct query query = {0};
+	struct asked point = {.format = format, .text = text};
 
-	if (parse_probe(spec, &vocabulary, &query, &visit->arena, visit->error)) {
-		query.filter = filter;
-		if (query.module && !str_equal(query.module, vocabulary.module ?: ""))
-			return render_in_module(visit, format, &query, text);
-		return render_query(visit, format, &query, text);
+	if (parse_probe(spec, &vocabulary, &point.query, &visit->arena, visit->error)) {
+		point.query.filter = filter;
+		return render_in_its_image(visit, &point.query, render_asked_point, &point) ||
+		       render_mistake(visit, format, text);
 	}
 
 	/* `why` speaks for query/source too. */
 	AUTO_TEXT struct text source = {0};
-	struct request request = {0};
-	struct line_range range;
+	struct asked lines = {.text = &source};
 	struct error not_a_range;
 
-	if (format == &why_format && parse_range(visit, spec, &request, &range, &not_a_range) &&
-	    add_source(visit->target, &request, range, &source, visit->error))
+	if (format == &why_format &&
+	    parse_range(visit, spec, &lines.query.request, &lines.range, &not_a_range) &&
+	    render_in_its_image(visit, &lines.query, render_asked_source, &lines))
 		error_set(visit->error, ENOENT, "this is a range of lines, for query/source only");
 	return render_mistake(visit, format, text);
 }

@@ -201,6 +201,28 @@ uint32_t resolver_function_named(const struct resolver *resolver, const char *na
 	return names_find(&resolver->debug->functions.names, name);
 }
 
+/* The macros of a system call wrap its body, which alone has the arguments by name. */
+static uint32_t system_call_named(const struct resolver *resolver, const char *name)
+{
+	static const struct {
+		const char *typed, *actual;
+	} prefixes[] = {
+		{"sys_", "__do_sys_"}, {"sys_", "SYSC_"}, {"compat_sys_", "__do_compat_sys_"},
+		{"", "__do_sys_"},     {"", "SYSC_"},
+	};
+	uint32_t function = NO_INDEX;
+
+	for (size_t i = 0; i < COUNT_OF(prefixes) && function == NO_INDEX; i++) {
+		if (!str_starts_with(name, prefixes[i].typed))
+			continue;
+		AUTO_FREE char *actual =
+			xprintf("%s%s", prefixes[i].actual, name + strlen(prefixes[i].typed));
+
+		function = resolver_function_named(resolver, actual);
+	}
+	return function;
+}
+
 uint32_t resolver_function_called(const struct resolver *resolver, const char *name)
 {
 	const struct symbols *symbols = &resolver->image->symbols;
@@ -209,6 +231,8 @@ uint32_t resolver_function_called(const struct resolver *resolver, const char *n
 	for (const struct symbol *symbol = symbol_named(symbols, name);
 	     symbol && function == NO_INDEX; symbol = symbol_next_namesake(symbols, symbol))
 		function = function_of_symbol(&resolver->debug->functions, symbol);
+	if (function == NO_INDEX && resolver->image->kind == IMAGE_KERNEL)
+		return system_call_named(resolver, name);
 	return function;
 }
 

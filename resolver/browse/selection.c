@@ -75,7 +75,13 @@ static bool add_symbol(struct resolver *resolver, const struct request *request,
 		is_known |= function != NO_INDEX;
 	}
 	vec_sort_unique(copy_ids, compare_u32);
-	return is_known;
+	if (is_known)
+		return true;
+	uint32_t system_call = resolver_function_called(resolver, request->function);
+
+	if (system_call != NO_INDEX)
+		add_function(resolver, request, system_call, copy_ids, arena);
+	return system_call != NO_INDEX;
 }
 
 static bool add_matches(struct resolver *resolver, const struct request *request, u32_vec *copy_ids,
@@ -107,6 +113,27 @@ static bool no_such_function(const struct resolver *resolver, const struct reque
 			  nearest_question(&nearest, arena));
 }
 
+static bool not_in_file(struct resolver *resolver, const struct request *request, uint32_t function,
+			struct arena *arena, struct error *error)
+{
+	const char *typed = request->file ?: "";
+	struct nearest nearest = {.typed = path_base(typed)};
+	struct copy_id_list list = {0};
+
+	if (function != NO_INDEX)
+		list = function_copy_ids(&resolver->debug->functions, function);
+	for (size_t i = 0; i < list.count; i++) {
+		const struct source_file *file = indexed_copy_file(resolver, list.items[i]);
+
+		if (file)
+			nearest_consider_as(&nearest, path_base(file->path),
+					    str_equal(nearest.typed, typed) ? path_base(file->path)
+									    : file->path);
+	}
+	return error_fail(error, ENOENT, "no function '%s' in a file named '%s'%s",
+			  request->function, typed, nearest_question(&nearest, arena));
+}
+
 bool select_copies(struct resolver *resolver, const struct request *request, u32_vec *copy_ids,
 		   struct arena *arena, struct error *error)
 {
@@ -117,10 +144,7 @@ bool select_copies(struct resolver *resolver, const struct request *request, u32
 	else if (!(request->function_is_glob ? add_matches : add_symbol)(resolver, request,
 									 copy_ids, arena))
 		return no_such_function(resolver, request, arena, error);
-	if (!copy_ids->count)
-		return error_fail(error, ENOENT, "no function '%s' in a file named '%s'",
-				  request->function, request->file ? request->file : "");
-	return true;
+	return copy_ids->count || not_in_file(resolver, request, function, arena, error);
 }
 
 bool select_file(struct resolver *resolver, const char *suffix, const struct indexed_file **file,

@@ -344,8 +344,8 @@ static struct verdict judge_init(const struct trial *trial)
 	return (struct verdict){
 		VERDICT_BOOT_ONLY, "init",
 		trial->rules->image->kind == IMAGE_MODULE
-			? "it is __init code, which is freed once the module is loaded; take the "
-			  "line from -o unchecked, and add it before loading the module"
+			? "it is __init code, which is freed once the module is loaded; ask with "
+			  "%loading among the values, and add that before loading the module"
 			: "it is __init code, which is freed after boot; use bootconfig or "
 			  "cmdline"};
 }

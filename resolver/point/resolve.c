@@ -9,7 +9,7 @@ static finder *const FINDERS[] = {
 	[POINT_LINE] = find_line,	    [POINT_LINES] = find_lines,
 	[POINT_OFFSET] = find_offset,	    [POINT_PATTERN] = find_pattern,
 	[POINT_FILE_LINE] = find_file_line, [POINT_ADDRESS] = find_address,
-	[POINT_MARKER] = find_marker, [POINT_PATH] = find_path,
+	[POINT_MARKER] = find_marker,	    [POINT_PATH] = find_path,
 };
 
 static int compare_sites(const void *left, const void *right)
@@ -29,6 +29,21 @@ static int compare_sites(const void *left, const void *right)
 		return COMPARE(a->is_inlined, b->is_inlined);
 	return a->address != b->address ? COMPARE(a->address, b->address)
 					: COMPARE(a->view, b->view);
+}
+
+/* The kernel keeps a probe on a module that is not there yet, and sets it before its init runs. */
+static void give_init_code(struct point *point)
+{
+	vec_each(site, &point->sites) {
+		if (site->verdict.kind != VERDICT_BOOT_ONLY)
+			continue;
+		site->verdict = (struct verdict){.kind = VERDICT_ACCEPTED};
+		if (site->omission.code == OMISSION_AFTER_BOOT)
+			site->omission = (struct omission){0};
+		vec_push(&point->arena, &site->warnings,
+			 {.sentence = "it is __init code, so the kernel takes this only while the "
+				      "module is not loaded"});
+	}
 }
 
 bool resolver_resolve(struct resolver *resolver, const struct request *request, struct point *point,
@@ -52,6 +67,8 @@ bool resolver_resolve(struct resolver *resolver, const struct request *request, 
 	}
 	if (building.skipped_inlines)
 		building_note(&building, "no_inlines is set, which leaves out the inlined copies");
+	if (request->is_before_loading && resolver->image->kind == IMAGE_MODULE)
+		give_init_code(point);
 	vec_sort(&point->sites, compare_sites);
 	room_fit(&building);
 	return true;

@@ -10,7 +10,7 @@ static bool is_function(const void *context, const char *name)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct vocabulary vocabulary = {is_function, NULL, "ext4"};
+	const struct vocabulary vocabulary = {is_function, NULL, "ext4", is_function};
 	AUTO_ARENA struct arena arena = {0};
 	const char *text = as_string(data, size, &arena);
 	struct line_range range;

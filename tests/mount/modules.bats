@@ -44,6 +44,38 @@ submit() { "$PROBEFS" --cat "$@" module/a_b/func/tiny_submit/kprobe; }
 	contains "$(<"$MNT/module/a_b/func/tiny_init/why")" 'freed once the module is loaded'
 }
 
+@test "a query at the kernel's root finds a module's function" {
+	cp "$MODULE" modules
+	mount_tree "$KERNEL" modules=modules
+	cd "$MNT/query"
+	same "$(cat kprobe/{,a_b:,a-b:}tiny_submit | sort -u)" "$SUBMIT"
+	same "$(probes 'query/kprobe/tiny_s*')" "${SUBMIT#* }"
+	same "$(cat {.,../module/a_b/query}/source/tiny_submit | grep -c counts)" 2
+	contains "$(<why/tiny_submti)" "did you mean 'tiny_submit'?"
+	contains "$(<why/a_c:tiny_submit)" "did you mean 'a_b'?"
+	contains "$(<why/tiny_submit@tini.c)" "did you mean 'tiny.c'?"
+	contains "$(<why/vfs_read:count)" "expected a line's number"
+	refused 'see module/a_b/func/' -o "modules=$BATS_TEST_TMPDIR/modules" --cat "$KERNEL" func/tiny_submit
+	refused "did you mean 'a_b'?" -o "modules=$BATS_TEST_TMPDIR/modules" --ls "$KERNEL" module/a_c
+}
+
+@test "a function that several modules have needs its module's name" {
+	cp "$MODULE" modules
+	build_module modules/other.ko other
+	xz modules/other.ko
+	refused 'is in 2 modules (a_b, other); choose one: a_b:tiny_submit' \
+		-o modules=modules --cat "$KERNEL" query/kprobe/tiny_submit
+	contains "$("$PROBEFS" -o modules=modules --cat "$KERNEL" query/kprobe/other:tiny_submit)" ' other:tiny_submit+0 '
+}
+
+@test "a module's init function is given to who will load it afterwards" {
+	run -1 "$PROBEFS" --cat "$MODULE" query/kprobe/tiny_init
+	contains "$output" 'ask with %loading'
+	same "$("$PROBEFS" --cat "$MODULE" func/tiny_init/{,return/}kprobe,%loading 'query/kprobe/tiny_init %loading' |
+		cut -d ' ' -f 2 | xargs)" 'a_b:tiny_init+0 a_b:tiny_init+0 a_b:tiny_init+0'
+	contains "$("$PROBEFS" --cat "$MODULE" func/tiny_init/why,%loading)" 'only while the module is not loaded'
+}
+
 @test "a module alone is an image" {
 	same "$("$PROBEFS" --cat "$MODULE" func/tiny_submit/kprobe release)" "$SUBMIT"$'\n6.1.0-fixture'
 	refused "no 'char' type" --cat "$MODULE" func/tiny_submit/kprobe,times:char
