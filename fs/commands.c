@@ -6,6 +6,7 @@
 
 #include "fs/explain/explain.h"
 #include "fs/mount_options.h"
+#include "fs/why/inquest.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
 
@@ -156,29 +157,47 @@ static bool explain_file(struct reading_room *room, const char *path)
 	return is_read;
 }
 
-static bool explain_files(struct catalog *catalog, const struct options *options)
+static int explain_files(struct reading_room *room, const struct options *options)
+{
+	bool went_well = options->paths.count || explain_file(room, "-");
+
+	vec_each(path, &options->paths)
+		went_well &= explain_file(room, *path);
+	return went_well ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int step_inquest(struct reading_room *room, const struct options *options)
+{
+	struct error error;
+	enum inquest_outcome outcome = inquest_step(room, options->paths.items[0], &error);
+
+	if (outcome == INQUEST_MISUSED)
+		log_line("%s", error.text);
+	else
+		fputs(text_string(&room->output), stdout);
+	return (int)outcome;
+}
+
+static int read_against(struct catalog *catalog, const struct options *options)
 {
 	struct reading_room room = room_open(catalog, options->is_json);
 	const struct target *target = room_target(&room, NULL);
 	struct error error;
-	bool went_well =
-		target && (!options->tree || mount_options_check(options->tree, options->image,
-								 target->image->build_id, &error));
+	int status = EXIT_FAILURE;
 
-	if (!went_well) {
+	if (target && (!options->tree || mount_options_check(options->tree, options->image,
+							     target->image->build_id, &error)))
+		status = (options->action == ACTION_WHY ? step_inquest : explain_files)(&room,
+											options);
+	else
 		log_line("%s", target ? error.text : room_problem(&room));
-	} else {
-		went_well = options->paths.count || explain_file(&room, "-");
-		vec_each(path, &options->paths)
-			went_well &= explain_file(&room, *path);
-	}
 	if (room_close(&room, &error) && job_check(&error))
-		return went_well;
+		return status;
 	log_line("%s", error.text);
-	return false;
+	return EXIT_FAILURE;
 }
 
-bool run_explain(const struct options *options)
+int run_reading(const struct options *options)
 {
 	struct job job = {0};
 	struct error error;
@@ -186,12 +205,12 @@ bool run_explain(const struct options *options)
 	job_switch(&job);
 	struct catalog *catalog =
 		catalog_open(options->image, &options->settings, MAX_IMAGES, &error);
-	bool went_well = catalog && explain_files(catalog, options);
+	int status = catalog ? read_against(catalog, options) : EXIT_FAILURE;
 
 	if (catalog)
 		catalog_close(catalog);
 	else
 		log_line("%s", error.text);
 	job_switch(NULL);
-	return went_well;
+	return status;
 }

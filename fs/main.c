@@ -9,16 +9,22 @@ enum {
 	EXIT_USAGE = 2
 };
 
-static bool run(const struct options *options)
+static int status_of(bool went_well)
+{
+	return went_well ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run(const struct options *options)
 {
 	switch (options->action) {
 	case ACTION_MOUNT:
-		return mount_and_serve(options);
+		return status_of(mount_and_serve(options));
 	case ACTION_CAT:
 	case ACTION_LS:
-		return run_command(options);
+		return status_of(run_command(options));
 	case ACTION_EXPLAIN:
-		return run_explain(options);
+	case ACTION_WHY:
+		return run_reading(options);
 	case ACTION_HELP:
 		print_help();
 		break;
@@ -26,7 +32,7 @@ static bool run(const struct options *options)
 		puts("probefs " PROBEFS_VERSION);
 		break;
 	}
-	return true;
+	return EXIT_SUCCESS;
 }
 
 int main(int count, char **arguments)
@@ -37,7 +43,7 @@ int main(int count, char **arguments)
 
 	if (options_parse(count, arguments, &options, &error) &&
 	    check_fuse_arguments(&options, &error))
-		status = run(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
+		status = run(&options);
 	else
 		log_line("%s", error.text);
 	downloads_finish();

@@ -229,6 +229,8 @@ static bool take_flag(struct options *options, int flag, const char *word, struc
 		return take_action(options, ACTION_LS, error);
 	case 'E':
 		return take_action(options, ACTION_EXPLAIN, error);
+	case 'W':
+		return take_action(options, ACTION_WHY, error);
 	case 'J':
 		options->is_json = true;
 		return true;
@@ -299,13 +301,10 @@ static bool take_tree(struct options *options, struct error *error)
 bool options_parse(int count, char **arguments, struct options *options, struct error *error)
 {
 	static const struct option long_options[] = {
-		{"cat", no_argument, NULL, 'C'},
-		{"ls", no_argument, NULL, 'L'},
-		{"explain", no_argument, NULL, 'E'},
-		{"json", no_argument, NULL, 'J'},
-		{"help", no_argument, NULL, 'h'},
-		{"version", no_argument, NULL, 'V'},
-		{0},
+		{"cat", no_argument, NULL, 'C'},     {"ls", no_argument, NULL, 'L'},
+		{"explain", no_argument, NULL, 'E'}, {"why", no_argument, NULL, 'W'},
+		{"json", no_argument, NULL, 'J'},    {"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'V'}, {0},
 	};
 
 	options->settings.group = "probe";
@@ -322,7 +321,8 @@ bool options_parse(int count, char **arguments, struct options *options, struct 
 	if (options->action >= ACTION_HELP)
 		return true;
 	if (!check_paths(options, error) ||
-	    (options->action == ACTION_EXPLAIN && !take_tree(options, error)))
+	    ((options->action == ACTION_EXPLAIN || options->action == ACTION_WHY) &&
+	     !take_tree(options, error)))
 		return false;
 	options->settings.mount_options =
 		mount_options_spell(options->image, &options->given_settings, &options->arena);

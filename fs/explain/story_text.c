@@ -5,7 +5,7 @@ enum {
 	DEEPEST_INDENT = 24,
 	POSITION_WIDTH = 22,
 	SOURCE_WIDTH = 52,
-	REMEMBERED = 64,
+	REMEMBERED = 127,
 };
 
 struct page {
@@ -125,8 +125,8 @@ static size_t add_remembered_quotation(const struct page *page, const struct sce
 	} else {
 		add_quotation(page, &scene->position);
 		if (scene->cue)
-			scene->cue->as_text =
-				arena_strdup(&page->story->chart->body.arena, output->bytes + start);
+			scene->cue->as_text = arena_strdup(&page->story->chart->body.arena,
+							   output->bytes + start);
 	}
 	return start;
 }
@@ -137,13 +137,16 @@ static void add_line(struct page *page, const struct scene *scene)
 	struct text *output = &page->room->output;
 	bool is_arisen = scene->is_origin && story->origin.kind != ORIGIN_INNER;
 
-	if (scene->cue && scene->cue->is_entry && !scene->is_origin)
+	/* A function's braces stand in the first column. */
+	if (scene->cue && (scene->cue->is_entry || scene->cue->spot.column == 1) &&
+	    !scene->is_origin)
 		return;
 	indent(page, 2 * (size_t)story->episodes.items[scene->episode].depth + 1);
 	size_t start = add_remembered_quotation(page, scene);
 	size_t end = output->length;
 
-	pad(output, start, POSITION_WIDTH + (end - start > POSITION_WIDTH + 2 ? 2 + SOURCE_WIDTH : 0));
+	pad(output, start,
+	    POSITION_WIDTH + (end - start > POSITION_WIDTH + 2 ? 2 + SOURCE_WIDTH : 0));
 	size_t padded = output->length;
 
 	if (scene->way)
@@ -155,7 +158,10 @@ static void add_line(struct page *page, const struct scene *scene)
 		add_error(output, page->target, story->error);
 		memmove(output->bytes + sign, output->bytes + sign + 1, output->length - sign);
 		output->length--;
-		text_add(output, story->origin.places.count > 1 || story->origin.kind == ORIGIN_UNKNOWN ? "?" : "");
+		text_add(output,
+			 story->origin.places.count > 1 || story->origin.kind == ORIGIN_UNKNOWN
+				 ? "?"
+				 : "");
 	}
 	vec_each(value, &scene->values) {
 		if (is_news(page, scene->episode, value) || is_arisen)
@@ -194,7 +200,7 @@ static void add_story(struct page *page, bool has_heading)
 			add_remark(page, depth + 1, "... gap: ", scene->reason);
 		else if (story_is_part(scene->story, episode))
 			add_story(&(struct page){page->room, scene->story, page->target,
-						    .depth = page->depth + depth},
+						 .depth = page->depth + depth},
 				  false);
 		else
 			story_print_text(page->room, scene->story, page->depth + depth + 2);
@@ -206,8 +212,9 @@ static void add_story(struct page *page, bool has_heading)
 void story_print_text(struct reading_room *room, const struct story *story, size_t depth)
 {
 	if (story_is_wanted(story)) {
-		add_story(&(struct page){room, story, story->facts->followed->target, .depth = depth},
-			  true);
+		add_story(
+			&(struct page){room, story, story->facts->followed->target, .depth = depth},
+			true);
 		return;
 	}
 	vec_each(scene, &story->scenes) {

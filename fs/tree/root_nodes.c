@@ -1,7 +1,10 @@
 /* The files at the root of the tree and of each module, and all/. */
 #include "fs/mount_options.h"
+
 #include "fs/pages/pages.h"
 #include "fs/tree/kind.h"
+#include <limits.h>
+#include <unistd.h>
 
 static bool is_mounted_image(const struct visit *visit, struct node root)
 {
@@ -91,6 +94,15 @@ static bool render_mount_options(struct visit *visit, struct node root, struct t
 	return true;
 }
 
+/* For `apply`, which needs the very probefs that has made the probes. */
+static bool render_program(struct visit *visit, struct node root, struct text *text)
+{
+	char path[PATH_MAX] = "";
+
+	(void)visit, (void)root;
+	return add_line(text, readlink("/proc/self/exe", path, sizeof(path) - 1) > 0 ? path : NULL);
+}
+
 static bool render_why(struct visit *visit, struct node root, struct text *text)
 {
 	if (!is_open(visit, root))
@@ -126,6 +138,7 @@ static const struct file_type root_files[] = {
 	{"regs", is_mounted_image, .render = render_registers},
 	{"apply", is_mounted_image, render_apply, .is_executable = true},
 	{"limits", is_mounted_kernel, render_limits, .is_unlisted = true},
+	{"program", is_mounted_image, render_program, .is_unlisted = true},
 	{"why", has_something_to_say, .render = render_why},
 	{MOUNT_OPTIONS_FILE, is_mounted_image, render_mount_options, .is_unlisted = true},
 	{0},

@@ -36,7 +36,8 @@ static void add_place(struct replayer *replayer, struct copy_line place, uint32_
 	}
 	vec_push(replayer->arena, &origin->places,
 		 {copy_line_positions(&replayer->chart->body, place, replayer->arena), place,
-		  chart_address(replayer->chart, stride_at(replayer, step)->node), step});
+		  chart_address(replayer->chart, stride_at(replayer, step)->node), step,
+		  stride_at(replayer, step)->leg});
 }
 
 void blame_instruction(struct replayer *replayer, uint32_t step, struct origin *origin)

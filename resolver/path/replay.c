@@ -128,6 +128,21 @@ static void play_cues(struct replayer *replayer, uint32_t node, struct leg leg)
 	replayer->next_sighting = MAX(replayer->next_sighting, after_sightings);
 }
 
+/* The one way out of a block that leads to the leg's end; NO_INDEX if there is none, or several. */
+static uint32_t sole_way(struct chart *chart, uint32_t block, struct leg leg, size_t *count)
+{
+	uint32_t way = NO_INDEX;
+
+	*count = 0;
+	vec_each(next, &chart->blocks[block].ways) {
+		if (*next != way && leg_can_pass(chart, *next, leg.end)) {
+			way = *next;
+			++*count;
+		}
+	}
+	return *count == 1 ? way : NO_INDEX;
+}
+
 /* A function that its caller has jumped to returns to where that one would have. */
 static bool is_made_by(const struct replayer *replayer, const struct inner_call *call,
 		       uint32_t index)
@@ -145,28 +160,67 @@ static bool is_made_by(const struct replayer *replayer, const struct inner_call 
 
 static void tell_inner_calls(struct replayer *replayer, size_t end)
 {
-	for (; replayer->next_inner_call < end; replayer->next_inner_call++)
+	for (; replayer->next_inner_call < end; replayer->next_inner_call++) {
+		const struct inner_call *call =
+			&replayer->recording->inner_calls.items[replayer->next_inner_call];
+
 		add_scene(replayer,
-			  (struct scene){SCENE_CALL,
-					 .story = replayer->recording->inner_calls
-							  .items[replayer->next_inner_call]
-							  .story},
-			  NULL);
+			  (struct scene){SCENE_CALL, .story = call->story, .leg = call->leg}, NULL);
+	}
 }
 
-/* Those that came from further down, or from an interrupt, are told in their turn. */
-static const struct story *take_inner_call(struct replayer *replayer, uint32_t node, struct leg leg)
+/* The next call of a leg that an instruction has made; or else where those of the leg end. */
+static size_t find_inner_call(const struct replayer *replayer, uint32_t node, struct leg leg,
+			      bool *is_found)
 {
 	const struct recording *recording = replayer->recording;
+	size_t at = replayer->next_inner_call;
 
-	for (size_t i = replayer->next_inner_call;
-	     i < recording->inner_calls.count && recording->inner_calls.items[i].leg <= leg.number;
-	     i++) {
-		if (is_made_by(replayer, &recording->inner_calls.items[i], node)) {
-			tell_inner_calls(replayer, i + 1);
-			return recording->inner_calls.items[i].story;
-		}
+	for (*is_found = false; at < recording->inner_calls.count &&
+				recording->inner_calls.items[at].leg <= leg.number;
+	     at++) {
+		*is_found = is_made_by(replayer, &recording->inner_calls.items[at], node);
+		if (*is_found)
+			break;
 	}
+	return at;
+}
+
+/* Whether no way from a node to the leg's end has another call. */
+static bool is_last_call(struct chart *chart, uint32_t node, struct leg leg)
+{
+	const struct waypoint *end = &chart->waypoints.items[leg.end];
+
+	for (size_t way_count;;) {
+		uint32_t block = flow_node(chart->flow, node)->block;
+
+		if (node < chart_span(chart, block)->last) {
+			node++;
+		} else {
+			block = sole_way(chart, block, leg, &way_count);
+			if (block == NO_INDEX || block == chart->exit)
+				return block == chart->exit;
+			node = chart_span(chart, block)->first;
+		}
+		if (node == end->node || chart->nodes[node].transfer == TRANSFER_CALL ||
+		    chart->nodes[node].transfer == TRANSFER_TAIL_CALL)
+			return node == end->node;
+	}
+}
+
+/* Those that came from further down, or from an interrupt, are told with the leg's last call. */
+static const struct story *take_inner_call(struct replayer *replayer, uint32_t node, struct leg leg)
+{
+	bool is_found;
+	size_t at = find_inner_call(replayer, node, leg, &is_found);
+
+	if (is_found) {
+		tell_inner_calls(replayer, at + 1);
+		vec_last(&replayer->scenes)->is_matched = true;
+		return vec_last(&replayer->scenes)->story;
+	}
+	if (at > replayer->next_inner_call && is_last_call(replayer->chart, node, leg))
+		tell_inner_calls(replayer, at);
 	return NULL;
 }
 
@@ -215,22 +269,8 @@ static void run_node(struct replayer *replayer, uint32_t index, struct leg leg,
 			  stride.inner);
 	}
 	stride.node = index;
+	stride.leg = leg.number;
 	vec_push(NULL, &replayer->strides, stride);
-}
-
-/* The one way out of a block that leads to the leg's end; NO_INDEX if there is none, or several. */
-static uint32_t sole_way(struct chart *chart, uint32_t block, struct leg leg, size_t *count)
-{
-	uint32_t way = NO_INDEX;
-
-	*count = 0;
-	vec_each(next, &chart->blocks[block].ways) {
-		if (*next != way && leg_can_pass(chart, *next, leg.end)) {
-			way = *next;
-			++*count;
-		}
-	}
-	return *count == 1 ? way : NO_INDEX;
 }
 
 static uint32_t take_detour(struct replayer *replayer, uint32_t fork, struct leg leg)

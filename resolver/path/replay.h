@@ -11,6 +11,7 @@ enum {
 /* One instruction that has run. */
 struct stride {
 	uint32_t node;
+	uint32_t leg;
 	uint32_t facts;		   /* the term that a branch or a conditional instruction went by */
 	const struct story *inner; /* of a call */
 	bool follows_gap;	   /* what ran just before it is not known */

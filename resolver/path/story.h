@@ -71,6 +71,8 @@ struct scene {
 	bool is_origin;
 
 	const struct story *story; /* of a call */
+	uint32_t leg;		   /* that it was made in */
+	bool is_matched;	   /* by an instruction of this routine, not by one further down */
 	const char *reason;	   /* for a gap */
 };
 
@@ -90,6 +92,7 @@ struct origin_place {
 	struct copy_line place;
 	uint64_t address;
 	uint32_t step;
+	uint32_t leg;
 };
 
 struct origin {

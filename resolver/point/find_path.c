@@ -2,13 +2,14 @@
 #include "resolver/point/find_path.h"
 
 #include "resolver/base/job.h"
+#include "resolver/base/str.h"
 #include "resolver/browse/selection.h"
+#include "resolver/debuginfo/addresses.h"
 #include "resolver/path/gauges.h"
 #include "resolver/path/waypoints.h"
 #include "resolver/point/finders.h"
 #include "resolver/point/omissions.h"
 #include "resolver/site/positions.h"
-#include "resolver/base/str.h"
 
 enum {
 	MOST_ROUTINES = 64 /* that an inlined function is followed in */
@@ -20,22 +21,46 @@ static bool is_given(const void *context, struct site *site, struct arena *arena
 	return site_is_given_at_boot(site);
 }
 
-struct chart *resolver_chart(struct resolver *resolver, uint32_t routine)
+uint32_t resolver_routine_at(struct resolver *resolver, uint64_t address)
+{
+	return routine_at(&resolver->debug->functions, address);
+}
+
+const struct symbol *resolver_routine_symbol(const struct resolver *resolver, uint32_t routine)
 {
 	const struct functions *functions = &resolver->debug->functions;
 
-	if (routine >= functions->copies.count || indexed_copy_at(functions, routine)->parent != NO_INDEX)
-		return NULL;
-	struct chart *chart =
-		chart_create(resolver->debug, resolver->rules, resolver->options.dialect, routine);
+	return routine < functions->copies.count &&
+			       indexed_copy_at(functions, routine)->parent == NO_INDEX
+		       ? routine_symbol(functions, routine)
+		       : NULL;
+}
 
-	waypoints_choose(chart, is_given, &resolver->options);
+const char *resolver_routine_function(const struct resolver *resolver, uint32_t routine)
+{
+	return indexed_copy_name(&resolver->debug->functions, routine);
+}
+
+struct chart *resolver_bare_chart(struct resolver *resolver, uint32_t routine)
+{
+	return resolver_routine_symbol(resolver, routine)
+		       ? chart_create(resolver->debug, resolver->rules, resolver->options.dialect,
+				      routine)
+		       : NULL;
+}
+
+struct chart *resolver_chart(struct resolver *resolver, uint32_t routine)
+{
+	struct chart *chart = resolver_bare_chart(resolver, routine);
+
+	if (chart)
+		waypoints_choose(chart, is_given, &resolver->options);
 	return chart;
 }
 
 static void keep_strings(struct site *site, struct arena *arena)
 {
-	const char **strings[] = {&site->place.base,	    &site->verdict.reason,
+	const char **strings[] = {&site->place.base, &site->verdict.reason,
 				  &site->omission.sentence, &site->moved_from.base,
 				  &site->moved_because};
 
@@ -60,7 +85,8 @@ static void add_waypoint(struct building *building, struct chart *chart, uint32_
 		struct fetch fetch = {FETCH_SIGNED, .number = number};
 
 		vec_push(arena, &site.fields,
-			 {WAYPOINT_FIELD, "the number of the probe",
+			 {.name = WAYPOINT_FIELD,
+			  .expression = "the number of the probe",
 			  .fetch = arena_copy(arena, &fetch, 1, sizeof(fetch)),
 			  .cast = {CAST_UNSIGNED, 32}});
 	}
@@ -101,10 +127,12 @@ struct holder {
 
 static int compare_holders(const void *left, const void *right)
 {
-	return COMPARE(((const struct holder *)left)->routine, ((const struct holder *)right)->routine);
+	return COMPARE(((const struct holder *)left)->routine,
+		       ((const struct holder *)right)->routine);
 }
 
-/* An inlined copy is followed with all of its routine, whose result tells what became of its own. */
+/* An inlined copy is followed with all of its routine, whose result tells what became of its own.
+ */
 bool find_path(struct building *building, struct error *error)
 {
 	const struct request *request = building->request;
@@ -115,28 +143,34 @@ bool find_path(struct building *building, struct error *error)
 	size_t inlined = 0;
 
 	if (request->has_arguments)
-		return error_fail(error, ENOENT,
-				  "a path takes no list of values; record lines/ beside it for more");
+		return error_fail(
+			error, ENOENT,
+			"a path takes no list of values; record lines/ beside it for more");
 	if (!select_copies(building->resolver, request, &copy_ids, &arena, error))
 		return false;
 	vec_each(id, &copy_ids) {
 		uint32_t routine = indexed_copy_routine(functions, *id);
 
+		if (routine != *id && request->out_of_line_only)
+			continue;
 		if (routine != *id && building->resolver->options.no_inlines)
 			building->skipped_inlines++;
 		else
-			vec_push(&arena, &holders, {routine, indexed_copy_at(functions, *id)->function});
+			vec_push(&arena, &holders,
+				 {routine, indexed_copy_at(functions, *id)->function});
 	}
 	vec_sort_unique(&holders, compare_holders);
 	vec_each(holder, &holders)
-		inlined += indexed_copy_at(functions, holder->routine)->function != holder->function;
+		inlined +=
+			indexed_copy_at(functions, holder->routine)->function != holder->function;
 	if (inlined > MOST_ROUTINES)
 		building_note(building,
 			      "it is inlined into %zu functions, and a path follows at most %d, so "
 			      "those copies are left out; take the path of the caller that matters",
 			      inlined, MOST_ROUTINES);
 	vec_each(holder, &holders) {
-		bool is_own = indexed_copy_at(functions, holder->routine)->function == holder->function;
+		bool is_own =
+			indexed_copy_at(functions, holder->routine)->function == holder->function;
 
 		if ((is_own || inlined <= MOST_ROUTINES) && !job_has_failed() &&
 		    building->point->sites.count <= MAX_SITES)

@@ -4,50 +4,27 @@
 
 load ../lib/helpers
 load ../lib/guest
+load ../lib/board
 load ../lib/nfs
 
 KERNEL=x86_64-cloud
 
-# The board is reached through one port on loopback, and reaches nothing itself.
-boot_board() {
-	local port
-	port=$(free_ports)
-	mkdir -p board/root/.ssh
-	ssh-keygen -q -t ed25519 -N '' -f key
-	cp key.pub board/root/.ssh/authorized_keys
-	printf '%s\n' 'HostName 127.0.0.1' "Port $port" "IdentityFile $PWD/key" 'BatchMode yes' \
-		'IdentityAgent none' "UserKnownHostsFile $PWD/hosts" 'StrictHostKeyChecking accept-new' \
-		'KexAlgorithms curve25519-sha256' 'LogLevel error' >ssh_config
-	export PROBEFS_SSH="ssh -F $PWD/ssh_config"
-	copy_modules board $KERNEL virtio_pci virtio_net md4
-	copy_programs board dropbear
 
-	QEMU_ARGS="-netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22
-		-device virtio-net-pci,netdev=net,romfile= -device virtio-rng-pci -cpu qemu64,+rdrand" \
-		"$LIB/boot" $KERNEL "$BATS_TEST_DIRNAME/guest/board.sh" board/* >board.log 2>&1 3>&- &
-	BOARD_PID=$!
-	until $PROBEFS_SSH -o ConnectTimeout=2 root@board true 2>/dev/null; do
-		kill -0 $BOARD_PID || fail "the board has stopped:" "$(<board.log)" || return
-		sleep 0.5
-	done
-}
-
-on_board() { $PROBEFS_SSH root@board "$@"; }
 
 setup_file() {
 	PATH+=:/usr/sbin need ssh dropbear modprobe qemu-system-x86_64
 	cd "$BATS_FILE_TMPDIR" || return
 	mount_tree "$("$LIB/kernel" $KERNEL)/vmlinux" "modules=$("$LIB/kernel" $KERNEL md4)"
-	boot_board
+	boot_board $KERNEL
 }
 
 teardown_file() {
-	[[ ! ${BOARD_PID:-} ]] || { kill "$BOARD_PID" && wait "$BOARD_PID"; } || true
+	stop_board
 	unmount_tree
 }
 
 setup() { cd "$MNT" || return; }
-teardown() { same "$(on_board 'cat /sys/kernel/tracing/kprobe_events; ls /sys/kernel/tracing/instances')" ''; }
+teardown() { board_is_clean; }
 
 # examples PROMPT HEADING: the commands under that heading.
 examples() {

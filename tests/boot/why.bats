@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# apply why and apply trace --explain, over ssh to a busybox guest. With PROBEFS_LONG=1, all of the
+# everyday failures are tried, and each says how long it took.
+
+load ../lib/helpers
+load ../lib/guest
+load ../lib/nfs
+load ../lib/board
+
+KERNEL=${PROBEFS_BOARD:-x86_64-cloud}
+
+setup_file() {
+	PATH+=:/usr/sbin need ssh dropbear modprobe qemu-system-x86_64
+	cd "$BATS_FILE_TMPDIR" || return
+	SOURCE=$("$LIB/kernel" source-6.1)
+	export SOURCE
+	mount_tree "$("$LIB/kernel" "$KERNEL")/vmlinux" \
+		"source=$SOURCE,modules=$("$LIB/kernel" "$KERNEL" loop fat vfat)"
+	boot_board "$KERNEL" loop vfat nls_cp437
+	on_board sh <"$BATS_TEST_DIRNAME/guest/mishaps.sh"
+}
+
+teardown_file() {
+	stop_board
+	unmount_tree
+}
+
+teardown() { board_is_clean; }
+
+why() { run --separate-stderr "$MNT/apply" why --ssh root@board "$@"; }
+
+# finds FUNCTION TEXT [OPTION...] -- COMMAND...: the origin is there, on a line with that text.
+finds() {
+	local function=$1 text=$2 start=$SECONDS file line
+	shift 2
+	why "$@"
+	[[ ! ${PROBEFS_LONG:-} ]] || printf '# %s\n' "$((SECONDS - start)) s: $*" "$stderr" "$output" >&3
+	same "$status" 0
+	contains "${lines[0]}" " in $function"
+	IFS=: read -r file line _ <<<"${lines[0]}"
+	contains "$(sed -n "${line}p" "$SOURCE/$file")" "$text"
+}
+
+# The same for many, one on each line: FUNCTION|TEXT|COMMAND.
+finds_all() {
+	local function text command misses=0
+	while IFS='|' read -r function text command <&4; do
+		eval "(set -e; finds \"\$function\" \"\$text\" -- $command)" || misses=$((misses + 1))
+	done 4<&0
+	same $misses 0
+}
+
+@test "finds an error in a module, behind four calls through pointers" {
+	finds 'fat_fill_super [fat]' nls_io -- mount -t vfat /dev/loop0 /tmp/fat
+	contains "$output" 'vfs_get_tree'
+	contains "${lines[-1]}" 'mount("/tmp/fat"'
+	contains "$stderr" 'up to 3 times'
+}
+
+@test "runs the command once with --in, and tells rmdir's three ways apart" {
+	finds do_rmdir EINVAL --in do_rmdir -- sh -c 'echo >>/tmp/runs; rmdir /tmp/plain/.'
+	same "$(on_board 'wc -l </tmp/runs')" 1
+	finds do_rmdir ENOTEMPTY --in do_rmdir -- rmdir /tmp/plain/..
+	finds do_rmdir EBUSY --in do_rmdir --errno ebusy -- rmdir /
+}
+
+@test "says how far it has got when it runs out of runs" {
+	why --runs 1 -- rmdir /tmp/full
+	same "$status" 1
+	contains "$output" 'rmdir("/tmp/full") = -ENOTEMPTY'
+}
+
+@test "says so when the command succeeds" {
+	why -- true
+	same "$status" 1
+	contains "$output" 'has succeeded'
+}
+
+@test "explains a trace live, and again from the file that it has saved" {
+	local saved=$BATS_TEST_TMPDIR/saved
+	run "$MNT/apply" trace --ssh root@board --explain --save "$saved" path_umount%path \
+		'path_umount n=flags' -- umount /tmp/plain
+	contains "$output" 'path->dentry != path->mnt->mnt_root'
+	contains "$output" '<- EINVAL'
+	contains "$(head -n 5 "$saved")" "# build-id $(<"$MNT/build-id")"
+	same "$("$PROBEFS" --explain "$MNT" "$saved" | grep -e '<- EINVAL' -e ' n=0')" \
+		"$(grep -e '<- EINVAL' -e ' n=0' <<<"$output")"
+}
+
+@test "finds everyday failures" {
+	[[ ${PROBEFS_LONG:-} ]] || return 0
+	finds_all <<'TABLE'
+do_move_mount|old_path->dentry != old_path->mnt->mnt_root|mount -o move /tmp/plain /tmp/two
+can_umount|mnt_root|umount /tmp/plain
+do_umount|propagate_mount_busy|umount /tmp/one
+shmem_rmdir|simple_empty|rmdir /tmp/one/..//full
+do_linkat|mnt != |ln /tmp/one/file /tmp/small/link
+__mnt_want_write|mnt_is_readonly|touch /tmp/ro/file
+reserve_stack|MAXSYMLINKS|cat /tmp/loop
+shmem_|shmem|dd if=/dev/zero of=/tmp/small/file bs=8k count=2
+fat_|fat|mount -t vfat /dev/loop1 /tmp/fat
+vfat_|vfat|touch /tmp/good/a:b
+vfs_symlink|symlink|ln -s a /tmp/good/link
+loop_|lo_state|losetup /dev/loop0 /tmp/zeros
+do_new_mount|type|mount -t nonsense none /tmp/two
+kill_pid_info|p|kill -0 30000
+__do_proc_dointvec|conv|sh -c 'echo 500 >/proc/sys/vm/swappiness'
+read_swap_header|SWAPSPACE2|swapon /dev/loop1
+TABLE
+}
