@@ -54,13 +54,21 @@ static bool take_call(struct run *run, const char *at, struct arena *arena)
 	return true;
 }
 
-static void take_record(struct run *run, char *line, bool *is_in_calls, struct arena *arena)
+enum part {
+	PART_NOTES,
+	PART_CALLS,
+	PART_TRACE,
+};
+
+static void take_record(struct run *run, char *line, enum part *part, struct arena *arena)
 {
 	char *rest;
 
-	if (str_equal(line, "#calls") || str_equal(line, "#trace"))
-		*is_in_calls = str_equal(line, "#calls");
-	else if (*is_in_calls)
+	if (*part == PART_TRACE)
+		vec_push(arena, &run->trace, arena_strdup(arena, line));
+	else if (str_equal(line, "#calls") || str_equal(line, "#trace"))
+		*part = str_equal(line, "#calls") ? PART_CALLS : PART_TRACE;
+	else if (*part == PART_CALLS)
 		take_call(run, line, arena);
 	else if ((rest = after(line, "#status")))
 		run->status = (int)strtol(rest, NULL, 10);
@@ -70,15 +78,13 @@ static void take_record(struct run *run, char *line, bool *is_in_calls, struct a
 		take_section(run, rest, arena);
 	else if ((rest = after(line, "#watch")))
 		vec_push(arena, &run->watched, arena_strdup(arena, rest));
-	else
-		vec_push(arena, &run->trace, arena_strdup(arena, line));
 }
 
 bool casebook_read(const char *path, struct casebook *casebook, struct error *error)
 {
 	FILE *file = fopen(path, "re");
 	AUTO_FREE char *line = NULL;
-	bool is_in_calls = false;
+	enum part part = PART_NOTES;
 	size_t room = 0;
 
 	if (!file)
@@ -87,13 +93,14 @@ bool casebook_read(const char *path, struct casebook *casebook, struct error *er
 
 	while (is_known && getline(&line, &room, file) > 0) {
 		line[strcspn(line, "\r\n")] = '\0';
-		if (str_equal(line, "#run"))
+		if (str_equal(line, "#run")) {
 			vec_push(&casebook->arena, &casebook->runs, {.status = -1});
-		else if (casebook->runs.count)
-			take_record(vec_last(&casebook->runs), line, &is_in_calls,
-				    &casebook->arena);
-		else
+			part = PART_NOTES;
+		} else if (casebook->runs.count) {
+			take_record(vec_last(&casebook->runs), line, &part, &casebook->arena);
+		} else {
 			take_question(casebook, line);
+		}
 	}
 	fclose(file);
 	return is_known ||

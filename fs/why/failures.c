@@ -47,8 +47,13 @@ static void take_file(struct failure *call, const struct trace_event *event, str
 {
 	const char *text = event->field_count ? event->fields[0].text : "";
 
-	if (*text == '"' && strlen(text) >= 2)
-		vec_push(arena, &call->files, arena_strndup(arena, text + 1, strlen(text) - 2));
+	if (*text != '"' || strlen(text) <= 2)
+		return;
+	const char *file = arena_strndup(arena, text + 1, strlen(text) - 2);
+
+	/* One of the functions that are probed for it may call another. */
+	if (!call->files.count || !str_equal(*vec_last(&call->files), file))
+		vec_push(arena, &call->files, file);
 }
 
 /* "NR 165 (...)" at the entry, and "NR 165 = -22" at the exit. */

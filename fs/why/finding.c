@@ -125,6 +125,13 @@ static void add_callers(struct reading_room *room, const struct story *story, si
 	struct text *output = &room->output;
 
 	for (size_t i = first; place && i < place->positions.count; i++) {
+		const struct position *position = &place->positions.items[i];
+
+		/* A macro that defines a system call wraps it in several functions, all on its
+		 * line. */
+		if (i + 1 < place->positions.count && position->line &&
+		    position[1].line == position->line && position[1].file == position->file)
+			continue;
 		text_add(output, "  returned to ");
 		add_whereabouts(output, story, place, i);
 		text_add(output, "  ");

@@ -241,6 +241,24 @@ static enum inquest_outcome report_no_failure(struct inquest *inquest, const str
 	return INQUEST_INCOMPLETE;
 }
 
+/* NULL for a function of the kernel itself, or of none. Fails if several modules have it. */
+static bool find_module(struct inquest *inquest, const char *function, const char **module,
+			struct error *error)
+{
+	struct catalog *catalog = inquest->room->catalog;
+
+	if (resolver_function_called(room_target(inquest->room, NULL)->resolver, function) !=
+	    NO_INDEX)
+		return true;
+	u32_vec found = catalog_modules_with_function(catalog, function, false, &inquest->arena);
+
+	if (found.count)
+		*module = catalog_modules(catalog)->files.items[found.items[0]].name;
+	return found.count < 2 ||
+	       error_fail(error, ENOENT, "%zu modules have a %s: say which, as in %s:%s",
+			  found.count, function, *module, function);
+}
+
 /* "MODULE:FUNCTION", or a function of the kernel or of any module. */
 static bool plan_function_in_question(struct inquest *inquest, struct probe_plan *plan,
 				      suspect_vec *routines, struct error *error)
@@ -249,6 +267,9 @@ static bool plan_function_in_question(struct inquest *inquest, struct probe_plan
 	const char *colon = strchr(function, ':');
 	const char *module =
 		colon ? arena_strndup(&inquest->arena, function, (size_t)(colon - function)) : NULL;
+
+	if (!colon && !find_module(inquest, function, &module, error))
+		return false;
 	const struct target *target = room_target(inquest->room, module);
 
 	if (!target)

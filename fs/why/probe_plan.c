@@ -42,34 +42,34 @@ static bool is_function(const void *resolver, const char *name)
 }
 
 /* For a probe that helps, and that the answer can do without. */
-static bool try_query(struct probe_plan *plan, const struct target *target, const char *spec)
+static void try_query(struct probe_plan *plan, const struct target *target, const char *spec)
 {
-	struct vocabulary vocabulary = {is_function, target->resolver, target->image->module_name};
+	struct vocabulary vocabulary = {is_function, target->resolver,
+					.module = target->image->module_name};
 	AUTO_POINT struct point point = {0};
 	struct query query = {0};
 	struct error error;
 
 	if (!parse_probe(spec, &vocabulary, &query, &point.arena, &error))
-		return false;
+		return;
 	query.request.out_of_line_only = true;
-	if (!resolver_resolve(target->resolver, &query.request, &point, &error))
-		return false;
-	add_point(plan, target, &query, &point);
-	return count_given(&point);
+	if (resolver_resolve(target->resolver, &query.request, &point, &error))
+		add_point(plan, target, &query, &point);
 }
 
 void plan_system_calls(struct probe_plan *plan, bool with_functions)
 {
 	static const char *const file_names[] = {
-		FILE_NAME_EVENT "=getname_flags%return $retval->name:string",
-		FILE_NAME_EVENT "=do_getname%return $retval->name:string",
+		FILE_NAME_EVENT "_1=getname%return $retval->name:string",
+		FILE_NAME_EVENT "_2=getname_flags%return $retval->name:string",
+		FILE_NAME_EVENT "_3=do_getname%return $retval->name:string",
 	};
 	const struct target *kernel = room_target(plan->suspects->room, NULL);
 
 	text_printf(&plan->text, "#id %s -\n%s", kernel->image->build_id ?: "-",
 		    with_functions ? "#functions\n" : "");
-	for (size_t i = 0; i < COUNT_OF(file_names) && !try_query(plan, kernel, file_names[i]);)
-		i++;
+	for (size_t i = 0; i < COUNT_OF(file_names); i++)
+		try_query(plan, kernel, file_names[i]);
 }
 
 static void plan_open_carriers(struct probe_plan *plan, const struct suspect *suspect)

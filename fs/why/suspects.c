@@ -111,6 +111,8 @@ struct suspect *suspects_learn_calls(struct suspects *suspects, const struct run
 
 		if (callee && failure && !system_call && is_system_call(callee->symbol->name))
 			system_call = callee;
+		if (failure && !system_call)
+			continue;
 		/* A function that is jumped to seems to be called from where the one that jumps
 		 * was. */
 		add_callee(suspects, key_of(calling, caller), callee);

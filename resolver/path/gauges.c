@@ -193,17 +193,17 @@ field_vec gauges_fields(const struct chart *chart, const struct waypoint *waypoi
 		struct load load = {.offset = gauge->offset};
 
 		*fetch = (struct fetch){
-			FETCH_REGISTER,
-			gauge->is_slot,
-			gauge->cell == CELL_FLAGS ? arch->replay.flags_register
-						  : arch_register_name(arch, gauge->cell),
+			.base = FETCH_REGISTER,
+			.depth = gauge->is_slot,
+			.name = gauge->cell == CELL_FLAGS ? arch->replay.flags_register
+							  : arch_register_name(arch, gauge->cell),
 			.loads = arena_copy(arena, &load, 1, sizeof(load)),
 		};
 		vec_push(arena, &fields,
 			 {.name = arena_printf(arena, "%c", gauge_letter(fields.count)),
 			  .expression = arena_printf(arena, "%%%s", fetch->name),
 			  .fetch = fetch,
-			  .cast = {CAST_HEX, (uint8_t)(8 * arch->word_size)}});
+			  .cast = {CAST_HEX, .bits = (uint8_t)(8 * arch->word_size)}});
 	}
 	return fields;
 }

@@ -23,7 +23,8 @@ void processor_start(struct processor *processor, const struct chart *chart, str
 	terms_reset(terms);
 	for (; argument && *argument < GENERAL_CELLS; argument++) {
 		processor->cells[*argument] =
-			add(processor, (struct term){.kind = TERM_ARGUMENT, .cell = (uint8_t)*argument});
+			add(processor,
+			    (struct term){.kind = TERM_ARGUMENT, .cell = (uint8_t)*argument});
 		if (!chart->waypoints.items[ENTRY_WAYPOINT].is_late)
 			processor->cells_at_entry[*argument] = processor->cells[*argument];
 	}
@@ -40,8 +41,8 @@ uint32_t processor_read(struct processor *processor, unsigned cell)
 
 uint32_t processor_constant(struct processor *processor, int64_t number)
 {
-	return add(processor,
-		   (struct term){(uint64_t)number, UINT64_MAX, .kind = TERM_CONSTANT, .is_fixed = true});
+	return add(processor, (struct term){(uint64_t)number, UINT64_MAX, .kind = TERM_CONSTANT,
+					    .is_fixed = true});
 }
 
 static uint32_t read_operand(struct processor *processor, struct operand operand)
@@ -91,7 +92,8 @@ static void set_slot(struct processor *processor, struct slot new)
 	for (size_t i = processor->slot_count; i--;) {
 		struct slot *slot = &processor->slots[i];
 
-		if (slot->address < new.address + new.size && new.address < slot->address + slot->size)
+		if (slot->address < new.address + new.size &&new.address <
+		    slot->address + slot->size)
 			*slot = processor->slots[--processor->slot_count];
 	}
 	if (processor->slot_count < MAX_SLOTS && new.term != NO_TERM)
@@ -106,7 +108,8 @@ static uint32_t new_load(struct processor *processor, unsigned size)
 					    .extension = EXTEND_UNKNOWN});
 }
 
-uint32_t processor_read_slot(struct processor *processor, unsigned cell, int64_t offset, unsigned size)
+uint32_t processor_read_slot(struct processor *processor, unsigned cell, int64_t offset,
+			     unsigned size)
 {
 	uint64_t address = address_in_frame(processor, at_offset(cell, offset));
 	bool is_big_endian = processor->chart->body.image->big_endian;
@@ -134,26 +137,27 @@ static uint32_t narrowed(struct processor *processor, uint32_t term, const struc
 					    .kind = TERM_DEED,
 					    .deed = DEED_COPY,
 					    .width = deed->bits,
-					    .extension = deed->extension,
+					    .extension = (uint8_t)deed->extension,
 					    .is_fixed = term_at(processor->terms, term)->is_fixed});
 }
 
 static uint32_t result_of(struct processor *processor, const struct deed *deed)
 {
 	struct term term = {.kind = TERM_DEED,
-			    .deed = deed->kind,
+			    .deed = (uint8_t)deed->kind,
 			    .width = deed->bits,
-			    .extension = deed->extension};
+			    .extension = (uint8_t)deed->extension};
 
 	if (deed->kind == DEED_COPY)
 		return narrowed(processor, read_operand(processor, deed->left), deed);
 	if (deed->kind == DEED_LOAD) {
 		unsigned size = deed->bits / 8;
 
-		return narrowed(processor,
-				processor_read_slot(processor, deed->left.cell, deed->left.number, size)
-					?: new_load(processor, size),
-				deed);
+		return narrowed(
+			processor,
+			processor_read_slot(processor, deed->left.cell, deed->left.number, size)
+				?: new_load(processor, size),
+			deed);
 	}
 	if (deed->kind == DEED_TEST) {
 		term.facts = processor_read(processor, deed->tested.cell);
@@ -165,7 +169,8 @@ static uint32_t result_of(struct processor *processor, const struct deed *deed)
 		term.left = read_operand(processor, deed->left);
 	if (deed->kind != DEED_OTHER || deed->right.cell != NO_CELL)
 		term.right = read_operand(processor, deed->right);
-	term.is_fixed = deed->kind != DEED_OTHER && term_at(processor->terms, term.left)->is_fixed &&
+	term.is_fixed = deed->kind != DEED_OTHER &&
+			term_at(processor->terms, term.left)->is_fixed &&
 			term_at(processor->terms, term.right)->is_fixed;
 	uint32_t result = add(processor, term);
 
@@ -177,11 +182,13 @@ static uint32_t result_of(struct processor *processor, const struct deed *deed)
 	return result;
 }
 
-static uint32_t choice(struct processor *processor, struct condition when, uint32_t old, uint32_t new)
+static uint32_t choice(struct processor *processor, struct condition when, uint32_t old,
+		       uint32_t new)
 {
 	uint32_t facts = processor_read(processor, when.cell);
 	bool is_fixed = term_at(processor->terms, facts)->is_fixed &&
-			term_at(processor->terms, processor_judge(processor, when) == ANSWER_YES ? new : old)
+			term_at(processor->terms,
+				processor_judge(processor, when) == ANSWER_YES ? new : old)
 				->is_fixed;
 
 	if (!processor_judge(processor, when)) {
@@ -203,14 +210,16 @@ static void store(struct processor *processor, const struct deed *deed)
 
 	if (happens == ANSWER_NO)
 		return;
-	uint32_t term = address || deed->right.cell != NO_CELL ? read_operand(processor, deed->right)
-							       : NO_TERM;
+	uint32_t term = address || deed->right.cell != NO_CELL
+				? read_operand(processor, deed->right)
+				: NO_TERM;
 
 	/* A saved stack pointer is the chain of frames, which nothing is written through. */
 	if (deed->right.cell != chart_arch(processor->chart)->stack_pointer || !address)
 		note_escape(processor, term);
 	if (address)
-		set_slot(processor, (struct slot){address, happens ? term : NO_TERM, deed->bits / 8});
+		set_slot(processor,
+			 (struct slot){address, happens ? term : NO_TERM, deed->bits / 8});
 }
 
 static void open_zeros_to_fault(struct processor *processor)
@@ -218,14 +227,16 @@ static void open_zeros_to_fault(struct processor *processor)
 	for (unsigned cell = 0; cell < GENERAL_CELLS; cell++) {
 		const struct term *term = term_at(processor->terms, processor->cells[cell]);
 
-		if (term->known && term_may_be(term, 0, processor->word_bits) && term_is_known(term, 32))
+		if (term->known && term_may_be(term, 0, processor->word_bits) &&
+		    term_is_known(term, 32))
 			processor->cells[cell] = add(processor, (struct term){.kind = TERM_FAULT});
 	}
 }
 
 void processor_run(struct processor *processor, const struct chart_node *node)
 {
-	deed_each(deed, node) {
+	deed_each(deed, node)
+	{
 		if (deed->kind == DEED_STORE) {
 			store(processor, deed);
 			continue;
@@ -233,8 +244,8 @@ void processor_run(struct processor *processor, const struct chart_node *node)
 		uint32_t result = result_of(processor, deed);
 
 		if (deed->when.is_set)
-			result = choice(processor, deed->when, processor_read(processor, deed->result),
-					result);
+			result = choice(processor, deed->when,
+					processor_read(processor, deed->result), result);
 		processor->cells[deed->result] = result;
 	}
 	if (node->may_fault)
@@ -255,7 +266,8 @@ uint32_t processor_call(struct processor *processor, struct condition when, uint
 	if (result == NO_TERM)
 		result = add(processor, (struct term){.kind = TERM_RESULT});
 	uint32_t outcome =
-		happens ? result : choice(processor, when, processor_read(processor, result_cell), result);
+		happens ? result
+			: choice(processor, when, processor_read(processor, result_cell), result);
 
 	for (unsigned cell = 0; cell < CELL_COUNT; cell++) {
 		if (!call_keeps_cell(chart, cell))
@@ -271,9 +283,10 @@ void processor_learn(struct processor *processor, struct gauge gauge, uint64_t r
 	uint64_t word = width_mask(processor->word_bits);
 
 	if (gauge.is_slot) {
-		terms_learn(processor->terms,
-			    processor_read_slot(processor, gauge.cell, gauge.offset, arch->word_size),
-			    reading, word);
+		terms_learn(
+			processor->terms,
+			processor_read_slot(processor, gauge.cell, gauge.offset, arch->word_size),
+			reading, word);
 	} else if (gauge.cell < GENERAL_CELLS) {
 		terms_learn(processor->terms, processor_read(processor, gauge.cell), reading, word);
 	} else {
@@ -285,7 +298,8 @@ void processor_learn(struct processor *processor, struct gauge gauge, uint64_t r
 
 void processor_blur(struct processor *processor, const struct chart_node *node)
 {
-	deed_each(deed, node) {
+	deed_each(deed, node)
+	{
 		if (deed->kind == DEED_STORE && address_in_frame(processor, deed->left))
 			processor->slot_count = 0;
 		if (deed->left.cell < CELL_COUNT && deed->kind < DEED_LOAD)

@@ -88,7 +88,7 @@ static void add_waypoint(struct building *building, struct chart *chart, uint32_
 			 {.name = WAYPOINT_FIELD,
 			  .expression = "the number of the probe",
 			  .fetch = arena_copy(arena, &fetch, 1, sizeof(fetch)),
-			  .cast = {CAST_UNSIGNED, 32}});
+			  .cast = {CAST_UNSIGNED, .bits = 32}});
 	}
 	field_vec gauges = gauges_fields(chart, waypoint, arena);
 
