@@ -40,6 +40,7 @@ struct convention {
 	enum by_reference by_reference;
 	enum pairing pairing;
 	bool aligns_to_words; /* in a struct, an integer of two words is aligned as one is */
+	bool empty_takes_slot;
 	/* A larger struct never goes in registers; 0 for no such limit. In bytes. */
 	uint8_t largest_in_registers;
 

@@ -160,9 +160,9 @@ struct location {
 	bool is_of_parameter;
 	struct debug_ref owner;
 	const char *doubt; /* why that prototype does not tell where it is, or NULL */
+	uint64_t number; /* of a LOCATION_PASSED among the parameters, from 0; else the reader's */
 	/* For the reader alone. */
 	uint16_t encoding;
-	uint64_t number;
 	struct bytes bytes;
 };
 

@@ -37,6 +37,22 @@ static void note_folding(struct building *building)
 			      name, resolver_function_name(resolver, other));
 }
 
+/* Else it would look like a function without parameters. */
+static void note_lacking_prototype(struct building *building, const u32_vec *copy_ids)
+{
+	const struct debuginfo *debug = building->resolver->debug;
+
+	if (!debug->store->has_only_types || building->request->has_arguments)
+		return;
+	vec_each(copy_id, copy_ids) {
+		if (!indexed_copy_ref(&debug->functions, *copy_id).unit)
+			building_note(building,
+				      "BTF does not describe %s, so it comes without parameters; "
+				      "$arg1 and so on read the raw arguments",
+				      routine_symbol(&debug->functions, *copy_id)->name);
+	}
+}
+
 bool find_entry(struct building *building, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
@@ -56,6 +72,7 @@ bool find_entry(struct building *building, struct error *error)
 	}
 	build_in_parallel(building, &copy_ids, add_entries);
 	note_folding(building);
+	note_lacking_prototype(building, &copy_ids);
 	if (!building->point->sites.count && !building->skipped_inlines)
 		building_note(building,
 			      "only a part that the compiler split off %s is left, and that is no "

@@ -55,6 +55,7 @@ struct body {
 	struct flow_graph *flow;
 	uint64_t *changed_registers;
 	string_vec *folded;
+	struct call_layout *call_layout;
 	struct frame settled_frame; /* its `end` is 0 until it is known */
 	bool is_prologue_known;
 	struct moment prologue_end;

@@ -10,6 +10,7 @@
 enum {
 	MAX_CALL_DEPTH = 3,
 	MAX_CALLEES = 16,
+	EARLY_INSTRUCTIONS = 16,
 };
 
 /* What is known before an instruction, on the first way that was found to it. */
@@ -144,4 +145,40 @@ enum linkage linkage_shown(const struct vantage *vantage, uint64_t stack_slots)
 	if (inquiry.reads_register)
 		return LINKAGE_REGISTERS;
 	return inquiry.reads_beyond ? LINKAGE_STACK : LINKAGE_UNKNOWN;
+}
+
+/* Other deeds may work on bits that nothing will look at. */
+static uint64_t surely_read(const struct deed *deed)
+{
+	bool is_sure = (deed->kind == DEED_COPY && deed->result < GENERAL_CELLS) ||
+		       deed->kind == DEED_LOAD || deed->kind == DEED_STORE ||
+		       deed->kind == DEED_COMPARE || deed->kind == DEED_COMPARE_UNSIGNED;
+
+	return is_sure && !deed->when.is_set ? cell_bit(deed->left.cell) : 0;
+}
+
+/* This is asked of every function, so it does without a flow graph. */
+bool linkage_reads_early(const struct vantage *vantage, uint64_t registers)
+{
+	const struct arch *arch = vantage->image->arch;
+	struct code code = image_code(vantage->image, vantage->body->symbol);
+	size_t offset = (size_t)(body_padding_end(vantage->body) - code.address);
+	struct instruction instruction = {0};
+
+	for (size_t count = 0; count < EARLY_INSTRUCTIONS && registers; count++) {
+		struct deeds deeds = {.target = NO_CELL};
+
+		offset += instruction.length;
+		if (!arch->replay.describe || instruction.flow != FLOW_NEXT || offset >= code.size ||
+		    !arch->decode(&code, offset, &instruction))
+			break;
+		arch->replay.describe(&code, offset, &deeds);
+		for (size_t i = 0; i < deeds.count; i++) {
+			if (registers & surely_read(&deeds.items[i]))
+				return true;
+			registers &= ~cell_bit(deeds.items[i].result);
+		}
+		registers &= ~instruction.writes;
+	}
+	return false;
 }

@@ -1,4 +1,4 @@
-/* On an architecture with two ways to call a function, which one a routine's code shows. */
+/* What a routine's code shows of how it is called. */
 #pragma once
 
 #include "resolver/value/value.h"
@@ -9,5 +9,10 @@ enum linkage {
 	LINKAGE_STACK,
 };
 
-/* `stack_slots` is how many its parameters would fill if it also took some in registers. */
+/*
+ * Which of an architecture's two ways. `stack_slots` is how many its parameters would fill if it
+ * also took some in registers.
+ */
 enum linkage linkage_shown(const struct vantage *vantage, uint64_t stack_slots);
+/* Whether its first instructions read one of these registers, a bit each, as it was given. */
+bool linkage_reads_early(const struct vantage *vantage, uint64_t registers);

@@ -41,10 +41,9 @@ static bool is_unfilled_home(const struct vantage *vantage, const struct locatio
 	const struct arch *arch = vantage->image->arch;
 	const struct value *address = &piece->value;
 
-	if (location->kind != LOCATION_FIXED || piece->kind != PIECE_MEMORY ||
-	    address->base != BASE_REGISTER || !vantage->body)
+	if (piece->kind != PIECE_MEMORY || address->base != BASE_REGISTER || !vantage->body)
 		return false;
-	if (after_prologue(vantage->body, vantage->spot->at).address != vantage->spot->at.address)
+	if (location->kind == LOCATION_FIXED && after_prologue(vantage->body, vantage->spot->at).address != vantage->spot->at.address)
 		return true;
 	if (address->depth || address->number != arch->stack_pointer)
 		return false;
@@ -78,6 +77,28 @@ static bool has_lost_its_reference(const struct vantage *vantage, const struct l
 	       !body_keeps_register(vantage->body, vantage->address, op->number);
 }
 
+/*
+ * Where GCC has not tracked a parameter, or has aligned the stack, it names for the whole function
+ * a place that only the prologue sets up. No argument arrives in or behind such a register.
+ */
+static bool is_later_home(const struct vantage *vantage, const struct location *location,
+			  const operation_vec *operations)
+{
+	const struct convention *convention = vantage->image->arch->convention;
+	const struct operation *op = operations->items;
+
+	if (!location->is_of_parameter || location->kind != LOCATION_FIXED || !convention ||
+	    !location->owner.unit->is_gcc || !vantage_is_at_routine_entry(vantage) ||
+	    vantage->spot->copy->parent || !operations->count ||
+	    (op->kind != OP_IN_REGISTER && op->kind != OP_REGISTER_PLUS))
+		return false;
+	for (size_t i = 0; i < convention->register_count; i++) {
+		if (op->number == convention->registers[i])
+			return false;
+	}
+	return true;
+}
+
 static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref variable)
 {
 	struct location location = debug_location(variable);
@@ -100,8 +121,9 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref
 		return pieces;
 	bool is_untracked =
 		location.owner.unit->is_untracked && pieces.items[0].value.base != BASE_STATIC;
+	bool is_early = is_later_home(vantage, &location, &operations);
 
-	if ((is_untracked || is_before_unoptimised_prologue(vantage)) &&
+	if ((is_untracked || is_early || is_before_unoptimised_prologue(vantage)) &&
 	    passed_pieces(vantage, variable, &pieces))
 		return pieces;
 	/* Such DWARF names one home for each variable, and not when it is there. */
@@ -111,6 +133,9 @@ static piece_vec variable_pieces(const struct vantage *vantage, struct debug_ref
 				 "without -fno-var-tracking (CONFIG_DEBUG_INFO_REDUCED)");
 	if (is_unfilled_home(vantage, &location, &pieces.items[0]))
 		return pieces_missing(vantage, "the function has not yet stored it in its slot");
+	if (is_early)
+		return pieces_missing(vantage, "the DWARF names only the place that the function "
+					       "moves it to");
 	return scrutiny_check(vantage, &location, &stay, &pieces) ? pieces : pieces_failed(vantage);
 }
 

@@ -12,7 +12,6 @@
 enum {
 	MAX_SHAPE_PARTS = 4096,
 	MAX_SHAPE_DEPTH = 16,
-	MAX_PARAMETERS = 127,
 };
 
 #define REASON_NOT_AT_ENTRY "without DWARF, a parameter's place is known only at the entry"
@@ -101,66 +100,96 @@ static bool unknown_passing(const struct vantage *vantage, const struct type_par
 			    parameter->name ?: "a parameter without a name");
 }
 
+/* How a routine is called. Each of its sites asks about each parameter, so its body keeps this. */
 struct call_layout {
-	struct argument_shape result;
-	type_part_vec parameters;
+	VEC(struct passed) passed; /* for the first parameters */
+	const char *problem;	   /* why there is no more */
+	bool is_disproved;
 };
 
-/* Passes the first `count` parameters, and leaves the last of them in `passed`. */
-static bool pass(const struct vantage *vantage, const struct call_layout *call, size_t count,
-		 struct passing *passing, struct passed *passed)
+/* False unless it gets through all of them. */
+static bool pass_all(const struct vantage *vantage, const type_part_vec *parameters,
+		     struct passing *passing, struct call_layout *layout)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct type_part *parameter = &call->parameters.items[i];
+	layout->passed.count = 0;
+	vec_each(parameter, parameters) {
 		struct argument_shape shape;
+		struct passed passed;
 
 		if (!measure(vantage, parameter->type, &shape) ||
-		    !passing_next(passing, shape, passed))
+		    !passing_next(passing, shape, &passed))
 			return unknown_passing(vantage, parameter);
+		vec_push(&vantage->body->arena, &layout->passed, passed);
 	}
 	return true;
 }
 
-/* A prototype does not show `asmlinkage`, so the code must. */
-static bool find_linkage(const struct vantage *vantage, const struct call_layout *call,
-			 bool *uses_registers)
+static uint64_t spare_registers(const struct passing *passing)
 {
-	struct passing passing = passing_start(vantage->image->arch, call->result, true);
-	struct passed last;
-	bool is_known = pass(vantage, call, call->parameters.count, &passing, &last);
-	enum linkage linkage =
-		linkage_shown(vantage, is_known ? passing.next_stack_slot : NO_INDEX);
+	const struct convention *convention = passing->arch->convention;
+	uint64_t spare = 0;
 
-	*uses_registers = linkage == LINKAGE_REGISTERS;
-	return linkage != LINKAGE_UNKNOWN ||
-	       vantage_fail(vantage, "its code does not show whether the function is asmlinkage, "
-				     "and takes its parameters on the stack");
+	for (size_t i = passing->next_register; i < convention->register_count; i++)
+		spare |= UINT64_C(1) << convention->registers[i];
+	return spare;
 }
 
-static bool find_passed(const struct vantage *vantage, struct debug_ref parameter,
-			struct passed *passed)
+static bool lay_out(const struct vantage *vantage, struct call_layout *layout)
 {
 	const struct arch *arch = vantage->image->arch;
-	struct debug_ref prototype = parameter.unit->reader->prototype(vantage->spot->copy->ref);
+	struct debug_ref function = body_routine(vantage->body)->ref;
+	struct debug_ref prototype = function.unit->reader->prototype(function);
 	struct type_link link = debug_type_link(prototype);
-	struct call_layout call = {
-		.parameters = prototype.unit->reader->type_parts(prototype, vantage->scratch)};
-	const struct scope *scope = scope_read(&vantage->spot->copy->scope, &vantage->body->arena);
-	bool uses_registers = !arch->convention->has_stack_linkage;
-	size_t count = 1;
+	struct argument_shape result;
 
-	if (call.parameters.count > MAX_PARAMETERS)
-		return vantage_fail(vantage, "the function has too many parameters");
-	if (!measure_result(vantage, link.target, &call.result) ||
-	    (!uses_registers && !link.is_variadic &&
-	     !find_linkage(vantage, &call, &uses_registers)))
+	if (!measure_result(vantage, link.target, &result))
 		return false;
-	while (count < MIN(scope->variables.count, call.parameters.count) &&
-	       !debug_ref_equal(scope->variables.items[count - 1].ref, parameter))
-		count++;
-	struct passing passing = passing_start(arch, call.result, uses_registers);
+	type_part_vec parameters = function.unit->reader->type_parts(prototype, vantage->scratch);
+	struct passing passing = passing_start(arch, result, true);
+	bool is_whole = pass_all(vantage, &parameters, &passing, layout);
 
-	return pass(vantage, &call, MIN(count, call.parameters.count), &passing, passed);
+	layout->is_disproved = is_whole && !link.is_variadic &&
+			       linkage_reads_early(vantage, spare_registers(&passing));
+	if (layout->is_disproved) {
+		layout->passed.count = 0;
+		return vantage_fail(vantage, "the code takes more arguments than BTF gives it: BTF "
+					     "describes another function of this name");
+	}
+	if (!arch->convention->has_stack_linkage || !parameters.count)
+		return is_whole;
+	/* A prototype does not show `asmlinkage`, so the code must. */
+	switch (link.is_variadic ? LINKAGE_STACK
+				 : linkage_shown(vantage, is_whole ? passing.next_stack_slot : NO_INDEX)) {
+	case LINKAGE_REGISTERS:
+		return is_whole;
+	case LINKAGE_STACK:
+		passing = passing_start(arch, result, false);
+		return pass_all(vantage, &parameters, &passing, layout);
+	default:
+		layout->passed.count = 0;
+		return vantage_fail(vantage, "its code does not show whether the function is "
+					     "asmlinkage, and takes its parameters on the stack");
+	}
+}
+
+static const struct call_layout *layout_of(const struct vantage *vantage)
+{
+	struct body *body = vantage->body;
+
+	if (body->call_layout)
+		return body->call_layout;
+	body->call_layout = arena_new(&body->arena, struct call_layout);
+	if (!lay_out(vantage, body->call_layout))
+		body->call_layout->problem = arena_strdup(&body->arena, vantage->error->text);
+	return body->call_layout;
+}
+
+bool prototype_is_disproved(const struct vantage *vantage)
+{
+	const struct debug_unit *unit = body_routine(vantage->body)->ref.unit;
+
+	return unit && unit->reader->prototype && vantage->image->arch->convention &&
+	       layout_of(vantage)->is_disproved;
 }
 
 /* A profiling call may have something on the stack until it is over. */
@@ -223,6 +252,8 @@ static piece_vec slot_pieces(const struct vantage *vantage, const struct type *t
 
 	if (!type->size)
 		return pieces_missing(vantage, "it is empty");
+	if (image->arch->convention->slots_descend && !is_low && type->size % image->word_size)
+		return pieces_missing(vantage, "it is not known where in its words it is");
 	for (uint64_t word = 0; word < passed->slot_count; word++) {
 		struct piece piece = word_piece(vantage, passed, word);
 		uint64_t left = type->size - word * image->word_size;
@@ -254,14 +285,20 @@ static bool check_site(const struct vantage *vantage)
 piece_vec prototype_pieces(const struct vantage *vantage, const struct location *location)
 {
 	struct type type = type_of(location->owner);
-	struct passed passed = {0};
 
 	if (location->doubt)
 		return pieces_missing(vantage, location->doubt);
-	if (!check_site(vantage) || !find_passed(vantage, location->owner, &passed))
+	if (!check_site(vantage))
 		return pieces_failed(vantage);
-	return passed.is_by_reference ? referenced_pieces(vantage, &type, &passed)
-				      : slot_pieces(vantage, &type, &passed);
+	const struct call_layout *layout = layout_of(vantage);
+
+	if (location->number >= layout->passed.count)
+		return pieces_missing(vantage, arena_strdup(vantage->arena,
+							    layout->problem ?: REASON_OPTIMISED_OUT));
+	const struct passed *passed = &layout->passed.items[location->number];
+
+	return passed->is_by_reference ? referenced_pieces(vantage, &type, passed)
+				       : slot_pieces(vantage, &type, passed);
 }
 
 bool prototype_word(const struct vantage *vantage, uint64_t number, struct value *value)

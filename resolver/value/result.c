@@ -2,6 +2,7 @@
 #include "resolver/base/text.h"
 #include "resolver/value/availability.h"
 #include "resolver/value/convention.h"
+#include "resolver/value/prototype.h"
 #include "resolver/value/special.h"
 
 enum {
@@ -64,9 +65,10 @@ static bool check_result(const struct vantage *vantage, const struct type *type)
 }
 
 /* With -g1, a function is only a name, so that any would seem to return nothing. */
-static bool has_signature(struct debug_ref function)
+static bool has_signature(const struct vantage *vantage)
 {
-	return debug_has_trait(function, TRAIT_HAS_SIGNATURE);
+	return debug_has_trait(vantage->spot->copy->ref, TRAIT_HAS_SIGNATURE) &&
+	       !prototype_is_disproved(vantage);
 }
 
 /* Since 6.5 the kernel refuses $retval if its BTF has a void function of that name, any one. */
@@ -79,7 +81,7 @@ static bool takes_retval(const struct vantage *vantage)
 
 	return !image->arch->retval_is_unreliable &&
 	       (!has_btf ||
-		(image->kind == IMAGE_KERNEL && has_signature(vantage->spot->copy->ref)));
+		(image->kind == IMAGE_KERNEL && has_signature(vantage)));
 }
 
 bool result_object(const struct vantage *vantage, struct object *result)
@@ -88,7 +90,7 @@ bool result_object(const struct vantage *vantage, struct object *result)
 	const struct arch *arch = image->arch;
 	struct debug_ref function = vantage->spot->copy->ref;
 	/* Without DWARF, the register is all that can be said. */
-	struct type type = has_signature(function)
+	struct type type = has_signature(vantage)
 				   ? type_of(function)
 				   : (struct type){.kind = TYPE_POINTER, .size = image->word_size};
 
@@ -118,9 +120,8 @@ bool result_object(const struct vantage *vantage, struct object *result)
 void add_result(const struct vantage *vantage, field_vec *fields, const struct object *result)
 {
 	size_t first = fields->count;
-	struct debug_ref function = vantage->spot->copy->ref;
 
-	if (!has_signature(function)) {
+	if (!has_signature(vantage)) {
 		add_reading(vantage, fields, (struct naming){"ret", "$retval", false, false}, NULL,
 			    reading_of_number(vantage, result, 0, word_bits(vantage), CAST_HEX));
 		remark_fields(vantage, fields, first,

@@ -18,4 +18,5 @@ survives() {
 @test "traces and backtraces" { survives trace 3000; }
 @test "location expressions" { survives location 5000; }
 @test "instructions" { survives instructions 5000; }
+@test "BTF" { survives btf 300; }
 @test "whole images" { survives image 100; }

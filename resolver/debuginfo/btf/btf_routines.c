@@ -2,6 +2,10 @@
  * BTF has no addresses: it says that some function of this name was declared so. That is believed
  * of a symbol only if no other code has the name, and the compiler cannot have changed how it is
  * called.
+ *
+ * Even so, pahole may have taken the prototype from a namesake that was inlined everywhere, and has
+ * no symbol. Most versions of it write the functions of a file in one run of records, and the linker
+ * keeps their code together. A function that lies apart from the rest of its run is not believed.
  */
 #include "resolver/debuginfo/btf/btf_routines.h"
 
@@ -15,9 +19,17 @@
 	"clang may change how a static function is called, and BTF does not say whether it has " \
 	"done so"
 
+#define DOUBT_APART "BTF lists it with the functions of another file, so it may describe a namesake"
+
+/* How many routines to each side count as beside one. */
+enum {
+	NEIGHBOURS = 2
+};
+
 /* All that goes by one name. */
 struct name_use {
 	uint32_t function; /* the id of its record */
+	uint32_t run;	   /* a number for the records that this is among */
 	bool has_rival;	   /* another record, with another prototype */
 	uint32_t plain_symbols;
 	uint32_t clones;
@@ -28,6 +40,8 @@ struct binding {
 	const struct symbols *symbols;
 	struct names names;
 	VEC(struct name_use) uses;
+	u32_vec run_sizes; /* in functions */
+	u32_vec routine_runs;
 	bool is_by_clang;
 	struct arena arena;
 };
@@ -36,16 +50,21 @@ static void list_functions(struct binding *binding)
 {
 	const struct btf_table *table = &binding->btf->table;
 
+	vec_push(&binding->arena, &binding->run_sizes, 0);
 	for (uint32_t id = table->first_id; id < btf_end_id(table); id++) {
 		struct btf_record record = btf_record(table, id);
 
+		if (record.kind != BTF_FUNCTION && record.kind != BTF_PROTOTYPE &&
+		    record.kind != BTF_DECLARATION_TAG && *vec_last(&binding->run_sizes))
+			vec_push(&binding->arena, &binding->run_sizes, 0);
 		if (record.kind != BTF_FUNCTION || record.count == BTF_EXTERN)
 			continue;
 		/* On the wrong base, a module's names are as likely to be empty as wrong. */
 		uint32_t number = names_add(&binding->names, record.name ?: "");
 
 		if (number == binding->uses.count)
-			vec_push(&binding->arena, &binding->uses, {.function = id});
+			vec_push(&binding->arena, &binding->uses, {.function = id, .run = (uint32_t)binding->run_sizes.count - 1});
+		++*vec_last(&binding->run_sizes);
 		struct name_use *use = &binding->uses.items[number];
 
 		use->has_rival |= btf_record(table, use->function).target != record.target;
@@ -132,10 +151,34 @@ static void add_routines(struct binding *binding)
 			continue;
 		const struct name_use *use = use_of(binding, symbol);
 
-		if (use &&
-		    btf_record(&btf->table, btf_record(&btf->table, use->function).target).kind ==
-			    BTF_PROTOTYPE)
-			vec_push(NULL, &btf->routines, judge(binding, symbol, use));
+		if (!use || btf_record(&btf->table, btf_record(&btf->table, use->function).target).kind != BTF_PROTOTYPE)
+			continue;
+		vec_push(NULL, &btf->routines, judge(binding, symbol, use));
+		vec_push(&binding->arena, &binding->routine_runs, use->run);
+	}
+}
+
+static bool lies_apart(const struct binding *binding, size_t routine)
+{
+	const u32_vec *runs = &binding->routine_runs;
+	size_t end = MIN(routine + NEIGHBOURS + 1, runs->count);
+
+	for (size_t i = routine - MIN(routine, NEIGHBOURS); i < end; i++) {
+		if (i != routine && runs->items[i] == runs->items[routine])
+			return false;
+	}
+	return binding->run_sizes.items[runs->items[routine]] > 1;
+}
+
+static void doubt_those_apart(const struct binding *binding)
+{
+	for (size_t i = 0; i < binding->routine_runs.count; i++) {
+		struct btf_routine *routine = &binding->btf->routines.items[i];
+
+		if (!routine->is_other && lies_apart(binding, i)) {
+			routine->doubt = DOUBT_APART;
+			routine->is_other = true;
+		}
 	}
 }
 
@@ -151,6 +194,7 @@ struct btf_fit btf_bind_routines(struct btf_store *btf, const struct image *kern
 	list_functions(&binding);
 	count_symbols(&binding);
 	add_routines(&binding);
+	doubt_those_apart(&binding);
 	struct btf_fit fit = {.functions = binding.uses.count};
 
 	vec_each(use, &binding.uses) {

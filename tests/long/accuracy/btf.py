@@ -69,13 +69,20 @@ class Tree:
 class Tally:
     in_dwarf: int = 0
     agreed: int = 0
+    renamed: int = 0
     only_in_btf: int = 0
     withheld: Counter[str] = field(default_factory=Counter)
     contradictions: list[str] = field(default_factory=list)
 
 
+def reading(value: Json) -> str:
+    """Two versions of one function may differ in their qualifiers."""
+    c_type = re.sub(r"\b(const|volatile|restrict)\b ?", "", value["c_type"] or "").strip()
+    return f"{value['fetch']}:{value['type']} ({c_type})"
+
+
 def spelled(value: Json) -> str:
-    return f"{value['name']}={value['fetch']}:{value['type']}"
+    return f"{value['name']}={reading(value)}"
 
 
 def is_constant(value: Json) -> bool:
@@ -92,11 +99,23 @@ def variable_of(value: Json) -> str:
     return str(re.split(r"[.\[]", value["expression"])[0])
 
 
+def differ_in_names_alone(ours: list[Json], theirs: list[Json]) -> bool:
+    """BTF may have a function's names from a weak version of it, or from an inlined wrapper."""
+    our_places = {value["name"]: value["fetch"] for value in ours}
+    return (len(ours) == len(theirs) and all(map(is_given, ours)) and
+            all(our_places.get(value["name"], value["fetch"]) == value["fetch"] for value in theirs)
+            and list(map(reading, ours)) == list(map(reading, theirs)))
+
+
 def judge_site(ours: Json | None, theirs: Json, tally: Tally) -> None:
+    our_values = ours["variables"] if ours else []
     known = {value["name"]: value for value in theirs["variables"]}
+    offered = {value["name"]: value for value in our_values}
+    if differ_in_names_alone(our_values, theirs["variables"]):
+        tally.renamed += len(offered.keys() - known.keys())
+        offered = known
     variables = {variable_of(value) for value in known.values()}
-    offered = {value["name"]: value for value in (ours["variables"] if ours else [])}
-    reasons = {variable_of(value): value["note"] for value in offered.values()}
+    reasons = {variable_of(value): value["note"] for value in our_values}
     # Of a function that GCC has folded into another, the DWARF tree has only the symbol.
     is_described = bool(theirs["positions"][0]["file"])
     for name, value in known.items():
@@ -126,12 +145,13 @@ def judge_sites(ours: dict[str, Json], theirs: dict[str, Json]) -> Tally:
     return tally
 
 
-def pointed_types(entries: dict[str, Json]) -> list[tuple[str, str]]:
+def pointed_types(ours: dict[str, Json], theirs: dict[str, Json]) -> list[tuple[str, str]]:
     """A function and its parameter, for each type of pointer."""
-    copies = Counter(site["function"] for site in entries.values())
+    copies = Counter(site["function"] for site in theirs.values())
     chosen = {value["c_type"]: (site["function"], value["name"])
-              for site in entries.values() if copies[site["function"]] == 1
+              for address, site in theirs.items() if copies[site["function"]] == 1
               for value in site["variables"]
+              if address in ours and spelled(value) in map(spelled, ours[address]["variables"])
               if value["fetch"] and value["name"] == value["expression"]
               and (value["c_type"] or "").endswith("*")}
     return sorted(chosen.values())
@@ -157,7 +177,7 @@ def judge_members(btf: Tree, dwarf: Tree, subjects: Sequence[tuple[str, str]]) -
 def without_dwarf(vmlinux: Path, folder: Path) -> Tree:
     """The copy is in a folder of its own, where its DWARF is not found again."""
     stripped = folder / "vmlinux"
-    run("llvm-objcopy-19", "--strip-debug", vmlinux, stripped)
+    run("eu-strip", "--strip-debug", "-o", stripped, vmlinux)
     if " .BTF " in run("readelf", "-SW", stripped):
         return Tree(stripped)
     run("pahole", f"--btf_encode_detached={folder}/btf", vmlinux)
@@ -172,19 +192,20 @@ def judge(btf: Tree, dwarf: Tree) -> dict[str, Tally]:
         raise Failure(f"DWARF was found for {btf.image}, so its BTF is not used")
     entries = [f"func/{name}/json,%params" for name in functions]
     returns = [f"func/{name}/return/json" for name in functions]
-    our_entries = btf.sites(entries)
+    our_entries, their_entries = btf.sites(entries), dwarf.sites(entries)
     return {
-        "parameters": judge_sites(our_entries, dwarf.sites(entries)),
+        "parameters": judge_sites(our_entries, their_entries),
         "results": judge_sites(btf.sites(returns), dwarf.sites(returns)),
-        "members": judge_members(btf, dwarf, pointed_types(our_entries)),
+        "members": judge_members(btf, dwarf, pointed_types(our_entries, their_entries)),
     }
 
 
 def report(kernel: str, tallies: dict[str, Tally]) -> None:
     print(markdown_table(
-        [kernel, "DWARF gives", "BTF agrees", "share", "BTF alone", "contradictions"],
+        [kernel, "DWARF gives", "BTF agrees", "share", "renamed", "BTF alone", "contradictions"],
         [[what, tally.in_dwarf, tally.agreed, percent(tally.agreed, tally.in_dwarf),
-          tally.only_in_btf, len(tally.contradictions)] for what, tally in tallies.items()]))
+          tally.renamed, tally.only_in_btf, len(tally.contradictions)]
+         for what, tally in tallies.items()]))
     for what, tally in tallies.items():
         for reason, count in tally.withheld.most_common():
             print(f"{what} withheld, {count}: {reason}")
