@@ -56,11 +56,15 @@ const struct convention convention_mips_o32 = {
 };
 
 const struct convention convention_parisc = {
-	REGISTERS(26, 25, 24, 23), .by_reference = REFERENCE_ABOVE_TWO_WORDS,
+	REGISTERS(26, 25, 24, 23),
+	.by_reference = REFERENCE_ABOVE_TWO_WORDS,
 	.empty_takes_slot = true,
-	.pairing = PAIRING_WIDE,   .stack_start = -(32 + 4 * 4),
-	.slots_descend = true,	   .small_record_is_low = true,
-	.record_result_size = 8,   .has_result_address_register = true,
+	.pairing = PAIRING_WIDE,
+	.stack_start = -(32 + 4 * 4),
+	.slots_descend = true,
+	.small_record_is_low = true,
+	.record_result_size = 8,
+	.has_result_address_register = true,
 };
 
 const struct convention convention_parisc64 = {
@@ -125,10 +129,9 @@ const struct convention convention_sh = {
 
 /* The stack pointer is biased, and the callee's register window is saved below the slots. */
 const struct convention convention_sparc64 = {
-	REGISTERS(8, 9, 10, 11, 12, 13), .by_reference = REFERENCE_ABOVE_TWO_WORDS,
-	.empty_takes_slot = true,
-	.pairing = PAIRING_ALIGNED,	 .stack_start = 2047 + (16 + 6) * 8,
-	.record_result_size = 32,
+	REGISTERS(8, 9, 10, 11, 12, 13),    .by_reference = REFERENCE_ABOVE_TWO_WORDS,
+	.empty_takes_slot = true,	    .pairing = PAIRING_ALIGNED,
+	.stack_start = 2047 + (16 + 6) * 8, .record_result_size = 32,
 };
 
 const struct convention convention_x86_64 = {

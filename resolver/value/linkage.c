@@ -169,8 +169,8 @@ bool linkage_reads_early(const struct vantage *vantage, uint64_t registers)
 		struct deeds deeds = {.target = NO_CELL};
 
 		offset += instruction.length;
-		if (!arch->replay.describe || instruction.flow != FLOW_NEXT || offset >= code.size ||
-		    !arch->decode(&code, offset, &instruction))
+		if (!arch->replay.describe || instruction.flow != FLOW_NEXT ||
+		    offset >= code.size || !arch->decode(&code, offset, &instruction))
 			break;
 		arch->replay.describe(&code, offset, &deeds);
 		for (size_t i = 0; i < deeds.count; i++) {

@@ -43,7 +43,8 @@ static bool is_unfilled_home(const struct vantage *vantage, const struct locatio
 
 	if (piece->kind != PIECE_MEMORY || address->base != BASE_REGISTER || !vantage->body)
 		return false;
-	if (location->kind == LOCATION_FIXED && after_prologue(vantage->body, vantage->spot->at).address != vantage->spot->at.address)
+	if (location->kind == LOCATION_FIXED &&
+	    after_prologue(vantage->body, vantage->spot->at).address != vantage->spot->at.address)
 		return true;
 	if (address->depth || address->number != arch->stack_pointer)
 		return false;

@@ -158,8 +158,9 @@ static bool lay_out(const struct vantage *vantage, struct call_layout *layout)
 	if (!arch->convention->has_stack_linkage || !parameters.count)
 		return is_whole;
 	/* A prototype does not show `asmlinkage`, so the code must. */
-	switch (link.is_variadic ? LINKAGE_STACK
-				 : linkage_shown(vantage, is_whole ? passing.next_stack_slot : NO_INDEX)) {
+	switch (link.is_variadic
+			? LINKAGE_STACK
+			: linkage_shown(vantage, is_whole ? passing.next_stack_slot : NO_INDEX)) {
 	case LINKAGE_REGISTERS:
 		return is_whole;
 	case LINKAGE_STACK:
@@ -293,8 +294,9 @@ piece_vec prototype_pieces(const struct vantage *vantage, const struct location 
 	const struct call_layout *layout = layout_of(vantage);
 
 	if (location->number >= layout->passed.count)
-		return pieces_missing(vantage, arena_strdup(vantage->arena,
-							    layout->problem ?: REASON_OPTIMISED_OUT));
+		return pieces_missing(
+			vantage,
+			arena_strdup(vantage->arena, layout->problem ?: REASON_OPTIMISED_OUT));
 	const struct passed *passed = &layout->passed.items[location->number];
 
 	return passed->is_by_reference ? referenced_pieces(vantage, &type, passed)

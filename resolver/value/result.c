@@ -80,8 +80,7 @@ static bool takes_retval(const struct vantage *vantage)
 		       rules_abilities(vantage->rules)->version >= KERNEL_VERSION(6, 5);
 
 	return !image->arch->retval_is_unreliable &&
-	       (!has_btf ||
-		(image->kind == IMAGE_KERNEL && has_signature(vantage)));
+	       (!has_btf || (image->kind == IMAGE_KERNEL && has_signature(vantage)));
 }
 
 bool result_object(const struct vantage *vantage, struct object *result)

@@ -58,8 +58,7 @@ static bool has_word_size(const struct btf_table *table, uint8_t word_size)
 		struct btf_record record = btf_record(table, id);
 
 		if (record.kind == BTF_INT && record.name &&
-		    (str_equal(record.name, "long unsigned int") ||
-		     str_equal(record.name, "unsigned long")))
+		    (str_equal(record.name, "long int") || str_equal(record.name, "long")))
 			return record.size == word_size;
 	}
 	return true;

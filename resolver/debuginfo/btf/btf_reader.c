@@ -158,7 +158,8 @@ static struct location get_location(struct debug_ref variable)
 	const struct btf_routine *routine = routine_of(variable);
 
 	if (routine)
-		return (struct location){LOCATION_PASSED, true, variable, .doubt = routine->doubt, .number = variable.part - 1};
+		return (struct location){LOCATION_PASSED, true, variable, .doubt = routine->doubt,
+					 .number = variable.part - 1};
 	return (struct location){LOCATION_FIXED, false, variable, .bytes = {&any_expression, 1}};
 }
 

@@ -4,8 +4,9 @@
  * called.
  *
  * Even so, pahole may have taken the prototype from a namesake that was inlined everywhere, and has
- * no symbol. Most versions of it write the functions of a file in one run of records, and the linker
- * keeps their code together. A function that lies apart from the rest of its run is not believed.
+ * no symbol. Most versions of it write the functions of a file in one run of records, and the
+ * linker keeps their code together. A function that lies apart from the rest of its run is not
+ * believed.
  */
 #include "resolver/debuginfo/btf/btf_routines.h"
 
@@ -63,7 +64,8 @@ static void list_functions(struct binding *binding)
 		uint32_t number = names_add(&binding->names, record.name ?: "");
 
 		if (number == binding->uses.count)
-			vec_push(&binding->arena, &binding->uses, {.function = id, .run = (uint32_t)binding->run_sizes.count - 1});
+			vec_push(&binding->arena, &binding->uses,
+				 {.function = id, .run = (uint32_t)binding->run_sizes.count - 1});
 		++*vec_last(&binding->run_sizes);
 		struct name_use *use = &binding->uses.items[number];
 
@@ -151,7 +153,9 @@ static void add_routines(struct binding *binding)
 			continue;
 		const struct name_use *use = use_of(binding, symbol);
 
-		if (!use || btf_record(&btf->table, btf_record(&btf->table, use->function).target).kind != BTF_PROTOTYPE)
+		if (!use ||
+		    btf_record(&btf->table, btf_record(&btf->table, use->function).target).kind !=
+			    BTF_PROTOTYPE)
 			continue;
 		vec_push(NULL, &btf->routines, judge(binding, symbol, use));
 		vec_push(&binding->arena, &binding->routine_runs, use->run);

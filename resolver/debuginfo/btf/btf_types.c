@@ -30,6 +30,12 @@ static bool is_variadic(struct btf_record prototype)
 	return !btf_word(&prototype);
 }
 
+/* Unless it is told otherwise, pahole writes a floating-point type as an integer. */
+static bool is_named_as_float(const char *name)
+{
+	return name && (strstr(name, "float") || strstr(name, "double") || strstr(name, "_Float"));
+}
+
 static bool is_stub(struct debug_ref type)
 {
 	const struct btf_store *btf = btf_store_of(type.unit);
@@ -54,7 +60,9 @@ struct type_link btf_type_link(struct debug_ref type)
 	switch (record.kind) {
 	case BTF_INT:
 		link.size = record.size;
-		if (btf_word(&record) & INT_IS_SIGNED)
+		if (is_named_as_float(record.name))
+			link.tag = TAG_FLOAT;
+		else if (btf_word(&record) & INT_IS_SIGNED)
 			link.tag = TAG_SIGNED;
 		break;
 	case BTF_ARRAY:
