@@ -88,15 +88,16 @@ a=+4(%sp):s32 b=+8(%sp):u32'
 	contains "$(<"$MNT/func/apart/return/vars")" 'the whole result register'
 	same "$(fields func/takes_{odd,real}/kprobe)" $'before=%di:s32\nbefore=%di:s32'
 	withheld takes_odd after "its place depends on how 'odd' is passed"
-	contains "$(<"$MNT/func/cloned/why")" 'BTF does not describe'
 	contains "$(<"$MNT/query/vars/submit+4")" 'known only at the entry'
 }
 
 @test "a clone does not get its original's parameters, nor a static function of clang's" {
 	cd "$BATS_TEST_TMPDIR"
-	objcopy --redefine-sym submit=submit.constprop.0 "$BATS_FILE_TMPDIR/vmlinux" clone
+	objcopy --redefine-sym submit=submit.constprop.0 --redefine-sym find=unknown \
+		"$BATS_FILE_TMPDIR/vmlinux" clone
 	mount_tree clone
 	withheld submit request 'this is a clone'
+	contains "$(<"$MNT/func/unknown/why")" 'BTF does not describe unknown'
 	unmount_tree "$NO_DWARF"
 	CC=clang-19 build_kernel clang x86_64 btf/{types,namesakes}.c -- -w
 	split clang

@@ -8,6 +8,7 @@ import argparse
 import json
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -18,6 +19,10 @@ from pathlib import Path
 from .tools import PROBEFS, Failure, Json, kernel_folder, markdown_table, percent, run
 
 PATHS_AT_ONCE = 10000
+# DWARF may have a function start after the no-ops that its symbol starts with.
+MOST_PADDING = 32
+
+Sites = dict[int, Json]
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,12 @@ class Tree:
     options: str = "no_inlines"
 
     def command(self, *arguments: str | Path) -> str:
-        return run(PROBEFS, "-o", self.options, *arguments, may_fail=True)
+        """A path that names nothing is passed over."""
+        done = subprocess.run([PROBEFS, "-o", self.options, *arguments], capture_output=True,
+                              text=True, errors="replace")
+        if done.returncode not in (0, 1):
+            raise Failure(f"probefs ended with status {done.returncode} on {self.image}")
+        return done.stdout
 
     def functions(self) -> list[str]:
         return [name.rstrip("/") for name in self.command("--ls", self.image, "func").split()]
@@ -42,9 +52,9 @@ class Tree:
                 position = end + 1
                 yield point
 
-    def sites(self, paths: Sequence[str]) -> dict[str, Json]:
-        """By the address that they stand for."""
-        return {site["moved_from"] or site["address"]:
+    def sites(self, paths: Sequence[str]) -> Sites:
+        """By the address that is probed."""
+        return {int(site["address"], 16):
                 {key: site[key] for key in ("function", "positions", "variables")}
                 for point in self.points(paths) for site in point["sites"]}
 
@@ -122,7 +132,8 @@ def judge_site(ours: Json | None, theirs: Json, tally: Tally) -> None:
         if is_given(value):
             tally.in_dwarf += 1
             if name not in offered or not is_given(offered[name]):
-                reason = reasons.get(variable_of(value)) or "BTF does not describe the function"
+                reason = reasons.get(variable_of(value)) or (
+                    "BTF does not describe the function" if ours else "there is no such site")
                 tally.withheld[re.sub("'.*'", "NAME", reason)] += 1
     for name, value in offered.items():
         if not is_given(value):
@@ -138,20 +149,26 @@ def judge_site(ours: Json | None, theirs: Json, tally: Tally) -> None:
             tally.contradictions.append(f"{theirs['function']}: {spelled(value)}; DWARF: {said}")
 
 
-def judge_sites(ours: dict[str, Json], theirs: dict[str, Json]) -> Tally:
+def counterpart(ours: Sites, address: int, function: str) -> Json | None:
+    before = (ours.get(address - padding) for padding in range(MOST_PADDING + 1))
+    return ours.get(address) or next(
+        (site for site in before if site and site["function"] == function), None)
+
+
+def judge_sites(ours: Sites, theirs: Sites) -> Tally:
     tally = Tally()
     for address, site in theirs.items():
-        judge_site(ours.get(address), site, tally)
+        judge_site(counterpart(ours, address, site["function"]), site, tally)
     return tally
 
 
-def pointed_types(ours: dict[str, Json], theirs: dict[str, Json]) -> list[tuple[str, str]]:
+def pointed_types(ours: Sites, theirs: Sites) -> list[tuple[str, str]]:
     """A function and its parameter, for each type of pointer."""
     copies = Counter(site["function"] for site in theirs.values())
     chosen = {value["c_type"]: (site["function"], value["name"])
               for address, site in theirs.items() if copies[site["function"]] == 1
-              for value in site["variables"]
-              if address in ours and spelled(value) in map(spelled, ours[address]["variables"])
+              if (our_site := counterpart(ours, address, site["function"]))
+              for value in site["variables"] if spelled(value) in map(spelled, our_site["variables"])
               if value["fetch"] and value["name"] == value["expression"]
               and (value["c_type"] or "").endswith("*")}
     return sorted(chosen.values())
