@@ -26,12 +26,13 @@ LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+APPLY_PARTS := $(sort $(wildcard scripts/apply.d/*.sh))
 COMMANDS := probefs probefs-apply probefs-export-nfs
 DOCS := $(wildcard README.md docs/*.md)
 
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
-.PHONY: all units fuzzers install uninstall clean print-flags print-version
+.PHONY: all units fuzzers install uninstall clean print-apply print-flags print-version
 .SECONDARY:
 
 all: $(BUILD)/probefs
@@ -62,6 +63,11 @@ $(BUILD)/%.o: %.c
 
 $(BUILD)/fs/pages/embedded.o: fs/pages/README.txt scripts/apply
 
+# The result is committed, so that a checkout has it before any build.
+JOIN_APPLY = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(APPLY_PARTS)
+scripts/apply: $(APPLY_PARTS)
+	$(JOIN_APPLY) >$@.new && chmod +x $@.new && mv $@.new $@
+
 install: all
 	$(INSTALL) -D $(BUILD)/probefs "$(DESTDIR)$(BINDIR)/probefs"
 	$(INSTALL) scripts/apply "$(DESTDIR)$(BINDIR)/probefs-apply"
@@ -77,6 +83,10 @@ uninstall:
 		$(COMMANDS:%="$(DESTDIR)$(MANDIR)/man1/%.1") \
 		$(COMMANDS:%="$(DESTDIR)$(COMPLETIONDIR)/%") $(DOCS:%="$(DESTDIR)$(DOCDIR)/%")
 	-rmdir "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)"
+
+# For scripts/lint.
+print-apply:
+	@$(JOIN_APPLY)
 
 # For clang-tidy.
 print-flags:

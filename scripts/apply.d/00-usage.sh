@@ -1,0 +1,49 @@
+#!/bin/sh
+# Put probefs's definitions into the kernel that they were made for, and into no other.
+#
+# It works in two steps. The first reads the tree and writes a plan: definitions, and the build ids
+# that they depend on. The second acts on the plan, here or at the other end of an ssh connection.
+#
+# It is one file because it is copied to targets that have only busybox. That file is made by
+# "make scripts/apply" from the parts in scripts/apply.d: edit those.
+#
+# shellcheck disable=SC2016 # awk programs and remote commands are quoted whole
+set -fu
+
+usage() {
+	cat <<'USAGE'
+usage: apply ACTION [OPTION...] WHAT... [-- COMMAND...]
+       apply why [--errno E] [--in FUNCTION] [--runs N] [--ssh HOST] -- COMMAND...
+
+  why         find the line of the kernel at which COMMAND fails; runs it up to 3 times
+  trace       add the events and show them live, until Ctrl-C or the end of COMMAND,
+              which is then the only thing traced; remove them afterwards
+  add         define the events, switched off
+  remove      delete the events (--all: every one that apply has added)
+  list        show the events' states (no WHAT: every one that apply has added)
+  bootconfig  print one bootconfig that traces all of them during boot
+  cmdline     print the same as kernel arguments
+
+WHAT is a point                    func/vfs_read/return
+     or a file of definitions      func/vfs_read/kprobe,count   saved.txt   - (stdin)
+     or a function                 vfs_read
+     or perf probe's syntax        'vfs_read:7 count'
+
+  --filter F     keep only the hits that match: 'count > 4096', 'ret == -EACCES'
+  --trigger T    set a trigger; may be repeated: stacktrace, 'hist:keys=count'
+  --explain      with trace: show source lines and calls, as probefs --explain does
+  --save FILE    with trace: also write the events to FILE, for probefs --explain
+  --errno E      with why: the error to look for, such as EINVAL
+  --in FUNCTION  with why: look only at this function and its callees, in one run
+  --runs N       with why: how often COMMAND may be run
+  --enable       with add: switch the events on
+  --buffer KB    the size of each CPU's buffer, for trace, bootconfig and cmdline
+  --ssh HOST     act on HOST, which needs no copy of anything ($PROBEFS_SSH: the client)
+  --tree DIR     the mounted tree (default: $PROBEFS_TREE, or the one that holds this
+                 script or the current folder)
+  --cache FILE   look functions up in a saved all/kprobe, gzipped or not
+  --force        go on although a build id differs or cannot be read
+  --replace      change or remove an event of the same name that someone else defined
+  --root DIR     look for /sys, /proc and /run under DIR
+USAGE
+}

@@ -1,0 +1,89 @@
+# ---- Arguments -----------------------------------------------------------------------------------
+
+set_option() {
+	case $1=$2 in
+	"$1=" | *"$newline"*) misuse "$1 needs a value of one line" ;;
+	--ssh=-*) misuse "--ssh takes a host; put the client's options in PROBEFS_SSH" ;;
+	--buffer=0* | --buffer=*[!0-9]*) misuse "--buffer takes a number of kilobytes, not '$2'" ;;
+	--runs=0* | --runs=*[!0-9]* | --runs=???*) misuse "--runs takes a number from 1 to 99, not '$2'" ;;
+	--trigger=hist:*) histogram=yes ;;
+	esac
+	case $1 in
+	--filter) filter=${filter:+($filter) && (}$2${filter:+)} ;;
+	--trigger) triggers=$triggers$2$newline ;;
+	--buffer) buffer=$2 ;;
+	--ssh) host=$2 ;;
+	--tree) tree=$2 ;;
+	--cache) cache=$2 ;;
+	--root) root=$2 ;;
+	--save) save=$2 ;;
+	--errno) errno=$2 ;;
+	--in) function=$2 ;;
+	--runs) runs=$2 ;;
+	*) misuse "unknown option $1" ;;
+	esac
+}
+
+read_arguments() {
+	while [ $# -gt 0 ]; do
+		case $1 in
+		-h | --help) usage; exit ;;
+		--force) force=yes ;;
+		--replace) replace=yes ;;
+		--enable) enable=yes ;;
+		--all) all=yes ;;
+		--explain) explain=yes ;;
+		--)
+			shift
+			[ $# -gt 0 ] || misuse "no COMMAND follows --"
+			for word; do command="$command $(quote "$word")"; done
+			return
+			;;
+		--*=*) set_option "${1%%=*}" "${1#*=}" ;;
+		--filter | --trigger | --buffer | --ssh | --tree | --cache | --root | --save | --errno | \
+			--in | --runs)
+			set_option "$1" "${2-}"
+			shift
+			;;
+		-?*) misuse "unknown option $1" ;;
+		'' | *"$newline"*) misuse "a WHAT is one line; give definitions in a file or on stdin" ;;
+		*) if [ -z "$action" ]; then action=$1; else printf '%s\n' "$1" >>"$work/whats"; fi ;;
+		esac
+		shift
+	done
+}
+
+# only_with OPTION VALUE ACTIONS
+only_with() {
+	case " $3 " in *" $action "*) return ;; esac
+	[ -z "$2" ] || misuse "$1 does not go with $action"
+}
+
+check_arguments() {
+	case $action in
+	add | remove | list | trace) formats='kprobe uprobe' ;;
+	bootconfig | cmdline) formats=$action ;;
+	why | record) [ -n "$command" ] || misuse "why needs a COMMAND after --" ;;
+	'') usage >&2; exit 2 ;;
+	*) misuse "'$action' is not one of why, trace, add, remove, list, bootconfig and cmdline" ;;
+	esac
+	only_with --filter "$filter" 'add trace bootconfig'
+	only_with --trigger "$triggers" 'add trace bootconfig'
+	only_with --buffer "$buffer" 'trace bootconfig cmdline why record'
+	only_with --ssh "$host" 'add remove list trace why record'
+	only_with --enable "$enable" add
+	only_with --all "$all" 'remove list'
+	only_with --explain "$explain" trace
+	only_with --save "$save" trace
+	only_with --errno "$errno" why
+	only_with --in "$function" why
+	only_with --runs "$runs" why
+	only_with 'a COMMAND' "$command" 'trace why record'
+	if [ "$action" = why ] || [ "$action" = record ]; then
+		[ ! -s "$work/whats" ] || misuse "why takes no WHAT; name a function with --in"
+	elif [ -s "$work/whats" ]; then
+		[ -z "$all" ] || misuse "--all takes no WHAT"
+	else
+		[ -n "$all" ] || [ "$action" = list ] || misuse "$action needs a WHAT"
+	fi
+}
