@@ -72,7 +72,8 @@ static bool describe(uint32_t word, struct deeds *deeds)
 		return false;
 	} else if (matches(word, 0x0e000090, 0x00000090)) {
 		describe_transfer(word, odd_transfer(word), deeds);
-	} else if (matches(word, 0x0db00000, 0x01200000) && field(word, 15, 12) == 15) {
+	} else if (matches(word, 0x0db00000, 0x01200000) && field(word, 15, 12) == 15 &&
+		   (flag(word, 25) || !flag(word, 7))) {
 		deeds_forget(deeds, CELL_FLAGS);	    /* msr, or a hint */
 	} else if (matches(word, 0x0fbf0fff, 0x010f0000)) { /* mrs */
 		deeds_forget(deeds, result);

@@ -223,7 +223,7 @@ static bool describe(uint32_t word, unsigned bits, struct deeds *deeds)
 	case STORE_FLOAT: /* or of a vector, which has no offset */
 		deeds_expose(deeds,
 			     address_of(word, field(word, 14, 12) - 1 < 4 ? store_offset : 0));
-		return true;
+		return false;
 	case ATOMIC:
 		deeds_expose(deeds, address_of(word, 0));
 		return false;

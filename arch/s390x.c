@@ -334,28 +334,40 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
-/* larl makes the table's address; lg takes an entry; b goes to the sum of the two. */
+/* The address that a larl has put in the base or the index of an instruction of a lead-up; or 0. */
+static uint64_t table_used_by(const struct code *code, const struct lead_up *jump, size_t user,
+			      const struct operation *op)
+{
+	struct operation larl;
+
+	for (unsigned at = 12; at <= 16 && !field(op->head, 11, 0); at += 4) {
+		size_t offset = jump->offsets[lead_up_writer(code, jump, user,
+							     field(op->head, at + 3, at), decode)];
+
+		if (s390x_operation_at(code, offset, &larl) && larl.opcode == 0xc000)
+			return code->address + offset + (uint64_t)relative_distance(&larl);
+	}
+	return 0;
+}
+
+/* lg takes an entry. Then br goes there, or b to the sum of the entry and the table's address. */
 static bool jump_table(const struct code *code, const struct lead_up *jump,
 		       struct jump_table *table)
 {
-	struct operation branch, larl;
+	struct operation op;
 
-	if (!s390x_operation_at(code, jump->offsets[0], &branch) ||
-	    !matches(branch.head, 0xfff00fff, 0x47f00000))
+	*table = (struct jump_table){.entry_size = 8};
+	if (!s390x_operation_at(code, jump->offsets[0], &op))
 		return false;
-	for (unsigned at = 12; at <= 16; at += 4) {
-		size_t offset = jump->offsets[lead_up_writer(
-			code, jump, 0, field(branch.head, at + 3, at), decode)];
+	if (op.opcode == 0x4700) {
+		table->address = table->base = table_used_by(code, jump, 0, &op);
+	} else if (op.opcode == 0x0700) {
+		size_t load = lead_up_writer(code, jump, 0, field(op.head, 19, 16), decode);
 
-		if (s390x_operation_at(code, offset, &larl) && larl.opcode == 0xc000) {
-			uint64_t address =
-				code->address + offset + (uint64_t)relative_distance(&larl);
-
-			*table = (struct jump_table){address, address, .entry_size = 8};
-			return true;
-		}
+		if (s390x_operation_at(code, jump->offsets[load], &op) && op.opcode == 0xe304)
+			table->address = table_used_by(code, jump, load, &op);
 	}
-	return false;
+	return table->address;
 }
 
 static size_t entry_padding(const struct code *code, size_t offset)

@@ -430,9 +430,7 @@ static void describe_block(const struct operation *op, struct deeds *deeds)
 static void move_if(struct deeds *deeds, unsigned mask, unsigned result, unsigned bits,
 		    struct operand source)
 {
-	if (mask)
-		compute(deeds, DEED_COPY, result, bits, source, constant(0))->when =
-			condition_of(mask);
+	compute(deeds, DEED_COPY, result, bits, source, constant(0))->when = condition_of(mask);
 }
 
 static bool describe_conditional(const struct operation *op, struct deeds *deeds)

@@ -22,8 +22,14 @@ struct reader {
 static struct condition condition_of(const ZydisDecodedInstruction *is)
 {
 	static const uint8_t facts[] = {
-		0, FACT_BELOW, FACT_EQUAL, FACT_BELOW | FACT_EQUAL, FACT_NEGATIVE,
-		0, FACT_LESS,  FACT_LESS | FACT_EQUAL,
+		0,
+		FACT_BELOW,
+		FACT_EQUAL,
+		FACT_BELOW | FACT_EQUAL,
+		FACT_NEGATIVE,
+		0,
+		FACT_LESS,
+		FACT_LESS | FACT_EQUAL,
 	};
 
 	return when_any(CELL_FLAGS, facts[is->opcode >> 1 & 7], is->opcode & 1);
@@ -46,9 +52,9 @@ static struct operand address_of(const struct reader *reader, const ZydisDecoded
 
 	if (base != NO_CELL && !operand->mem.index && is_flat)
 		return at_offset(base, operand->mem.disp.value);
-	deeds_add(reader->deeds, DEED_OTHER, CELL_OTHER_SCRATCH, reader->word_bits,
-		    in_cell(base), in_cell(cell_of(reader, operand->mem.index)));
-	return in_cell(CELL_OTHER_SCRATCH);
+	deeds_add(reader->deeds, DEED_OTHER, CELL_OTHER_SCRATCH, reader->word_bits, in_cell(base),
+		  in_cell(cell_of(reader, operand->mem.index)));
+	return at_offset(CELL_OTHER_SCRATCH, operand->mem.disp.value);
 }
 
 static struct operand read_operand(const struct reader *reader, const ZydisDecodedOperand *operand)
@@ -57,7 +63,7 @@ static struct operand read_operand(const struct reader *reader, const ZydisDecod
 		return constant(operand->imm.value.s);
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		deeds_add(reader->deeds, DEED_LOAD, CELL_SCRATCH, operand->size,
-			    address_of(reader, operand), constant(0));
+			  address_of(reader, operand), constant(0));
 	else if (cell_of(reader, operand->reg.value) == NO_CELL)
 		deeds_forget(reader->deeds, CELL_SCRATCH);
 	else
@@ -77,7 +83,7 @@ static unsigned write_first(const struct reader *reader, enum deed_kind kind, st
 		first->size < 32 ? EXTEND_UNKNOWN : EXTEND_ZERO;
 	if (is_stored)
 		deeds_add(reader->deeds, DEED_STORE, NO_CELL, first->size,
-			    address_of(reader, first), in_cell(cell));
+			  address_of(reader, first), in_cell(cell));
 	return cell;
 }
 
@@ -113,7 +119,7 @@ static void describe_test(const struct reader *reader)
 
 	if (left.cell != right.cell || left.cell >= GENERAL_CELLS) {
 		deeds_add(reader->deeds, DEED_AND, CELL_SCRATCH, reader->operands->size, left,
-			    right);
+			  right);
 		left = in_cell(CELL_SCRATCH);
 	}
 	compare(reader, left, constant(0));
@@ -131,13 +137,13 @@ static void describe_extension(const struct reader *reader, enum extension exten
 static void move_stack(const struct reader *reader, int64_t words)
 {
 	deeds_add(reader->deeds, DEED_ADD, reader->stack_pointer, reader->word_bits,
-		    in_cell(reader->stack_pointer), constant(words * reader->code->word_size));
+		  in_cell(reader->stack_pointer), constant(words * reader->code->word_size));
 }
 
 static void pop_into(const struct reader *reader, unsigned cell)
 {
-	deeds_add(reader->deeds, DEED_LOAD, cell, reader->word_bits,
-		    in_cell(reader->stack_pointer), constant(0));
+	deeds_add(reader->deeds, DEED_LOAD, cell, reader->word_bits, in_cell(reader->stack_pointer),
+		  constant(0));
 	move_stack(reader, 1);
 }
 
@@ -153,7 +159,7 @@ static bool describe_stack(const struct reader *reader)
 	case ZYDIS_MNEMONIC_PUSH:
 		pushed = read_operand(reader, first);
 		deeds_add(reader->deeds, DEED_STORE, NO_CELL, reader->word_bits,
-			    at_offset(reader->stack_pointer, -reader->code->word_size), pushed);
+			  at_offset(reader->stack_pointer, -reader->code->word_size), pushed);
 		move_stack(reader, -1);
 		return true;
 	case ZYDIS_MNEMONIC_POP:
@@ -163,7 +169,7 @@ static bool describe_stack(const struct reader *reader)
 		return true;
 	case ZYDIS_MNEMONIC_LEAVE:
 		deeds_copy(reader->deeds, reader->stack_pointer, reader->word_bits,
-			     in_cell(frame_pointer));
+			   in_cell(frame_pointer));
 		pop_into(reader, frame_pointer);
 		return true;
 	default:
@@ -235,8 +241,7 @@ static bool describe_selection(const struct reader *reader)
 	if (reader->is->meta.category == ZYDIS_CATEGORY_CMOV) {
 		source = read_operand(reader, first + 1);
 		deeds_copy(deeds, CELL_OTHER_SCRATCH, 64, read_operand(reader, first));
-		deeds_copy(deeds, CELL_OTHER_SCRATCH, 64, source)->when =
-			condition_of(reader->is);
+		deeds_copy(deeds, CELL_OTHER_SCRATCH, 64, source)->when = condition_of(reader->is);
 		write_first(reader, DEED_COPY, in_cell(CELL_OTHER_SCRATCH), constant(0));
 		return true;
 	}
@@ -259,7 +264,8 @@ static bool describe_selection(const struct reader *reader)
 static bool describe_transfer(const struct reader *reader)
 {
 	const ZydisDecodedInstruction *is = reader->is;
-	bool is_jcc = (is->opcode & 0xf0) == (is->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70 : 0x80);
+	bool is_jcc =
+		(is->opcode & 0xf0) == (is->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70 : 0x80);
 
 	switch (is->meta.category) {
 	case ZYDIS_CATEGORY_COND_BR:
@@ -271,7 +277,7 @@ static bool describe_transfer(const struct reader *reader)
 		if (reader->operands->type == ZYDIS_OPERAND_TYPE_REGISTER)
 			reader->deeds->target =
 				(uint8_t)cell_of(reader, reader->operands->reg.value);
-		return true;
+		return is->mnemonic != ZYDIS_MNEMONIC_XABORT;
 	default:
 		return is->meta.category == ZYDIS_CATEGORY_RET ||
 		       is->mnemonic == ZYDIS_MNEMONIC_NOP;
@@ -293,7 +299,12 @@ void x86_describe(const struct code *code, size_t offset, struct deeds *deeds)
 	struct decoded decoded;
 	const ZydisDecodedInstruction *is = &decoded.is;
 	struct reader reader = {
-		code, is, operands, deeds, 8U * code->word_size, dwarf_number(code, ZYDIS_REGISTER_ESP),
+		code,
+		is,
+		operands,
+		deeds,
+		8U * code->word_size,
+		dwarf_number(code, ZYDIS_REGISTER_ESP),
 	};
 
 	if (!run_zydis(code, offset, false, &decoded) ||
@@ -303,8 +314,8 @@ void x86_describe(const struct code *code, size_t offset, struct deeds *deeds)
 		return;
 	}
 	deeds->is_whole = describe_transfer(&reader) ||
-			    (!writes_other_register(&reader) &&
-			     (describe_selection(&reader) || describe_data(&reader)));
+			  (!writes_other_register(&reader) &&
+			   (describe_selection(&reader) || describe_data(&reader)));
 	if (!deeds->is_whole && is->cpu_flags &&
 	    is->cpu_flags->modified | is->cpu_flags->set_0 | is->cpu_flags->set_1 |
 		    is->cpu_flags->undefined)

@@ -2,6 +2,7 @@
 
 enum {
 	LARGEST_FRAME = 1 << 16,
+	LONGEST_INDEXING = 6,	 /* operations */
 	STACKED_ARGUMENTS = 512, /* bytes above the entry's stack pointer */
 };
 
@@ -78,13 +79,33 @@ static uint64_t address_in_frame(const struct processor *processor, struct opera
 		       : 0;
 }
 
+/* Compilers add an index to some address in the frame first, and the array's distance later. */
+static void note_escape_at(struct processor *processor, uint32_t number, int64_t offset)
+{
+	uint64_t address = frame_address(processor, number, 0);
+
+	for (size_t i = 0; i < LONGEST_INDEXING && !frame_address(processor, number, 0); i++) {
+		const struct term *term = term_at(processor->terms, number);
+		const struct term *right = term_at(processor->terms, term->right);
+
+		if (term->kind != TERM_DEED)
+			break;
+		if (term->deed == DEED_ADD && right->kind == TERM_CONSTANT)
+			offset += MIN((int64_t)right->bits, 0);
+		if (term->deed == DEED_SUBTRACT && right->kind == TERM_CONSTANT)
+			offset -= MAX((int64_t)right->bits, 0);
+		number = term->left;
+		address = address ?: frame_address(processor, number, 0) ?: frame_address(processor, term->right, 0);
+	}
+	if (address)
+		processor->lowest_shared =
+			MIN(processor->lowest_shared, address + (uint64_t)offset);
+}
+
 /* The term goes where we cannot follow it. */
 static void note_escape(struct processor *processor, uint32_t term)
 {
-	uint64_t address = frame_address(processor, term, 0);
-
-	if (address)
-		processor->lowest_shared = MIN(processor->lowest_shared, address);
+	note_escape_at(processor, term, 0);
 }
 
 static void set_slot(struct processor *processor, struct slot new)
@@ -220,6 +241,8 @@ static void store(struct processor *processor, const struct deed *deed)
 	if (address)
 		set_slot(processor,
 			 (struct slot){address, happens ? term : NO_TERM, deed->bits / 8});
+	else if (deed->left.cell < CELL_COUNT)
+		note_escape_at(processor, processor->cells[deed->left.cell], deed->left.number);
 }
 
 static void open_zeros_to_fault(struct processor *processor)

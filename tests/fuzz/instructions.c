@@ -1,6 +1,7 @@
 /* Each architecture's decoder and rules. The first byte chooses one, and the second its mode. */
 #include "arch/arch.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/deeds_rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -19,9 +20,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (size_t offset = 0; offset < code.size; offset++) {
 		struct instruction instruction;
+		struct deeds deeds;
+		bool is_decoded = arch->decode(&code, offset, &instruction);
 
-		if (arch->decode(&code, offset, &instruction) &&
-		    (!instruction.length || instruction.length > code.size - offset))
+		if (is_decoded && (!instruction.length || instruction.length > code.size - offset))
+			abort();
+		if (is_decoded && arch->replay.describe && deeds_fault(arch, &code, offset, &deeds))
 			abort();
 		if (arch->entry_padding && arch->entry_padding(&code, offset) > code.size - offset)
 			abort();

@@ -155,3 +155,14 @@ fetches() {
 			fail "on $fixture"
 	done <<<"$ABIS"
 }
+
+@test "what the deeds of instructions make of two numbers is what the source does" {
+	local fixture flag image=$BATS_TEST_TMPDIR/vmlinux
+	for fixture in x86_64 i386:-Os arm arm-thumb arm64 ppc ppc64le:-mcpu=power9 s390x s390x:-march=z15 \
+		mipsel mips64 riscv64:-march=rv64gc_zba_zbb; do
+		IFS=: read -r fixture flag <<<"$fixture"
+		build_kernel "$image" "$fixture" puzzles.c -- -w -fno-ipa-icf ${flag:+"$flag"}
+		run "${PROBEFS%/*}/tests/tools/solve" "$image"
+		((status == 0 && output >= 70)) || fail "on $fixture: $output"
+	done
+}

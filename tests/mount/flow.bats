@@ -13,8 +13,8 @@ has_all_cases() {
 	build_kernel "$BATS_TEST_TMPDIR/image" "$1" flow/ways.c -- "${@:2}"
 	run -0 blocks chooses
 	[[ $output != *unseen* ]] || fail "$*: $output"
-	# In ARM code, the jump is also the check of the bounds.
-	[[ $(awk '$2 == "jump" && NF > 5 { print NF - 3 }' <<<"$output") == [67] ]] ||
+	# In ARM code, the jump is also the check of the bounds. On mips a delay slot follows it.
+	[[ $(awk '$2 ~ /jump|next/ && NF > 5 { print NF - 3 }' <<<"$output") == [67] ]] ||
 		fail "$*: $output"
 }
 
@@ -26,10 +26,14 @@ has_all_cases() {
 	has_all_cases arm -fpie
 	has_all_cases arm-thumb
 	has_all_cases arm64 --param=case-values-threshold=4
+	has_all_cases s390x
+	has_all_cases ppc64le
+	has_all_cases mipsel
+	has_all_cases riscv64
 }
 
 @test "where tables are not read, cases are reached by a way that is not seen" {
-	build_kernel "$BATS_TEST_TMPDIR/image" s390x flow/ways.c
+	build_kernel "$BATS_TEST_TMPDIR/image" sparc64 flow/ways.c
 	(($(blocks chooses | grep -c unseen) >= 5))
 }
 

@@ -57,7 +57,7 @@ def check(name: str, options: argparse.Namespace, folder: Path) -> Verdict:
 
     with ThreadPoolExecutor(options.jobs) as guests:
         definitions = recording.definitions_of(options.probefs, kernel, paths)
-        for batch, trace in guests.map(trace_of, recording.batches(definitions)):
+        for batch, trace in guests.map(trace_of, recording.batches(kernel, definitions)):
             seen = recording.explain(options.probefs, kernel, trace, explain_options)
             armed = {recording.function_of(line) for line in batch}
             for call in calls:

@@ -27,6 +27,8 @@ DESCRIBE = 'source "$0" && describe_kernel "$1" && echo "$series $debian_arch"'
 # A place that counts from _stext is the quickest for the kernel to look up.
 OPTIONS = "anchor=text"
 PROBES_PER_BOOT = 2500
+# Some of its kernels have one page for the copies of all probed instructions.
+PROBES_PER_BOOT_OF = {"s390x": 680}
 MARKS = [f"func/__{kind}_sys_ioprio_get/kprobe,%none,as=mark" for kind in ("x64", "do", "se")]
 SCRIPT = f"""
 echo 0 >$T/tracing_on
@@ -47,6 +49,7 @@ class Kernel:
     series: str
     compiler: str
     image: Path
+    probes_per_boot: int
 
 
 @dataclass
@@ -55,9 +58,21 @@ class Seen:
     told: list[Json] = field(default_factory=list)  # what --explain says between the call's marks
 
 
+def source_name(name: str, series: str) -> str:
+    """Debian updates the kernels of some architectures later than others, and lines move."""
+    package = kernel_folder(name) / "dbg.deb"
+    if not package.exists():
+        return series
+    version = run("dpkg-deb", "--field", package, "Version").strip()
+    makefile = (kernel_folder(f"source-{series}") / "Makefile").read_text()
+    newest = ".".join(re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)", makefile, re.MULTILINE))
+    return series if version.startswith(f"{newest}-") else f"{series}@{version}"
+
+
 def describe(name: str) -> Kernel:
     series, arch = run("bash", "-c", DESCRIBE, HARNESS / "kernels.bash", name).split()
-    return Kernel(name, series, COMPILERS[arch], kernel_folder(name) / "vmlinux")
+    room = PROBES_PER_BOOT_OF.get(arch, PROBES_PER_BOOT)
+    return Kernel(name, source_name(name, series), COMPILERS[arch], kernel_folder(name) / "vmlinux", room)
 
 
 def definitions_of(probefs: Path, kernel: Kernel, specs: Sequence[str]) -> list[str]:
@@ -77,14 +92,14 @@ def digest(definitions: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(definitions).encode()).hexdigest()[:8]
 
 
-def batches(definitions: Sequence[str]) -> Iterator[list[str]]:
+def batches(kernel: Kernel, definitions: Sequence[str]) -> Iterator[list[str]]:
     """All that is of one function stays together."""
     by_function: dict[str, list[str]] = {}
     for line in definitions:
         by_function.setdefault(function_of(line), []).append(line)
     batch: list[str] = []
     for lines in by_function.values():
-        if batch and len(batch) + len(lines) > PROBES_PER_BOOT:
+        if batch and len(batch) + len(lines) > kernel.probes_per_boot:
             yield batch
             batch = []
         batch += lines
