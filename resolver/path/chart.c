@@ -182,6 +182,9 @@ static const char *name_at(const struct image *image, uint64_t address)
 
 static const struct thunk *thunk_named(const struct arch *arch, const char *name)
 {
+	/* Code that runs before the kernel is relocated has its own name for what it calls. */
+	if (name && str_starts_with(name, "__pi_"))
+		name += strlen("__pi_");
 	for (const struct thunk *thunk = arch->replay.thunks; name && thunk && thunk->prefix;
 	     thunk++) {
 		if (str_starts_with(name, thunk->prefix))
