@@ -12,14 +12,14 @@ MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/probefs
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
-PACKAGES := fuse3 libelf libdw jansson zlib liblzma libzstd libmd
+PACKAGES := fuse3 libelf libdw jansson zlib liblzma libzstd liblz4 lzo2 libmd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wundef -Wvla -Wpointer-arith -Wconversion -Wno-sign-conversion
 OWN_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROBEFS_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 OWN_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis -lbz2 -lfdt
 
 SOURCES := $(wildcard arch/*.c resolver/*/*.c resolver/*/*/*.c fs/*.c fs/*/*.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)))

@@ -64,6 +64,8 @@ static uint64_t image_stamp(const struct image *image, uint64_t seed)
 
 	if (image->given_btf.path)
 		stamp = hash_bytes(stamp, image->given_btf.bytes.data, image->given_btf.bytes.size);
+	if (image->code->has_listed_symbols)
+		stamp = hash_number(stamp, image->symbols.all.count);
 	return hash_number(hash_number(stamp, code->size), image->debug->mapping->size);
 }
 
@@ -118,7 +120,9 @@ struct catalog *catalog_open(const char *name, const struct settings *settings, 
 			     struct error *error)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
-	struct image_options image_options = {.debuginfo = settings->debuginfo, .btf = settings->btf};
+	struct image_options image_options = {.debuginfo = settings->debuginfo,
+					      .symbols = settings->symbols,
+					      .btf = settings->btf};
 
 	catalog->settings = settings;
 	catalog->limit = limit;
@@ -171,7 +175,8 @@ const struct settings *catalog_settings(const struct catalog *catalog)
 static void *find_modules(void *context)
 {
 	struct catalog *catalog = context;
-	struct module_list *list = module_list_create(&catalog->module_folders);
+	struct module_list *list =
+		module_list_create(catalog->mounted.open.target.image, &catalog->module_folders);
 
 	if (job_has_failed()) {
 		module_list_destroy(list);

@@ -21,7 +21,8 @@ static const char help[] =
 	"       probefs --help | --version\n"
 	"\n"
 	"Shows a kernel, a module or a program as a tree of probe definitions.\n"
-	"IMAGE is a file or build-id:HEX. Unmount with fusermount3 -u MOUNTPOINT.\n"
+	"IMAGE is an ELF file, a boot image, a file from `apply snapshot`, or build-id:HEX.\n"
+	"Unmount with fusermount3 -u MOUNTPOINT.\n"
 	"\n"
 	"  -f                   stay in the foreground\n"
 	"  -s                   answer one request at a time\n"
@@ -33,6 +34,7 @@ static const char help[] =
 	"  -o source=DIR        the source tree, if it is not where the DWARF says\n"
 	"  -o modules=DIR       the modules and their debug files (default: beside IMAGE)\n"
 	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
+	"  -o symbols=FILE      a System.map or a saved /proc/kallsyms, for a boot image\n"
 	"  -o btf=FILE          the kernel's BTF, for parameters where there is no DWARF\n"
 	"  -o group=NAME        the event group (default: probe)\n"
 	"  -o anchor=text       place every probe relative to _stext\n"
@@ -126,6 +128,7 @@ static const struct setting {
 	{"source", .offset = offsetof(struct settings, source), .is_path = true},
 	{"modules", .offset = offsetof(struct settings, modules), .is_path = true},
 	{"debuginfo", .offset = offsetof(struct settings, debuginfo), .is_path = true},
+	{"symbols", .offset = offsetof(struct settings, symbols), .is_path = true},
 	{"btf", .offset = offsetof(struct settings, btf), .is_path = true},
 	{"group", .offset = offsetof(struct settings, group)},
 	{"target_path", .offset = offsetof(struct settings, target_path)},

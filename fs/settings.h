@@ -7,6 +7,7 @@ struct settings {
 	const char *source;	 /* or NULL */
 	const char *modules;	 /* or NULL */
 	const char *debuginfo;	 /* or NULL */
+	const char *symbols;	 /* or NULL */
 	const char *btf;	 /* or NULL */
 	const char *target_path; /* or NULL */
 	const char *group;

@@ -69,6 +69,30 @@ static inline uint64_t load_uint(const uint8_t *data, size_t size, bool big_endi
 	return value;
 }
 
+static inline void store_uint(uint8_t *data, size_t size, bool big_endian, uint64_t value)
+{
+	for (size_t i = 0; i < size; i++)
+		data[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
+/* 0 if it lies beyond the end. */
+static inline uint64_t bytes_uint(struct bytes bytes, uint64_t offset, size_t size, bool big_endian)
+{
+	return offset <= bytes.size && size <= bytes.size - offset
+		       ? load_uint(bytes.data + offset, size, big_endian)
+		       : 0;
+}
+
+/* Where `wanted` first is, from an offset on; or SIZE_MAX. */
+static inline size_t bytes_find(struct bytes bytes, size_t from, const void *wanted, size_t size)
+{
+	const uint8_t *found = from < bytes.size
+				       ? memmem(bytes.data + from, bytes.size - from, wanted, size)
+				       : NULL;
+
+	return found ? (size_t)(found - bytes.data) : SIZE_MAX;
+}
+
 static inline uint64_t low_bits(uint64_t value, uint64_t count)
 {
 	return count >= 64 ? value : value & ((UINT64_C(1) << count) - 1);

@@ -86,6 +86,8 @@ static void find_warnings(struct resolver *resolver)
 		warn(resolver,
 		     "%zu split unit%s cannot be read, and those functions have no variables: %s",
 		     unreadable, plural(unreadable), problem);
+	if (rules_unchecked(resolver->rules))
+		warn(resolver, "%s", rules_unchecked(resolver->rules));
 	if (!resolver->image->arch->has_kprobes)
 		warn(resolver, "Linux has no probes on %s, so the tree can only be browsed",
 		     resolver->image->arch->name);

@@ -11,8 +11,9 @@
 const char *compression_of(struct bytes packed);
 /*
  * Unpacks one or more streams of the format whose magic comes first, and ignores what follows
- * them. The result is from the heap. The error's text follows a file's name.
+ * them. The result is from the heap. On failure, `size` is how far it got, and the error's text
+ * follows a file's name.
  */
-uint8_t *unpack(struct bytes packed, size_t *size, struct error *error);
+uint8_t *unpack(struct bytes packed, size_t limit, size_t *size, struct error *error);
 /* For a zlib or zstd stream whose size is stated. NULL unless it has exactly that size. */
 uint8_t *unpack_exactly(struct bytes packed, uint64_t size);

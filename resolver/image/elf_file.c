@@ -120,6 +120,36 @@ struct elf_file *elf_file_open(const char *path, struct error *error)
 	return mapping ? elf_file_adopt(mapping, error) : NULL;
 }
 
+struct elf_file *elf_file_create(struct mapping *mapping, enum file_form form)
+{
+	struct elf_file *file = xcalloc(1, sizeof(*file));
+
+	*file = (struct elf_file){.form = form, .mapping = mapping, .type = ET_EXEC};
+	elf_add_section(file, (struct section){.name = ""});
+	return file;
+}
+
+uint32_t elf_add_section(struct elf_file *file, struct section section)
+{
+	struct section *all = arena_alloc(&file->arena, file->section_count + 1, sizeof(*all));
+
+	if (file->section_count)
+		memcpy(all, file->sections, file->section_count * sizeof(*all));
+	all[file->section_count] = section;
+	file->sections = all;
+	return (uint32_t)file->section_count++;
+}
+
+void elf_name_bytes(struct elf_file *file, const char *name, uint64_t address, struct bytes bytes)
+{
+	if (bytes.size)
+		elf_add_section(file, (struct section){.name = name,
+						       .type = SHT_PROGBITS,
+						       .address = address,
+						       .size = bytes.size,
+						       .data = (uint8_t *)bytes.data});
+}
+
 void elf_file_close(struct elf_file *file)
 {
 	if (!file)
@@ -181,7 +211,7 @@ const struct section *elf_section_of_type(const struct elf_file *file, uint32_t 
 	return NULL;
 }
 
-static size_t symbol_entry_size(const struct elf_file *file)
+size_t elf_symbol_size(const struct elf_file *file)
 {
 	return file->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
@@ -193,7 +223,7 @@ struct symbol_table elf_symbol_table(const struct elf_file *file, const struct s
 	return (struct symbol_table){
 		.file = file,
 		.entries = section->data,
-		.count = (size_t)section->size / symbol_entry_size(file),
+		.count = (size_t)section->size / elf_symbol_size(file),
 		.strings = section_bytes(&file->sections[section->link]),
 		.wide_indexes = section_bytes(elf_section_of_type(file, SHT_SYMTAB_SHNDX)),
 	};
@@ -207,7 +237,7 @@ struct symbol_table elf_symbol_table(const struct elf_file *file, const struct s
 struct symbol_entry elf_symbol(const struct symbol_table *table, size_t index)
 {
 	const struct elf_file *file = table->file;
-	const uint8_t *entry = table->entries + index * symbol_entry_size(file);
+	const uint8_t *entry = table->entries + index * elf_symbol_size(file);
 	uint64_t name = SYMBOL_FIELD(st_name);
 	uint64_t info = SYMBOL_FIELD(st_info);
 	uint64_t stated = SYMBOL_FIELD(st_shndx);

@@ -1,4 +1,7 @@
-/* One ELF file, of any word size and byte order. Nothing in it changes once it is open. */
+/*
+ * One ELF file, of any word size and byte order, or a kernel that resolver/boot has given the shape
+ * of one. Nothing in it changes once its image is open.
+ */
 #pragma once
 
 #include <gelf.h>
@@ -26,9 +29,19 @@ static inline struct bytes section_bytes(const struct section *section)
 	return (struct bytes){section->data, (size_t)section->size};
 }
 
+enum file_form {
+	FORM_ELF,
+	FORM_FLAT,     /* a kernel's memory, as a boot loader copies it */
+	FORM_SNAPSHOT, /* what a running kernel says of itself; it has no code */
+};
+
 struct elf_file {
+	enum file_form form;
+	/* Its symbols are from kallsyms or a System.map, so their types and sizes are inferred. */
+	bool has_listed_symbols;
+	bool kallsyms_has_data; /* known only with those */
 	struct mapping *mapping;
-	Elf *elf; /* not thread-safe: for use while the image is being opened */
+	Elf *elf; /* not thread-safe: for use while the image is being opened; may be NULL */
 	uint16_t type;
 	uint16_t machine;
 	uint32_t flags;
@@ -43,6 +56,12 @@ struct elf_file {
 struct elf_file *elf_file_open(const char *path, struct error *error);
 /* Takes over the mapping, even on failure. */
 struct elf_file *elf_file_adopt(struct mapping *mapping, struct error *error);
+/* An executable with no sections yet, and no machine. Takes over the mapping. */
+struct elf_file *elf_file_create(struct mapping *mapping, enum file_form form);
+/* Moves the other sections. Returns its index. */
+uint32_t elf_add_section(struct elf_file *file, struct section section);
+/* One that is not loaded: a name for bytes that outlive the file, or that it holds anyway. */
+void elf_name_bytes(struct elf_file *file, const char *name, uint64_t address, struct bytes bytes);
 void elf_file_close(struct elf_file *file);
 
 const struct section *elf_section(const struct elf_file *file, const char *name);
@@ -73,6 +92,7 @@ struct symbol_entry {
 	uint8_t other;
 };
 
+size_t elf_symbol_size(const struct elf_file *file);
 /* Empty if `section` is NULL, or no table. */
 struct symbol_table elf_symbol_table(const struct elf_file *file, const struct section *section);
 /* `index` is below the table's count. */

@@ -100,25 +100,26 @@ const char *banner_release(struct bytes banner, struct arena *arena)
 	return read_release((const char *)banner.data + lead, banner.size - lead, arena);
 }
 
-static const char *search_banner(struct bytes rest, struct arena *arena)
+struct bytes stated_banner(const struct elf_file *file)
 {
-	const uint8_t *at;
+	struct bytes bytes = elf_section_bytes(file, ".rodata");
+	AUTO_ARENA struct arena scratch = {0};
 
-	while (rest.size && (at = memmem(rest.data, rest.size, banner_lead, strlen(banner_lead)))) {
-		size_t left = rest.size - (size_t)(at - rest.data);
-		const char *release = banner_release((struct bytes){at, left}, arena);
+	for (size_t at = 0;
+	     (at = bytes_find(bytes, at, banner_lead, strlen(banner_lead))) != SIZE_MAX; at++) {
+		struct bytes banner = {bytes.data + at, bytes.size - at};
 
-		if (release)
-			return release;
-		rest = (struct bytes){at + 1, left - 1};
+		if (banner_release(banner, &scratch))
+			return (struct bytes){banner.data,
+					      strnlen((const char *)banner.data, banner.size)};
 	}
-	return NULL;
+	return (struct bytes){0};
 }
 
 const char *stated_release(const struct elf_file *file, struct arena *arena)
 {
 	if (file->type != ET_REL)
-		return search_banner(elf_section_bytes(file, ".rodata"), arena);
+		return banner_release(stated_banner(file), arena);
 	const char *magic = module_info(file, "vermagic=");
 
 	return magic ? read_release(magic, strlen(magic), arena) : NULL;
@@ -146,8 +147,7 @@ const char *module_name_of_file(const char *file_name, struct arena *arena)
 	return NULL;
 }
 
-/* The name goes into definitions, where a space or a colon would mean something else. */
-static bool is_module_name(const char *name)
+bool is_module_name(const char *name)
 {
 	if (!name || !*name)
 		return false;

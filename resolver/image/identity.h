@@ -15,9 +15,13 @@ bool looks_like_module(const struct elf_file *file);
 
 /* The release in "Linux version RELEASE ...", or NULL if the bytes are no such banner. */
 const char *banner_release(struct bytes banner, struct arena *arena);
-/* From a module's vermagic, or by searching a kernel's constants for its banner. May be NULL. */
+/* Found among a kernel's constants. Empty if there is none. */
+struct bytes stated_banner(const struct elf_file *file);
+/* From a module's vermagic, or from a kernel's banner. May be NULL. */
 const char *stated_release(const struct elf_file *file, struct arena *arena);
 
+/* The name goes into definitions, where a space or a colon would mean something else. */
+bool is_module_name(const char *name);
 /* As the kernel will know it. */
 const char *module_name_stated(const struct elf_file *file, struct arena *arena);
 /* "a_b" for a-b.ko, a-b.ko.xz or a-b.ko.debug; NULL if a module's file is not named so. */

@@ -6,6 +6,8 @@ static const char *read_release(struct image *image)
 {
 	const struct symbol *banner = symbol_named(&image->symbols, "linux_banner");
 
+	if (image->code->has_listed_symbols)
+		return stated_release(image->code, &image->arena);
 	return banner ? banner_release(elf_bytes_at(image->code, banner->address), &image->arena)
 		      : NULL;
 }
@@ -38,8 +40,9 @@ void image_load_symbols(struct image *image)
 		return;
 	}
 	image->release = read_release(image);
-	bool is_kernel = image->release || (symbol_named(&image->symbols, "_stext") &&
-					    !elf_section(image->code, ".interp"));
+	bool is_kernel =
+		image->release || image->code->has_listed_symbols ||
+		(symbol_named(&image->symbols, "_stext") && !elf_section(image->code, ".interp"));
 
 	image->kind = is_kernel ? IMAGE_KERNEL : IMAGE_PROGRAM;
 }

@@ -60,7 +60,8 @@ static struct abilities abilities_of_program(uint32_t version)
 static const char *read_readme(const struct image *image)
 {
 	static const char title[] = "tracing mini-HOWTO:";
-	const struct symbol *symbol = symbol_from_source(image, "readme_msg");
+	const struct symbol *symbol =
+		image->code->form == FORM_SNAPSHOT ? NULL : symbol_from_source(image, "readme_msg");
 	struct bytes rest = symbol ? elf_bytes_at(image->code, symbol->address)
 				   : elf_section_bytes(image->code, ".rodata");
 	const uint8_t *start = symbol || !rest.data
@@ -129,6 +130,8 @@ static bool lists_data_symbols(const struct image *image)
 	const struct symbols *symbols = &image->symbols;
 	const struct symbol *symbol = symbol_named(symbols, "kallsyms_num_syms");
 
+	if (symbols->file->has_listed_symbols)
+		return symbols->file->kallsyms_has_data;
 	if (!symbol)
 		return false;
 	struct cursor cursor = image_cursor(image, symbol->address);

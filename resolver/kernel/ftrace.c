@@ -21,7 +21,8 @@ static uint8_t find_prefix(const struct image *image, const u64_vec *records)
 {
 	uint8_t prefix = image->arch->kernel.ftrace_prefix;
 
-	if (!prefix || !records->count)
+	/* A snapshot's records are the functions themselves. */
+	if (!prefix || !records->count || image->code->form == FORM_SNAPSHOT)
 		return 0;
 	/* A few, because the code of a weak function that was overridden has no symbol. */
 	for (size_t i = 0; i < MIN(records->count, 8); i++) {
@@ -38,11 +39,16 @@ static uint8_t find_prefix(const struct image *image, const u64_vec *records)
 static bool has_notrace_rule(const struct image *image, uint32_t version)
 {
 	static const char complaint[] = "Could not probe notrace";
+	static const char waiver[] = "\nCONFIG_KPROBE_EVENTS_ON_NOTRACE=y";
 	const struct symbols *symbols = &image->symbols;
 
 	if (symbol_named(symbols, "within_notrace_func") ||
 	    symbol_named(symbols, "__within_notrace_func"))
 		return true;
+	if (image->code->form == FORM_SNAPSHOT)
+		return version >= NOTRACE_RULE_SINCE &&
+		       bytes_find(elf_section_bytes(image->code, ".config"), 0, waiver,
+				  strlen(waiver)) == SIZE_MAX;
 	/* The function may be inlined, and then only its message shows, if messages are kept. */
 	if (!symbol_named(symbols, "vprintk_emit"))
 		return version >= NOTRACE_RULE_SINCE;

@@ -51,7 +51,8 @@ void kallsyms_init(struct kallsyms *kallsyms, const struct image *image, uint32_
 	kallsyms->text = range_between(image, "_stext", "_etext");
 	kallsyms->init_text = range_between(image, "_sinittext", "_einittext");
 	kallsyms->only_text = !all_symbols && kallsyms->text.end &&
-			      symbol_named(&image->symbols, "kallsyms_num_syms");
+			      (image->symbols.file->has_listed_symbols ||
+			       symbol_named(&image->symbols, "kallsyms_num_syms"));
 	if (version >= LTO_NAMES_ARE_WHOLE_SINCE || !may_have_lto_names(image))
 		return;
 	vec_each(symbol, &image->symbols.all) {

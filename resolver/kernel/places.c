@@ -93,7 +93,7 @@ static const struct symbol *base_in_kernel(const struct rules *rules, const stru
 	return base || !symbol ? base : nameable_before(rules, symbol, false);
 }
 
-static bool is_module_name(const char *name)
+static bool fits_as_module(const char *name)
 {
 	return name && *name && fits_in_definition(name) && !strpbrk(name, ":/%+-");
 }
@@ -128,7 +128,7 @@ bool rules_place(const struct rules *rules, uint64_t address, struct place *plac
 	if (address == base->address)
 		place->offset = 0;
 	if (image->kind == IMAGE_MODULE) {
-		if (!is_module_name(image->module_name))
+		if (!fits_as_module(image->module_name))
 			return error_fail(
 				error, ENOENT,
 				"the module's name cannot be written in a definition; rename it");

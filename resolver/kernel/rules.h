@@ -35,6 +35,8 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 			     uint64_t steps_from, struct arena *arena);
 /* What the user should know of an address that is accepted, or NULL. */
 const char *rules_caution(const struct rules *rules, uint64_t address);
+/* What cannot be checked in this image, as words that follow its name; or NULL. */
+const char *rules_unchecked(const struct rules *rules);
 /* At how many addresses the target can hold probes at once; SIZE_MAX if only memory limits that. */
 size_t rules_room(const struct rules *rules);
 /* Whether a probe that is accepted counts against that. */

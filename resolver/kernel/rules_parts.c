@@ -43,6 +43,7 @@ static void read_return_blacklist(struct rules *rules)
 	const struct image *image = rules->image;
 	struct table table = table_of_symbol(
 		image, symbol_named(&image->symbols, "kretprobe_blacklist"), &rules->arena);
+	const struct symbol *switcher = symbol_named(&image->symbols, "__switch_to");
 
 	/* A name, and room for its address. */
 	for (size_t at = 0; at < table.bytes.size; at += 2 * (size_t)image->word_size) {
@@ -52,6 +53,9 @@ static void read_return_blacklist(struct rules *rules)
 		if (symbol)
 			vec_push(&rules->arena, &rules->without_return_probe, symbol->address);
 	}
+	/* Only x86 lists a function, and everywhere the one of that name switches stacks. */
+	if (!table.bytes.size && image->symbols.file->has_listed_symbols && switcher)
+		vec_push(&rules->arena, &rules->without_return_probe, switcher->address);
 	vec_sort(&rules->without_return_probe, compare_u64);
 }
 
@@ -100,6 +104,7 @@ static void read_tables(struct rules *rules)
 	read_return_blacklist(rules);
 	rules->static_calls = read_sites(rules, static_calls, 8);
 	read_exceptions(rules);
+	find_gaps(rules);
 }
 
 struct rules *rules_create(const struct image *image, const struct rules *kernel,

@@ -8,6 +8,13 @@
 #include "resolver/kernel/rules.h"
 #include "resolver/kernel/tables.h"
 
+/* What cannot be checked, in an image that had no symbol table. Each is a sentence, or NULL. */
+struct gaps {
+	const char *of_image;
+	const char *of_sites;
+	const char *of_traced_entries; /* whose instruction is known to be in no table */
+};
+
 struct rules {
 	const struct image *image;
 	const struct rules *kernel; /* of a module, or NULL */
@@ -28,6 +35,7 @@ struct rules {
 	u64_vec fixups;
 	hidden_edge_vec faults; /* by `from` */
 	u64_vec without_return_probe;
+	struct gaps gaps;
 	struct arena arena;
 };
 
@@ -40,6 +48,13 @@ enum text_kind {
 
 /* Sets the traps, the warnings, the faults and the fixups. */
 void read_exceptions(struct rules *rules);
+
+/* Sets the gaps, once all tables are read. */
+void find_gaps(struct rules *rules);
+/* What the gaps mean for a probe at an address, or NULL. */
+const char *gap_at(const struct rules *rules, uint64_t address);
+/* Whether the code before a symbol runs on into it, as into a label. */
+bool is_run_into(const struct image *image, const struct symbol *symbol);
 
 enum text_kind text_kind_at(const struct rules *rules, uint64_t address);
 /* How far from a symbol's address all calls to it have arrived. */

@@ -49,9 +49,7 @@ static void apply_relocations(const struct image *image, const struct section *r
 			continue;
 		if (type->kind == RELOCATE_ABSOLUTE)
 			value += symbol_value(image, relocations->link, info >> type_bits);
-		for (size_t i = 0; i < word; i++)
-			copy[offset + (image->big_endian ? word - 1 - i : i)] =
-				(uint8_t)(value >> 8 * i);
+		store_uint(copy + offset, word, image->big_endian, value);
 	}
 }
 
@@ -82,23 +80,24 @@ static struct table table_at(const struct image *image, uint64_t address, uint64
 	return table;
 }
 
+static struct table table_in_section(const struct image *image, const char *name)
+{
+	const struct section *section = name ? elf_section(image->code, name) : NULL;
+
+	return section ? (struct table){section->address, section_bytes(section)}
+		       : (struct table){0};
+}
+
 struct table table_find(const struct image *image, struct table_name name, struct arena *arena)
 {
-	if (image->kind == IMAGE_MODULE) {
-		const struct section *section =
-			name.section ? elf_section(image->code, name.section) : NULL;
-
-		if (!section)
-			return (struct table){0};
-		return (struct table){section->address,
-				      elf_section_bytes(image->code, name.section)};
-	}
+	if (image->kind == IMAGE_MODULE || image->code->form == FORM_SNAPSHOT)
+		return table_in_section(image, name.section);
 	const struct symbol *start = name.start ? symbol_named(&image->symbols, name.start) : NULL;
 	const struct symbol *end = name.end ? symbol_named(&image->symbols, name.end) : NULL;
 
-	if (!start || !end)
-		return (struct table){0};
-	return table_at(image, start->address, end->address - start->address, arena);
+	if (start && end)
+		return table_at(image, start->address, end->address - start->address, arena);
+	return table_in_section(image, image->code->has_listed_symbols ? name.section : NULL);
 }
 
 struct table table_of_symbol(const struct image *image, const struct symbol *symbol,

@@ -8,7 +8,10 @@ struct table {
 	struct bytes bytes; /* empty if the image has no such table */
 };
 
-/* A kernel merges its tables into other sections, between two symbols; a module does not. */
+/*
+ * A kernel merges its tables into other sections, between two symbols; a module does not. Where
+ * kallsyms lacks those symbols, resolver/boot gives a table the section that a module would have.
+ */
 struct table_name {
 	const char *start;
 	const char *end;

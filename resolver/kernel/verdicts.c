@@ -31,6 +31,11 @@ static struct verdict bad_instruction(const struct trial *trial, const char *rul
 			     what, probe)};
 }
 
+static bool is_in_snapshot(const struct trial *trial)
+{
+	return trial->rules->image->code->form == FORM_SNAPSHOT;
+}
+
 static struct verdict judge_kernel(const struct trial *trial)
 {
 	const struct arch *arch = trial->rules->image->arch;
@@ -54,6 +59,12 @@ static struct verdict judge_contents(const struct trial *trial)
 
 	if (!section || !(section->flags & SHF_EXECINSTR))
 		return refused("not-text", "the address is not in the image's code");
+	if (is_in_snapshot(trial))
+		return trial->symbol && trial->address == trial->symbol->address
+			       ? accepted
+			       : refused("no-code",
+					 "a snapshot has no code, which decides where in a "
+					 "function a probe can go; mount the boot image");
 	if (!section->data)
 		return refused("no-code",
 			       "the image holds debug info but not the code, which decides "
@@ -133,6 +144,11 @@ static struct verdict judge_notrace(const struct trial *trial)
 	    (text_kind_at(owner, original->address) != TEXT_INIT ||
 	     text_kind_at(trial->rules, trial->address) == TEXT_INIT))
 		return accepted;
+	if (is_in_snapshot(trial) && text_kind_at(trial->rules, trial->address) == TEXT_INIT)
+		return refused(
+			"notrace",
+			"it is __init code, of which a snapshot does not show whether "
+			"it has the ftrace call that this kernel demands; mount the boot image");
 	return refused("notrace",
 		       arena_printf(trial->arena,
 				    "%s is built without an ftrace call (notrace), and this kernel "
@@ -164,6 +180,20 @@ static struct verdict judge_instruction(const struct trial *trial)
 						&trial->code, address, trial->arena);
 
 	return refusal ? bad_instruction(trial, "instruction", refusal) : accepted;
+}
+
+/* Of an entry that ftrace can trace, the architecture tells what it begins with. */
+static struct verdict judge_unseen_entry(const struct trial *trial)
+{
+	const struct ftrace *ftrace = &trial->rules->ftrace;
+
+	if (trial->rules->image->arch->kernel.ftrace_call_size && !ftrace->serves_kprobes &&
+	    ftrace_traces(ftrace, trial->symbol))
+		return refused(
+			"no-code",
+			"the function may begin with the call that ftrace rewrites, "
+			"and a snapshot does not show where that ends; mount the boot image");
+	return accepted;
 }
 
 static struct verdict judge_uprobe(const struct trial *trial)
@@ -207,6 +237,11 @@ static struct verdict judge_return(const struct trial *trial)
 		return refused("not-function",
 			       "it is assembly code that is not declared a function "
 			       "and may not return as one; " TRY_CALLERS);
+	if (rules->image->symbols.file->has_listed_symbols &&
+	    !ftrace_traces(&rules->ftrace, symbol) && is_run_into(rules->image, symbol))
+		return refused("not-function",
+			       "the code before it runs on into it, so it seems to be "
+			       "a label in assembly code; " TRY_CALLERS);
 	if (sites_have(&rules->without_return_probe, symbol->address))
 		return refused("return-blacklist", "it returns on another task's stack, so the "
 						   "kernel forbids a return probe; " TRY_CALLERS);
@@ -259,7 +294,7 @@ static bool is_run_by_traps(const struct trial *trial)
 
 static struct verdict judge_hazard(const struct trial *trial)
 {
-	const char *hazard = hazard_at(trial);
+	const char *hazard = is_in_snapshot(trial) ? NULL : hazard_at(trial);
 
 	if (is_run_by_traps(trial))
 		return refused("unsafe", "the trap of a probe runs this function, so a probe in it "
@@ -313,7 +348,7 @@ const char *rules_caution(const struct rules *rules, uint64_t address)
 
 	if (rules->options.machine == MACHINE_REAL || may_be_emulated(rules) ||
 	    !trips_emulator(rules->image, &code, address))
-		return NULL;
+		return gap_at(rules, address);
 	return "QEMU's software emulation cannot single-step this instruction, and the program may "
 	       "go astray; for such a target, mount with -o machine=emulated";
 }
@@ -381,6 +416,10 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 		judge_kernel,	judge_contents,	   judge_text,	 judge_blacklist,
 		judge_notrace,	judge_instruction, judge_hazard, judge_detour,
 		judge_emulator, judge_init,	   NULL};
+	static judge_fn *const of_snapshots[] = {
+		judge_kernel,	 judge_contents, judge_text,
+		judge_blacklist, judge_notrace,	 judge_unseen_entry,
+		judge_hazard,	 judge_init,	 NULL};
 	static judge_fn *const of_uprobes[] = {judge_contents, judge_uprobe, judge_hazard,
 					       judge_emulator, NULL};
 	const struct image *image = rules->image;
@@ -391,8 +430,9 @@ struct verdict rules_verdict(const struct rules *rules, uint64_t address, enum p
 		trial.code = image_code(image, trial.symbol);
 	if (steps_from && steps_from == trial.code.address && trial.address == address)
 		trial.code.known_boundary = (size_t)(address - steps_from);
-	struct verdict verdict =
-		first_objection(&trial, image->kind == IMAGE_PROGRAM ? of_uprobes : of_kprobes);
+	struct verdict verdict = first_objection(&trial, image->kind == IMAGE_PROGRAM ? of_uprobes
+							 : is_in_snapshot(&trial)     ? of_snapshots
+										      : of_kprobes);
 
 	if (kind == PROBE_RETURN && verdict.kind != VERDICT_REFUSED)
 		return judge_return_probe(&trial, verdict);

@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 
+#include "resolver/boot/recovery.h"
+#include "resolver/boot/snapshot.h"
+#include "resolver/boot/unwrap.h"
 #include "resolver/image/identity.h"
 #include "resolver/image/packed_sections.h"
 #include "resolver/image/relocation.h"
-#include "resolver/image/unwrap.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
 #include "resolver/locate/given_btf.h"
@@ -46,7 +48,7 @@ static const char *parse_build_id(const char *name, struct arena *arena, struct 
 static struct elf_file *open_given(const char *path, const struct elf_file *known,
 				   const char *build_id, struct error *error)
 {
-	struct elf_file *file = unwrap_file(path, error);
+	struct elf_file *file = unwrap_elf(path, error);
 
 	if (!file)
 		return NULL;
@@ -171,6 +173,16 @@ static bool is_linked_or_module(const struct elf_file *file, struct error *error
 						  : "an unknown type of ELF file");
 }
 
+/* A vmlinux has all that a boot image or a snapshot of the same build has. */
+static void prefer_elf(struct image *image)
+{
+	if (image->code->form == FORM_ELF || image->debug == image->code ||
+	    !holds_code(image->debug))
+		return;
+	elf_file_close(image->code);
+	image->code = image->debug;
+}
+
 static bool gather_files(struct image *image, const char *name, const struct image_options *options,
 			 struct error *error)
 {
@@ -196,6 +208,7 @@ static bool gather_files(struct image *image, const char *name, const struct ima
 		return false;
 	if (!holds_dwarf(image->debug) && image->debug == image->code && !is_build_id)
 		find_debug(image, options->twin);
+	prefer_elf(image);
 	if (!holds_dwarf(image->debug) && !image->shortfall)
 		image->shortfall = arena_printf(&image->arena, "; %s", cure());
 	return unpack_sections(image->debug, error) && find_shared(image, error);
@@ -217,6 +230,21 @@ static bool identify(struct image *image, struct error *error)
 	return true;
 }
 
+static bool find_symbols(struct image *image, const char *given, struct error *error)
+{
+	struct elf_file *file = image->code;
+	bool has_table = symbol_table_size(file) || symbol_table_size(image->debug);
+
+	if (file->form != FORM_ELF)
+		return recover_kernel(file, given, error);
+	if (has_table && !given)
+		return true;
+	if (file->type != ET_REL && stated_release(file, &image->arena))
+		return has_table || recover_kernel(file, given, error);
+	return !given ||
+	       error_fail(error, EINVAL, "symbols= is for a kernel, and %s is none", image->path);
+}
+
 static bool prepare_module(struct image *image, struct error *error)
 {
 	image->kind = IMAGE_MODULE;
@@ -235,10 +263,26 @@ struct image *image_open(const char *name, const struct image_options *options, 
 	struct image *image = xcalloc(1, sizeof(*image));
 
 	if (!gather_files(image, name, options, error) || !identify(image, error) ||
+	    !find_symbols(image, options->symbols, error) ||
 	    (options->btf && !given_btf_read(image, options->btf, error)) ||
 	    (image->code->type == ET_REL && !prepare_module(image, error))) {
 		image_close(image);
 		return NULL;
 	}
+	return image;
+}
+
+struct image *image_of_snapshot_module(const struct image *kernel, const char *name)
+{
+	struct image *image = xcalloc(1, sizeof(*image));
+	struct error never;
+
+	image->kind = IMAGE_MODULE;
+	image->code = image->debug = snapshot_open_module(kernel->code, name);
+	image->path = arena_strdup(&image->arena, kernel->path);
+	image->release = kernel->release;
+	image->module_name = arena_strdup(&image->arena, name);
+	image->shortfall = "; give the module's own file with -o modules=DIR";
+	identify(image, &never);
 	return image;
 }

@@ -5,8 +5,9 @@
 #include "resolver/base/job.h"
 #include "resolver/base/pool.h"
 #include "resolver/base/text.h"
+#include "resolver/boot/snapshot.h"
+#include "resolver/boot/unwrap.h"
 #include "resolver/image/identity.h"
-#include "resolver/image/unwrap.h"
 
 struct module_functions {
 	const struct module_list *list;
@@ -24,13 +25,16 @@ static const char *next_name(const struct text *names, const char *name)
 static struct elf_file *open_for_symbols(const struct module_file *module)
 {
 	struct error ignored;
+
+	if (module->snapshot)
+		return snapshot_open_module(module->snapshot, module->name);
 	struct elf_file *file =
-		module->debug_path ? unwrap_file(module->debug_path, &ignored) : NULL;
+		module->debug_path ? unwrap_elf(module->debug_path, &ignored) : NULL;
 
 	if (file && symbol_table_size(file))
 		return file;
 	elf_file_close(file);
-	return unwrap_file(module->path, &ignored);
+	return unwrap_elf(module->path, &ignored);
 }
 
 static void read_names(void *context, size_t index, size_t worker)

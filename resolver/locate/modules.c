@@ -5,6 +5,7 @@
 
 #include "resolver/base/hash.h"
 #include "resolver/base/text.h"
+#include "resolver/boot/snapshot.h"
 #include "resolver/image/identity.h"
 #include "resolver/locate/folders.h"
 #include "resolver/locate/gather.h"
@@ -14,6 +15,7 @@ enum standing {
 	STANDING_UPDATE,
 	STANDING_PLAIN,
 	STANDING_DEBUG,
+	STANDING_SNAPSHOT,
 };
 
 struct found_file {
@@ -125,6 +127,16 @@ static bool note_file(void *context, const char *path)
 	return true;
 }
 
+static void note_snapshot(struct walk *walk, const struct image *kernel)
+{
+	if (kernel->code->form != FORM_SNAPSHOT)
+		return;
+	string_vec names = snapshot_modules(kernel->code, walk->arena);
+
+	vec_each(name, &names)
+		vec_push(NULL, &walk->found, {*name, kernel->path, STANDING_SNAPSHOT, 0, 0});
+}
+
 static int compare_found(const void *left, const void *right)
 {
 	const struct found_file *a = left;
@@ -137,19 +149,23 @@ static int compare_found(const void *left, const void *right)
 	return a->folder != b->folder ? COMPARE(a->folder, b->folder) : strcmp(a->path, b->path);
 }
 
-struct module_list *module_list_create(const string_vec *folders)
+struct module_list *module_list_create(const struct image *kernel, const string_vec *folders)
 {
 	struct module_list *list = xcalloc(1, sizeof(*list));
 	struct walk walk = {.arena = &list->arena};
 
 	for (; walk.folder < folders->count; walk.folder++)
 		walk_files(folders->items[walk.folder], note_file, &walk);
+	note_snapshot(&walk, kernel);
 	vec_sort(&walk.found, compare_found);
 	vec_each(found, &walk.found) {
 		if (!list->files.count || !str_equal(vec_last(&list->files)->name, found->name))
 			vec_push(&list->arena, &list->files,
-				 {.name = found->name, .path = found->path});
-		else
+				 {.name = found->name,
+				  .path = found->path,
+				  .snapshot = found->standing == STANDING_SNAPSHOT ? kernel->code
+										   : NULL});
+		else if (found->standing != STANDING_SNAPSHOT)
 			vec_last(&list->files)->debug_path = found->path;
 		vec_last(&list->files)->stamp =
 			hash_number(vec_last(&list->files)->stamp, found->stamp);
@@ -198,7 +214,10 @@ static bool belongs_to(const struct image *module, const struct image *kernel, s
 struct image *module_open(const struct module_file *file, const struct image *kernel,
 			  struct error *error)
 {
-	struct image_options options = {.debuginfo = kernel->debug_folder, .twin = file->debug_path};
+	if (file->snapshot)
+		return image_of_snapshot_module(kernel, file->name);
+	struct image_options options = {.debuginfo = kernel->debug_folder,
+					.twin = file->debug_path};
 	struct image *module = image_open(file->path, &options, error);
 
 	if (module && !belongs_to(module, kernel, error)) {

@@ -6,8 +6,9 @@
 struct module_file {
 	const char *name; /* with '_' for '-', as the kernel has it */
 	const char *path;
-	const char *debug_path; /* its twin with DWARF, or NULL */
-	uint64_t stamp;		/* changes when the files do */
+	const char *debug_path;		 /* its twin with DWARF, or NULL */
+	uint64_t stamp;			 /* changes when the files do */
+	const struct elf_file *snapshot; /* that tells of it, if it has no file; else NULL */
 };
 
 struct module_list {
@@ -17,7 +18,8 @@ struct module_list {
 
 /* Where to look: `given`, or else what is found beside the kernel. It walks no tree. */
 string_vec module_folders(const struct image *kernel, const char *given, struct arena *arena);
-struct module_list *module_list_create(const string_vec *folders);
+/* Those in the folders, and those that were loaded if the kernel is a snapshot. */
+struct module_list *module_list_create(const struct image *kernel, const string_vec *folders);
 void module_list_destroy(struct module_list *list);
 /* `-` and `_` are alike. NO_INDEX if there is none. */
 uint32_t module_list_find(const struct module_list *list, const char *name);

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "resolver/boot/unwrap.h"
 #include "resolver/image/identity.h"
-#include "resolver/image/unwrap.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
 #include "resolver/locate/links.h"
@@ -88,7 +88,7 @@ static void try_file(struct search *search, const char *path)
 	if (search->found || !path_is_file(path) ||
 	    !is_new(search, path_absolute(path, &search->arena)))
 		return;
-	struct elf_file *file = unwrap_file(path, &error);
+	struct elf_file *file = unwrap_elf(path, &error);
 
 	if (file && is_of_wanted_build(search, file)) {
 		keep(search, file);

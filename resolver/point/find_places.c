@@ -176,6 +176,10 @@ static bool add_instruction(struct building *building, uint64_t address, struct 
 		building_add_spot(building, &body, &spot);
 		return true;
 	}
+	if (resolver->image->code->form == FORM_SNAPSHOT)
+		return error_fail(
+			error, ENOENT,
+			"a snapshot has no code, and so no offsets; mount the boot image");
 	if (!after || !symbol)
 		return error_fail(error, ENOENT,
 				  "address %#" PRIx64 " is not the start of an instruction",

@@ -80,11 +80,6 @@ PYTHON
 	is_whole boot/vmlinuz-6.1.0-fixture
 }
 
-@test "another boot image says what to give instead" {
-	{ head -c 56 /dev/zero && printf 'ARM\x64' && head -c 100 /dev/zero; } >Image
-	refused 'an arm64 boot Image, which holds no ELF file; give the vmlinux' --cat Image arch
-}
-
 @test "debug info by .gnu_debuglink" {
 	mkdir .debug
 	cp "$WHOLE/debug" .debug/named.dbg
