@@ -84,8 +84,8 @@ static void add_heading(struct page *page, uint32_t number)
 		add_error(output, page->target, story->error);
 	else if (episode->has_result)
 		add_story_value(page->room, page->target,
-				&(struct story_value){&story->chart->script->result.field, NULL,
-						      story->result});
+				&(struct story_value){&story->chart->script->result.field,
+						      .number = story->result});
 	if (number)
 		text_add(output, "   inlined");
 	else

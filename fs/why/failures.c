@@ -51,7 +51,7 @@ static void take_file(struct failure *call, const struct trace_event *event, str
 		return;
 	const char *file = arena_strndup(arena, text + 1, strlen(text) - 2);
 
-	/* One of the functions that are probed for it may call another. */
+	/* A lookup may be tried several times. */
 	if (!call->files.count || !str_equal(*vec_last(&call->files), file))
 		vec_push(arena, &call->files, file);
 }

@@ -198,8 +198,10 @@ static enum inquest_outcome report(struct inquest *inquest, const char *shortfal
 	}
 	if (!chain.count)
 		add_failed_functions(inquest);
-	if (!is_found && shortfall)
-		text_printf(output, "%s\n", shortfall);
+	if (!is_found && *shortfall) {
+		add_harmless(output, shortfall);
+		text_add(output, "\n");
+	}
 	return is_found ? INQUEST_FOUND : INQUEST_INCOMPLETE;
 }
 
@@ -330,13 +332,23 @@ static bool plan_search(struct inquest *inquest, struct probe_plan *plan, struct
 	return true;
 }
 
-/* Only a callee that has had no probes yet is worth another run. */
-static bool can_go_deeper(struct inquest *inquest)
+/* Why the search is over; "" if the answer says so itself; NULL if another run may get further. */
+static const char *dead_end(struct inquest *inquest)
 {
 	link_vec chain = finding_chain(inquest->story, &inquest->arena);
 
-	return !chain.count ? inquest->system_call && !inquest->has_paths
-			    : vec_last(&chain)->story->origin.kind == ORIGIN_CALLEE;
+	if (!chain.count && inquest->system_call && !inquest->has_paths)
+		return NULL;
+	if (!chain.count)
+		return "no function of it that takes a probe was seen to return the error";
+	const struct story *deepest = vec_last(&chain)->story;
+
+	if (deepest->origin.kind != ORIGIN_CALLEE)
+		return "";
+	return deepest->origin.callee
+		       ? suspect_refusal(&inquest->suspects, deepest->facts->followed->target,
+					 deepest->origin.callee)
+		       : NULL;
 }
 
 static enum inquest_outcome take_step(struct inquest *inquest, struct error *error)
@@ -347,10 +359,10 @@ static enum inquest_outcome take_step(struct inquest *inquest, struct error *err
 		if (!read_run(inquest, run))
 			return report_no_failure(inquest, run);
 	}
-	if (casebook->runs.count && !can_go_deeper(inquest))
-		return report(inquest, inquest->story ? NULL
-						      : "no function of it that takes a probe was "
-							"seen to return the error");
+	const char *end = casebook->runs.count ? dead_end(inquest) : NULL;
+
+	if (end)
+		return report(inquest, end);
 	if (casebook->runs.count >= casebook->question.runs)
 		return report(inquest, arena_printf(&inquest->arena, "--runs %zu may get further",
 						    casebook->runs.count + 2));

@@ -59,17 +59,12 @@ static void try_query(struct probe_plan *plan, const struct target *target, cons
 
 void plan_system_calls(struct probe_plan *plan, bool with_functions)
 {
-	static const char *const file_names[] = {
-		FILE_NAME_EVENT "_1=getname%return $retval->name:string",
-		FILE_NAME_EVENT "_2=getname_flags%return $retval->name:string",
-		FILE_NAME_EVENT "_3=do_getname%return $retval->name:string",
-	};
+
 	const struct target *kernel = room_target(plan->suspects->room, NULL);
 
 	text_printf(&plan->text, "#id %s -\n%s", kernel->image->build_id ?: "-",
 		    with_functions ? "#functions\n" : "");
-	for (size_t i = 0; i < COUNT_OF(file_names); i++)
-		try_query(plan, kernel, file_names[i]);
+	try_query(plan, kernel, FILE_NAME_EVENT "=path_init nd->name->name:string");
 }
 
 static void plan_open_carriers(struct probe_plan *plan, const struct suspect *suspect)

@@ -180,6 +180,26 @@ static struct suspect *direct_callee(struct suspects *suspects, const struct tar
 	return symbol ? suspect_at(suspects, kernel, symbol->address) : NULL;
 }
 
+const char *suspect_refusal(struct suspects *suspects, const struct target *target,
+			    const char *name)
+{
+	if (!symbol_named(&target->image->symbols, name))
+		target = room_target(suspects->room, NULL);
+	const struct symbol *symbol = symbol_named(&target->image->symbols, name);
+	struct suspect *suspect = symbol ? suspect_at(suspects, target, symbol->address) : NULL;
+
+	if (!suspect)
+		return NULL;
+	struct chart *chart = resolver_chart(target->resolver, suspect->routine);
+	const struct site *entry = &chart->waypoints.items[ENTRY_WAYPOINT].site;
+	const char *reason = site_is_given(entry)
+				     ? NULL
+				     : arena_strdup(&suspects->arena, entry->omission.sentence);
+
+	chart_destroy(chart);
+	return reason;
+}
+
 bool carrier_is_open(const struct suspects *suspects, const struct suspect *suspect,
 		     const struct carrier *carrier)
 {

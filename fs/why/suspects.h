@@ -46,6 +46,10 @@ void suspects_learn_callee(struct suspects *suspects, const struct trace_event *
 /* By the kernel's table. NULL if that cannot be read. */
 struct suspect *suspect_of_system_call(struct suspects *suspects, uint64_t number);
 
+/* Why the routine of a symbol, in that image or the kernel, takes no probe. NULL if it does. */
+const char *suspect_refusal(struct suspects *suspects, const struct target *target,
+			    const char *name);
+
 /* Appends those that the errors of all in the list may have come from, nearest first. */
 void suspects_widen(struct suspects *suspects, suspect_vec *list, size_t most);
 /* Whether it is still to be found out where a call through a pointer goes. */

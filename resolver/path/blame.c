@@ -253,11 +253,11 @@ static bool deals_in_error_pointers(const struct hearing *inner, const struct he
  * Whether an inlined function makes the error, or only says yes or no, or finds nothing, to a
  * caller that makes it. A predicate is called in a test, and a lookup just before one.
  */
-static enum maker is_maker(const struct hearing *inner, const struct hearing *outer)
+static enum maker is_maker(const struct hearing *inner, const struct hearing *outer, bool is_named)
 {
 	bool is_pointer = type_of(inner->copy->ref).kind == TYPE_POINTER;
 	const struct outline_line *call = outer->test;
-	enum naming_verdict by_source = source_names_error(inner);
+	enum naming_verdict by_source = is_named ? source_names_error(inner) : SOURCE_IS_ABSENT;
 
 	if (!can_return_error(inner->copy) && by_source != SOURCE_NAMES_IT)
 		return MAKES_NOT;
@@ -295,6 +295,19 @@ static struct copy_line place_of_test(struct replayer *replayer, const struct de
 	return compared.line && copy_is_inside(compared.copy, own.copy) ? compared : own;
 }
 
+/* A macro or a bare number may hide the error's name. Then the source says nothing. */
+static bool is_named_around(struct replayer *replayer, const struct decision *decision,
+			    struct copy_line place)
+{
+	for (; place.copy; place = copy_line_of_call(&replayer->chart->body, place)) {
+		struct hearing hearing = {replayer, decision, .copy = place.copy};
+
+		if (source_names_error(&hearing) == SOURCE_NAMES_IT)
+			return true;
+	}
+	return false;
+}
+
 enum origin_kind blame_decision(struct replayer *replayer, const struct decision *decision,
 				struct origin *origin)
 {
@@ -302,10 +315,12 @@ enum origin_kind blame_decision(struct replayer *replayer, const struct decision
 	struct copy_line test = place_of_test(replayer, decision);
 	struct hearing inner = hearing_open(replayer, decision, test);
 
+	bool is_named = test.copy->parent && is_named_around(replayer, decision, test);
+
 	while (inner.copy->parent) {
 		test = copy_line_of_call(body, test);
 		struct hearing outer = hearing_open(replayer, decision, test);
-		enum maker maker = is_maker(&inner, &outer);
+		enum maker maker = is_maker(&inner, &outer, is_named);
 
 		if (maker == MAKES)
 			break;

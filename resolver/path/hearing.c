@@ -181,7 +181,10 @@ static bool names(const char *text, const char *word)
 	if (*text == '*' ? !is_word_char(text[1]) : *text == '/')
 		return false;
 	for (const char *at = text; (at = strstr(at, word)); at++) {
-		if (at > text && at[-1] == '-' && !is_word_char(at[strlen(word)]))
+		bool is_compared = at > text + 3 && (str_starts_with(at - 4, "== ") ||
+						     str_starts_with(at - 4, "!= "));
+
+		if (at > text && at[-1] == '-' && !is_word_char(at[strlen(word)]) && !is_compared)
 			return true;
 	}
 	return false;
@@ -224,6 +227,27 @@ enum naming_verdict source_names_error(const struct hearing *hearing)
 	int count = count_namings(hearing, hearing->copy->line, &line);
 
 	return count < 0 ? SOURCE_IS_ABSENT : count ? SOURCE_NAMES_IT : SOURCE_LACKS_IT;
+}
+
+enum naming_verdict decision_is_written(struct replayer *replayer, const struct decision *decision)
+{
+	const struct source_access *source = &replayer->chart->script->source;
+	const char *error = source->error_name(source->context, (uint32_t)-decision->constant);
+	struct copy_line made = place_of_step(replayer, decision->made);
+	struct copy_line test =
+		decision->step == NO_INDEX ? made : place_of_step(replayer, decision->step);
+	struct copy_line places[] = {made, test, {test.copy, test.line + 1}};
+
+	if (!error || !script_text(replayer->chart, made))
+		return SOURCE_IS_ABSENT;
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		for (struct copy_line place = places[i]; place.copy;
+		     place = copy_line_of_call(&replayer->chart->body, place)) {
+			if (names(script_text(replayer->chart, place) ?: "", error))
+				return SOURCE_NAMES_IT;
+		}
+	}
+	return SOURCE_LACKS_IT;
 }
 
 uint32_t source_case_of_error(const struct hearing *hearing)

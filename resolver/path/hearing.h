@@ -61,6 +61,9 @@ enum naming_verdict {
 
 /* Whether the text of a function names the error. */
 enum naming_verdict source_names_error(const struct hearing *hearing);
+/* Whether the line of the constant, or that of the test or the next, has it as more than a
+ * comparand. */
+enum naming_verdict decision_is_written(struct replayer *replayer, const struct decision *decision);
 /* The only line of the `switch` at `test` that does; else 0. */
 uint32_t source_case_of_error(const struct hearing *hearing);
 

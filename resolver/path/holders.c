@@ -10,9 +10,9 @@ static uint64_t bit_of(unsigned cell)
 /* Whether the result is its `left`, as far as an errno goes. */
 static bool passes_on(const struct deed *deed)
 {
-	return deed->bits >= 16 && (deed->kind == DEED_COPY ||
-				    (deed->kind == DEED_ADD && deed->right.cell == NO_CELL &&
-				     !deed->right.number));
+	return deed->bits >= 16 &&
+	       (deed->kind == DEED_COPY ||
+		(deed->kind == DEED_ADD && deed->right.cell == NO_CELL && !deed->right.number));
 }
 
 static bool is_constant(struct operand operand, int32_t constant)
@@ -30,10 +30,12 @@ static struct operand slot_of(const struct chart_node *node, const struct deed *
 {
 	struct operand address = access->left;
 
-	for (const struct deed *deed = access; deed-- > node->deeds && address.cell >= CELL_SCRATCH;) {
+	for (const struct deed *deed = access;
+	     deed-- > node->deeds && address.cell >= CELL_SCRATCH;) {
 		if (deed->result != address.cell)
 			continue;
-		if (deed->kind != DEED_COPY && (deed->kind != DEED_ADD || deed->right.cell != NO_CELL))
+		if (deed->kind != DEED_COPY &&
+		    (deed->kind != DEED_ADD || deed->right.cell != NO_CELL))
 			return in_cell(CELL_UNKNOWN);
 		address = at_offset(deed->left.cell, address.number + deed->right.number);
 	}
@@ -55,10 +57,12 @@ static uint64_t returned_before(const struct chart *chart, uint32_t index, uint6
 {
 	const struct chart_node *node = &chart->nodes[index];
 
-	if (node->transfer == TRANSFER_CALL && !chart->nodes[chart_mover(chart, index)].moves_if.is_set)
+	if (node->transfer == TRANSFER_CALL &&
+	    !chart->nodes[chart_mover(chart, index)].moves_if.is_set)
 		after &= kept_by_calls(chart);
 	for (const struct deed *deed = node->deeds + node->deed_count; deed-- > node->deeds;) {
-		bool matters = after & (deed->kind == DEED_STORE ? HELD_IN_SLOT : bit_of(deed->result));
+		bool matters =
+			after & (deed->kind == DEED_STORE ? HELD_IN_SLOT : bit_of(deed->result));
 
 		if (!deed->when.is_set)
 			after &= ~bit_of(deed->result);
@@ -113,7 +117,8 @@ struct holders holders_after(struct chart *chart, uint32_t index, struct holders
 	const struct chart_node *node = &chart->nodes[index];
 
 	find_returned(chart);
-	deed_each(deed, node) {
+	deed_each(deed, node)
+	{
 		bool is_in_slot = deed->kind >= DEED_LOAD && deed->kind <= DEED_STORE &&
 				  holders.cells & HELD_IN_SLOT &&
 				  is_same_slot(slot_of(node, deed), holders.slot);
@@ -123,7 +128,8 @@ struct holders holders_after(struct chart *chart, uint32_t index, struct holders
 			holders.cells |= HELD_IN_SLOT;
 		} else if (deed->kind == DEED_STORE) {
 			holders.cells &= is_in_slot ? ~HELD_IN_SLOT : UINT64_MAX;
-		} else if (is_in_slot || (passes_on(deed) && holders.cells & bit_of(deed->left.cell))) {
+		} else if (is_in_slot ||
+			   (passes_on(deed) && holders.cells & bit_of(deed->left.cell))) {
 			holders.cells |= bit_of(deed->result);
 		} else if (!deed->when.is_set) {
 			holders.cells &= ~bit_of(deed->result);
@@ -141,7 +147,8 @@ struct holders holders_made_by(struct chart *chart, uint32_t index)
 	struct holders holders = {0};
 
 	find_returned(chart);
-	deed_each(deed, node) {
+	deed_each(deed, node)
+	{
 		holders.cells |= deed->kind == DEED_STORE ? HELD_IN_SLOT : bit_of(deed->result);
 		if (deed->kind == DEED_STORE)
 			holders.slot = slot_of(node, deed);
@@ -160,7 +167,7 @@ static bool wanted_before(const struct chart *chart, uint32_t index, struct hold
 		return false;
 	for (const struct deed *deed = node->deeds + node->deed_count; deed-- > node->deeds;) {
 		bool is_store = deed->kind == DEED_STORE;
-		uint64_t written = !is_store					     ? bit_of(deed->result)
+		uint64_t written = !is_store ? bit_of(deed->result)
 				   : is_same_slot(slot_of(node, deed), wanted->slot) ? HELD_IN_SLOT
 										     : 0;
 		struct operand source = is_store ? deed->right : deed->left;
@@ -170,7 +177,8 @@ static bool wanted_before(const struct chart *chart, uint32_t index, struct hold
 		if (!deed->when.is_set)
 			wanted->cells &= ~written;
 		if (deed->kind == DEED_LOAD && !(wanted->cells & HELD_IN_SLOT))
-			*wanted = (struct holders){wanted->cells | HELD_IN_SLOT, slot_of(node, deed)};
+			*wanted =
+				(struct holders){wanted->cells | HELD_IN_SLOT, slot_of(node, deed)};
 		else if ((is_store || passes_on(deed)) && source.cell < CELL_COUNT)
 			wanted->cells |= bit_of(source.cell);
 		else if ((!is_store && !passes_on(deed)) || !is_constant(source, constant))
@@ -214,7 +222,8 @@ static bool is_preset(struct chart *chart, struct errand start, int32_t constant
 	return true;
 }
 
-bool holders_are_preset(struct chart *chart, uint32_t node, struct holders holders, int32_t constant)
+bool holders_are_preset(struct chart *chart, uint32_t node, struct holders holders,
+			int32_t constant)
 {
 	for (uint64_t left = holders.cells; left; left &= left - 1) {
 		if (is_preset(chart, (struct errand){node, {left & -left, holders.slot}}, constant))
@@ -224,7 +233,8 @@ bool holders_are_preset(struct chart *chart, uint32_t node, struct holders holde
 }
 
 /* Marks the nodes before which a value is given up. Returns whether one is new. */
-static bool mark_losses(struct chart *chart, struct errand start, bool *is_loss, struct arena *arena)
+static bool mark_losses(struct chart *chart, struct errand start, bool *is_loss,
+			struct arena *arena)
 {
 	uint64_t *seen = arena_alloc(arena, chart->flow->nodes.count, sizeof(*seen));
 	errand_vec pending = {0};
@@ -263,14 +273,25 @@ bool holders_escape(struct chart *chart, uint32_t taken, uint32_t other, struct 
 	return mark_losses(chart, (struct errand){other, holders}, is_loss, &arena);
 }
 
-bool node_makes_constant(const struct chart *chart, uint32_t node, int32_t constant)
+static bool node_makes_constant(const struct chart *chart, uint32_t node, int32_t constant)
 {
-	deed_each(deed, &chart->nodes[node]) {
-		if (deed->kind == DEED_STORE ? is_constant(deed->right, constant)
-					     : deed->kind == DEED_COPY && is_constant(deed->left, constant))
+	deed_each(deed, &chart->nodes[node])
+	{
+		if (deed->kind == DEED_STORE
+			    ? is_constant(deed->right, constant)
+			    : deed->kind == DEED_COPY && is_constant(deed->left, constant))
 			return true;
 	}
 	return false;
+}
+
+/* Whether a node loads the constant, and nothing can replace it before the routine returns. */
+static bool seals_result(struct chart *chart, uint32_t node, int32_t constant)
+{
+	if (!node_makes_constant(chart, node, constant) || chart->nodes[node].moves_if.is_set ||
+	    !flow_node(chart->flow, node)->falls_through)
+		return false;
+	return !holders_escape(chart, NO_INDEX, node + 1, holders_made_by(chart, node));
 }
 
 bool can_avoid_constant(struct chart *chart, uint32_t node, uint32_t avoided, int32_t constant)
@@ -278,8 +299,7 @@ bool can_avoid_constant(struct chart *chart, uint32_t node, uint32_t avoided, in
 	AUTO_WALK struct walk walk = walk_start(chart->flow);
 
 	for (walk_add(&walk, node); walk_next(&walk, &node);) {
-		if (node == avoided ||
-		    (node_makes_constant(chart, node, constant) && !chart->nodes[node].moves_if.is_set))
+		if (node == avoided || seals_result(chart, node, constant))
 			continue;
 		if (chart->nodes[node].transfer >= TRANSFER_RETURN)
 			return true;

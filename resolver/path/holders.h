@@ -19,11 +19,13 @@ struct holders holders_after(struct chart *chart, uint32_t node, struct holders 
 /* The same for what a node's own constant, or other new value, is in. */
 struct holders holders_made_by(struct chart *chart, uint32_t node);
 /* Whether one of them has this constant before a node, whichever way leads there. */
-bool holders_are_preset(struct chart *chart, uint32_t node, struct holders holders, int32_t constant);
+bool holders_are_preset(struct chart *chart, uint32_t node, struct holders holders,
+			int32_t constant);
 /* Whether from `other` on, the value may be given up at a place that cannot follow `taken`. */
 bool holders_escape(struct chart *chart, uint32_t taken, uint32_t other, struct holders holders);
-/* Whether a way leads from a node out of the routine that passes no `constant`, nor `avoided`. */
+/* Whether a way from a node returns something other than `constant`, and does not pass `avoided`.
+ */
 bool can_avoid_constant(struct chart *chart, uint32_t node, uint32_t avoided, int32_t constant);
-bool node_makes_constant(const struct chart *chart, uint32_t node, int32_t constant);
+
 /* Whether what a call returns may be what its caller returns. */
 bool call_may_be_returned(struct chart *chart, uint32_t node);

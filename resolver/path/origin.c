@@ -138,15 +138,45 @@ static void look_back(struct inquiry *inquiry, struct decision *decision)
 	}
 }
 
+static void follow(struct inquiry *inquiry, uint32_t number, const struct term *choice,
+		   size_t depth);
+
+/* The last comparison before a term that found some other value to be this very error; or NULL. */
+static const struct term *equality_before(const struct inquiry *inquiry, const struct term *made)
+{
+	const struct terms *terms = &inquiry->replayer->terms;
+
+	for (const struct term *term = made; term > terms->all.items; term--) {
+		const struct term *right = term_at(terms, term->right);
+
+		if (term->kind == TERM_DEED && term->deed == DEED_COMPARE && !term->is_fixed &&
+		    term->width >= 32 && term->bits & FACT_EQUAL && right->is_fixed &&
+		    term_may_be(right, (uint64_t)inquiry->constant, 32))
+			return term;
+	}
+	return NULL;
+}
+
+/* After `if (error != -EINVAL)`, a compiler may load the constant where the source has `error`. */
 static void blame_constant(struct inquiry *inquiry, const struct term *made,
-			   const struct term *choice)
+			   const struct term *choice, size_t depth)
 {
 	struct decision decision = {
 		.constant = inquiry->constant, .made = made->step, .step = NO_INDEX};
+	const struct term *equality = equality_before(inquiry, made);
 
 	look_ahead(inquiry, choice, &decision);
 	if (decision.step == NO_INDEX)
 		look_back(inquiry, &decision);
+	if (equality) {
+		enum naming_verdict is_written = decision_is_written(inquiry->replayer, &decision);
+		bool has_decided = equality == term_at(&inquiry->replayer->terms, decision.facts);
+
+		if (has_decided || is_written != SOURCE_NAMES_IT)
+			follow(inquiry, equality->left, NULL, depth + 1);
+		if (has_decided || is_written == SOURCE_LACKS_IT)
+			return;
+	}
 	if (decision.step == NO_INDEX && inquiry->replayer->has_gap)
 		give_up(inquiry, "the test that decided on it is in a gap");
 	else
@@ -180,9 +210,6 @@ static void blame_load(struct inquiry *inquiry, uint32_t step)
 	give_up(inquiry, "it was read from memory");
 	blame_instruction(inquiry->replayer, step, &inquiry->origin);
 }
-
-static void follow(struct inquiry *inquiry, uint32_t number, const struct term *choice,
-		   size_t depth);
 
 /* The test that a mask of all ones or none has come from; or NULL. */
 static const struct term *test_behind(const struct terms *terms, uint32_t number)
@@ -271,7 +298,7 @@ static void follow(struct inquiry *inquiry, uint32_t number, const struct term *
 	} else if (term->kind == TERM_CHOICE) {
 		follow_choice(inquiry, term, choice, depth);
 	} else if (term->is_fixed) {
-		blame_constant(inquiry, term, choice);
+		blame_constant(inquiry, term, choice, depth);
 	} else if (term->kind == TERM_RESULT) {
 		blame_call(inquiry, term->step);
 	} else if (term->kind == TERM_ARGUMENT && !inquiry->sources) {
@@ -304,5 +331,12 @@ struct origin origin_find(struct replayer *replayer, uint32_t error)
 	if (inquiry.origin.kind == ORIGIN_NONE ||
 	    (inquiry.origin.kind == ORIGIN_STATEMENT && inquiry.origin.cell))
 		give_up(&inquiry, "it came from code that cannot be followed");
+	if (inquiry.origin.kind == ORIGIN_STATEMENT && inquiry.origin.inner &&
+	    inquiry.origin.inner->error == error) {
+		const struct origin *deeper = &story_of_origin(inquiry.origin.inner)->origin;
+
+		vec_each(place, &deeper->places)
+			vec_push(replayer->arena, &inquiry.origin.places, *place);
+	}
 	return inquiry.origin;
 }

@@ -83,6 +83,9 @@ static void add_recipes(struct chart *chart, const struct vantage *vantage,
 
 		recipe.variable = variable->origin;
 		recipe.is_parameter = variable->is_parameter;
+		recipe.is_constant = debug_type_link(object.type.declared).tag == TAG_CONST;
+		recipe.is_new =
+			variable->is_new || variable->is_ambiguous || vantage->spot->is_unsure;
 		recipe.is_whole = is_word && fields.count == 1;
 		if (recipe.is_whole && !recipe.source && vantage->detail == DETAIL_FULL &&
 		    (!field->fetch || field->cast.kind == CAST_BITFIELD)) {

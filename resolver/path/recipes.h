@@ -12,10 +12,12 @@ enum recipe_source {
 };
 
 struct recipe {
-	struct field field; /* its name, its type and its meaning */
+	struct field field;	   /* its name, its type and its meaning */
 	struct debug_ref variable; /* the same in all copies of its function */
 	bool is_parameter;
-	bool is_whole; /* the field is all of the variable */
+	bool is_constant; /* by its type */
+	bool is_new;	  /* its declaration is this line, so it has no earlier value */
+	bool is_whole;	  /* the field is all of the variable */
 	enum recipe_source source;
 	uint8_t cell;
 	int64_t number;

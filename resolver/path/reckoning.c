@@ -104,10 +104,11 @@ static const struct sighted_value *sighted(const struct sighting *sighting, cons
 	return NULL;
 }
 
-static struct story_value value_of_sighted(const struct sighted_value *value)
+static struct story_value value_of_sighted(const struct sighted_value *value,
+					   const struct recipe *recipe)
 {
 	return (struct story_value){value->field, value->is_number ? NULL : value->printed,
-				    field_number(value->field, value->number)};
+				    field_number(value->field, value->number), recipe};
 }
 
 static void reckon_scene(struct replayer *replayer, struct scene *scene,
@@ -125,11 +126,11 @@ static void reckon_scene(struct replayer *replayer, struct scene *scene,
 		uint64_t bits;
 
 		if (seen)
-			values->items[values->count++] = value_of_sighted(seen);
+			values->items[values->count++] = value_of_sighted(seen, each->recipe);
 		else if ((!replayer->is_doubtful || !scene->step) &&
 			 number_of(replayer, each, &bits))
-			values->items[values->count++] =
-				(struct story_value){field, NULL, field_number(field, bits)};
+			values->items[values->count++] = (struct story_value){
+				field, NULL, field_number(field, bits), each->recipe};
 	}
 	for (size_t i = 0; sighting && i < sighting->values.count; i++) {
 		const struct sighted_value *seen = &sighting->values.items[i];
@@ -138,7 +139,7 @@ static void reckon_scene(struct replayer *replayer, struct scene *scene,
 		for (size_t k = 0; k < values->count; k++)
 			is_told |= values->items[k].field == seen->field;
 		if (!is_told)
-			values->items[values->count++] = value_of_sighted(seen);
+			values->items[values->count++] = value_of_sighted(seen, NULL);
 	}
 }
 

@@ -35,8 +35,9 @@ struct cue {
 	struct move move;
 	bool has_recipes;
 	recipe_vec recipes;
-	VEC(struct known_way) ways;    /* for branching.c */
-	const char *as_text, *as_json; /* for whoever prints it, in the chart's arena */
+	const struct assignments **assignments; /* for each recipe that has been asked about */
+	VEC(struct known_way) ways;		/* for branching.c */
+	const char *as_text, *as_json;		/* for whoever prints it, in the chart's arena */
 };
 
 /* The text of the source, which settles some things that the code leaves open. */
@@ -53,6 +54,7 @@ struct script {
 	VEC(struct cue) cues;
 	uint32_t *first_cue;		  /* for each node, and one more */
 	VEC(struct copy_line) sure_lines; /* in order */
+	struct assignments *assignments;  /* for assignments.c */
 	bool has_result;
 	struct recipe result;
 };

@@ -44,8 +44,9 @@ struct recording {
 
 struct story_value {
 	const struct field *field;
-	const char *printed; /* NULL for a number */
-	uint64_t number;     /* extended as its type says */
+	const char *printed;	     /* NULL for a number */
+	uint64_t number;	     /* extended as its type says */
+	const struct recipe *recipe; /* NULL for a value that is not a variable of the line */
 };
 
 typedef VEC(struct story_value) story_value_vec;

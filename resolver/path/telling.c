@@ -2,6 +2,7 @@
  */
 #include "resolver/debuginfo/types.h"
 #include "resolver/path/branching.h"
+#include "resolver/path/carrying.h"
 #include "resolver/path/origin.h"
 #include "resolver/path/reckoning.h"
 
@@ -260,5 +261,7 @@ struct story *story_of(struct replayer *replayer, const struct recording *record
 	story->scenes.items = arena_alloc(arena, story->scenes.capacity, sizeof(struct scene));
 	tell_scenes(&(struct teller){story, arena, 0}, replayer);
 	story_mark_ways(story);
+	if (!replayer->is_doubtful)
+		story_carry_values(story);
 	return story;
 }

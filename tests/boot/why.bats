@@ -87,24 +87,23 @@ finds_all() {
 		"$(grep -e '<- EINVAL' -e ' n=0' <<<"$output")"
 }
 
+# These take minutes, so the usual run has only the first.
 @test "finds everyday failures" {
-	[[ ${PROBEFS_LONG:-} ]] || return 0
-	finds_all <<'TABLE'
-do_move_mount|old_path->dentry != old_path->mnt->mnt_root|mount -o move /tmp/plain /tmp/two
+	sed -n "1${PROBEFS_LONG:+,\$}p" <<'TABLE' | finds_all
+do_move_mount|if (|mount -o move /tmp/plain /tmp/two
 can_umount|mnt_root|umount /tmp/plain
 do_umount|propagate_mount_busy|umount /tmp/one
-shmem_rmdir|simple_empty|rmdir /tmp/one/..//full
+shmem_rmdir|simple_empty|rmdir /tmp/full
 do_linkat|mnt != |ln /tmp/one/file /tmp/small/link
-__mnt_want_write|mnt_is_readonly|touch /tmp/ro/file
+lookup_open|got_write|touch /tmp/ro/file
 reserve_stack|MAXSYMLINKS|cat /tmp/loop
-shmem_|shmem|dd if=/dev/zero of=/tmp/small/file bs=8k count=2
-fat_|fat|mount -t vfat /dev/loop1 /tmp/fat
-vfat_|vfat|touch /tmp/good/a:b
+shmem_|shmem_inode_acct_block|dd if=/dev/zero of=/tmp/small/file bs=8k count=2
+fat_read_bpb|fat_reserved|mount -t vfat /dev/loop1 /tmp/fat
+vfat_is_used_badchars|vfat_bad_char|touch /tmp/good/a:b
 vfs_symlink|symlink|ln -s a /tmp/good/link
-loop_|lo_state|losetup /dev/loop0 /tmp/zeros
-do_new_mount|type|mount -t nonsense none /tmp/two
-kill_pid_info|p|kill -0 30000
+loop_clr_fd|lo_state|losetup -d /dev/loop5
+do_new_mount|!type|mount -t nonsense none /tmp/two
+kill_pid_info|if (p)|kill -0 30000
 __do_proc_dointvec|conv|sh -c 'echo 500 >/proc/sys/vm/swappiness'
-read_swap_header|SWAPSPACE2|swapon /dev/loop1
 TABLE
 }

@@ -33,12 +33,12 @@ def kernel_folder(name: str) -> Path:
     return Path(run(HARNESS / "kernel", name).strip())
 
 
-def read_json(image: Path, paths: Sequence[str], options: str = "") -> Iterator[Json]:
-    """The `json` files at those paths of an image's tree."""
-    text = run(PROBEFS, *(["-o", options] if options else []), "--cat", image, *paths)
+def read_json(image: Path, paths: Sequence[str], options: str = "", may_fail: bool = False) -> Iterator[Json]:
+    """The `json` files at those paths of an image's tree. With `may_fail`, those that there are."""
+    text = run(PROBEFS, *(["-o", options] if options else []), "--cat", image, *paths, may_fail=may_fail)
     decoder = json.JSONDecoder()
     position = 0
-    for _ in paths:
+    while position < len(text):
         document, end = decoder.raw_decode(text, position)
         position = end + 1
         yield document

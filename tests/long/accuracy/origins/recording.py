@@ -29,7 +29,7 @@ OPTIONS = "anchor=text"
 PROBES_PER_BOOT = 2500
 # Some of its kernels have one page for the copies of all probed instructions.
 PROBES_PER_BOOT_OF = {"s390x": 680}
-MARKS = [f"func/__{kind}_sys_ioprio_get/kprobe,%none,as=mark" for kind in ("x64", "do", "se")]
+MARK_POINTS = [f"func/__{kind}_sys_ioprio_get" for kind in ("x64", "do", "se")]
 SCRIPT = f"""
 echo 0 >$T/tracing_on
 echo 60000 >$T/buffer_size_kb
@@ -43,7 +43,7 @@ gzip -1 <$T/trace | base64
 """
 
 
-@dataclass
+@dataclass(frozen=True)
 class Kernel:
     name: str
     series: str
@@ -106,14 +106,18 @@ def batches(kernel: Kernel, definitions: Sequence[str]) -> Iterator[list[str]]:
     yield batch
 
 
+def compile_program(kernel: Kernel, sources: Path, folder: Path) -> Path:
+    run(kernel.compiler, "-static", "-s", "-w", "-o", folder / sources.name, *sorted(sources.glob("*.c")))
+    return folder / sources.name
+
+
 def record(probefs: Path, kernel: Kernel, definitions: Sequence[str]) -> str:
     """What the program prints, and then the trace."""
-    mark = definitions_of(probefs, kernel, MARKS)[0]
+    mark = definitions_of(probefs, kernel, [f"{point}/kprobe,%none,as=mark" for point in MARK_POINTS])[0]
     with TemporaryDirectory() as name:
         folder = Path(name)
         for sources in PROGRAM, guest.RECORDER:
-            files = sorted(sources.glob("*.c"))
-            run(kernel.compiler, "-static", "-s", "-w", "-o", folder / sources.name, *files)
+            compile_program(kernel, sources, folder)
         (folder / "definitions").write_text("\n".join([mark, *definitions, ""]))
         output, trace = guest.boot(kernel.name, SCRIPT, list(folder.iterdir()))
     return output + trace.decode(errors="replace")
