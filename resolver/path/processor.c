@@ -319,14 +319,42 @@ void processor_learn(struct processor *processor, struct gauge gauge, uint64_t r
 	}
 }
 
+static void blur_store(struct processor *processor, const struct deed *deed)
+{
+	uint64_t address = address_in_frame(processor, deed->left);
+	unsigned stack_pointer = chart_arch(processor->chart)->stack_pointer;
+
+	/* Another register may point elsewhere by the time that the store runs. */
+	if (address && deed->left.cell == stack_pointer)
+		set_slot(processor, (struct slot){address, NO_TERM, deed->bits / 8});
+	else if (address)
+		processor->slot_count = 0;
+	if (deed->right.cell < CELL_COUNT && deed->right.cell != stack_pointer)
+		note_escape(processor, processor->cells[deed->right.cell]);
+}
+
+/* What is made of an address in the frame is not followed. */
+static void blur_operands(struct processor *processor, const struct deed *deed)
+{
+	int64_t step = deed->right.cell == NO_CELL ? deed->right.number : 0;
+
+	if (deed->left.cell < CELL_COUNT)
+		note_escape_at(processor, processor->cells[deed->left.cell],
+			       deed->kind == DEED_ADD	     ? step
+			       : deed->kind == DEED_SUBTRACT ? -step
+							     : 0);
+	if (deed->right.cell < CELL_COUNT)
+		note_escape(processor, processor->cells[deed->right.cell]);
+}
+
 void processor_blur(struct processor *processor, const struct chart_node *node)
 {
 	deed_each(deed, node)
 	{
-		if (deed->kind == DEED_STORE && address_in_frame(processor, deed->left))
-			processor->slot_count = 0;
-		if (deed->left.cell < CELL_COUNT && deed->kind < DEED_LOAD)
-			note_escape(processor, processor->cells[deed->left.cell]);
+		if (deed->kind == DEED_STORE)
+			blur_store(processor, deed);
+		else if (deed->kind != DEED_LOAD)
+			blur_operands(processor, deed);
 		if (deed->result != NO_CELL)
 			processor->cells[deed->result] = NO_TERM;
 	}
