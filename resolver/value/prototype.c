@@ -152,8 +152,8 @@ static bool lay_out(const struct vantage *vantage, struct call_layout *layout)
 			       linkage_reads_early(vantage, spare_registers(&passing));
 	if (layout->is_disproved) {
 		layout->passed.count = 0;
-		return vantage_fail(vantage, "the code takes more arguments than BTF gives it: BTF "
-					     "describes another function of this name");
+		return vantage_fail(vantage, "the code takes more arguments than BTF gives it, so "
+					     "that prototype is not its own");
 	}
 	if (!arch->convention->has_stack_linkage || !parameters.count)
 		return is_whole;

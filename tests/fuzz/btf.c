@@ -22,8 +22,8 @@ static void read_function(struct tree *tree, node_id function)
 		"json",
 		"vars,item",
 		"vars,file.f_path",
-		"json,+item.hidden.secret,+item.row[1],+((struct pair "
-		"*)item.private).left,+counter",
+		"json,+item.hidden.secret,+item.row[1],+counter",
+		"json,((struct pair *)item.private).left",
 		"filter,a == NONESUCH,a=$arg1",
 	};
 	struct attributes returns;

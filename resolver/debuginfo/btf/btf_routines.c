@@ -22,9 +22,9 @@
 
 #define DOUBT_APART "BTF lists it with the functions of another file, so it may describe a namesake"
 
-/* How many routines to each side count as beside one. */
 enum {
-	NEIGHBOURS = 2
+	NEIGHBOURS = 2, /* how many routines to each side count as beside one */
+	ROUTINES_FOR_EACH_APART = 8,
 };
 
 /* All that goes by one name. */
@@ -174,6 +174,16 @@ static bool lies_apart(const struct binding *binding, size_t routine)
 	return binding->run_sizes.items[runs->items[routine]] > 1;
 }
 
+/* Newer versions sort the functions, and then many lie apart. */
+static bool has_runs_by_file(const struct binding *binding)
+{
+	size_t apart = 0;
+
+	for (size_t i = 0; i < binding->routine_runs.count; i++)
+		apart += lies_apart(binding, i);
+	return apart <= binding->routine_runs.count / ROUTINES_FOR_EACH_APART;
+}
+
 static void doubt_those_apart(const struct binding *binding)
 {
 	for (size_t i = 0; i < binding->routine_runs.count; i++) {
@@ -198,7 +208,8 @@ struct btf_fit btf_bind_routines(struct btf_store *btf, const struct image *kern
 	list_functions(&binding);
 	count_symbols(&binding);
 	add_routines(&binding);
-	doubt_those_apart(&binding);
+	if (has_runs_by_file(&binding))
+		doubt_those_apart(&binding);
 	struct btf_fit fit = {.functions = binding.uses.count};
 
 	vec_each(use, &binding.uses) {

@@ -86,9 +86,9 @@ class Tally:
 
 
 def reading(value: Json) -> str:
-    """Two versions of one function may differ in their qualifiers."""
-    c_type = re.sub(r"\b(const|volatile|restrict)\b ?", "", value["c_type"] or "").strip()
-    return f"{value['fetch']}:{value['type']} ({c_type})"
+    """Two versions of one function may differ in qualifiers and typedefs, but not in structs."""
+    tags = re.findall(r"\b(?:struct|union|enum) \w+", value["c_type"] or "")
+    return " ".join([f"{value['fetch']}:{value['type']}", *tags])
 
 
 def spelled(value: Json) -> str:
@@ -126,8 +126,8 @@ def judge_site(ours: Json | None, theirs: Json, tally: Tally) -> None:
         offered = known
     variables = {variable_of(value) for value in known.values()}
     reasons = {variable_of(value): value["note"] for value in our_values}
-    # Of a function that GCC has folded into another, the DWARF tree has only the symbol.
-    is_described = bool(theirs["positions"][0]["file"])
+    # The DWARF tree has no values for assembly, nor for what GCC folded into another function.
+    is_described = not (theirs["positions"][0]["file"] or ".S").endswith(".S")
     for name, value in known.items():
         if is_given(value):
             tally.in_dwarf += 1
