@@ -3,9 +3,10 @@
 #include "resolver/base/text.h"
 #include "resolver/debuginfo/btf/btf_routines.h"
 
-/* kallsyms leaves out a few functions, such as those that are never run. */
+/* kallsyms may leave out functions that are never run, such as those of .exit.text. */
 enum {
-	FUNCTIONS_FOR_EACH_STRAY = 200
+	FUNCTIONS_FOR_EACH_STRAY = 200,
+	LISTED_FOR_EACH_STRAY = 50,
 };
 
 static struct bytes own_section(const struct image *image, const char *name)
@@ -71,13 +72,16 @@ static bool check_fit(struct btf_store *btf, struct btf_fit fit, struct error *e
 
 	if (image->kind == IMAGE_KERNEL && !reads_given(image))
 		return true;
-	if (fit.strays > fit.functions / FUNCTIONS_FOR_EACH_STRAY)
+	bool may_lack_some = image->symbols.file->has_listed_symbols;
+
+	if (fit.strays >
+	    fit.functions / (may_lack_some ? LISTED_FOR_EACH_STRAY : FUNCTIONS_FOR_EACH_STRAY))
 		return error_fail(error, ENOEXEC,
 				  "%s: the image lacks %zu of its %zu functions, such as '%.80s'",
 				  btf->table.base ? "does not continue this kernel's"
 						  : "is of another build",
 				  fit.strays, fit.functions, fit.first_stray);
-	if (fit.strays)
+	if (fit.strays && !may_lack_some)
 		btf->store.warning =
 			xprintf("the BTF may be of another build, and its types wrong: the image "
 				"lacks %zu of its %zu functions, such as '%.80s'",

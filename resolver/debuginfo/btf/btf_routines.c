@@ -36,13 +36,19 @@ struct name_use {
 	uint32_t clones;
 };
 
+/* A routine that is not in doubt by its name alone, and so can speak for its neighbours. */
+struct believed {
+	uint32_t routine;
+	uint32_t run;
+};
+
 struct binding {
 	struct btf_store *btf;
 	const struct symbols *symbols;
 	struct names names;
 	VEC(struct name_use) uses;
-	u32_vec run_sizes; /* in functions */
-	u32_vec routine_runs;
+	u32_vec run_sizes;	       /* in functions */
+	VEC(struct believed) believed; /* by address */
 	bool is_by_clang;
 	struct arena arena;
 };
@@ -158,20 +164,22 @@ static void add_routines(struct binding *binding)
 			    BTF_PROTOTYPE)
 			continue;
 		vec_push(NULL, &btf->routines, judge(binding, symbol, use));
-		vec_push(&binding->arena, &binding->routine_runs, use->run);
+		if (!vec_last(&btf->routines)->is_other)
+			vec_push(&binding->arena, &binding->believed,
+				 {(uint32_t)btf->routines.count - 1, use->run});
 	}
 }
 
-static bool lies_apart(const struct binding *binding, size_t routine)
+static bool lies_apart(const struct binding *binding, size_t index)
 {
-	const u32_vec *runs = &binding->routine_runs;
-	size_t end = MIN(routine + NEIGHBOURS + 1, runs->count);
+	uint32_t run = binding->believed.items[index].run;
+	size_t end = MIN(index + NEIGHBOURS + 1, binding->believed.count);
 
-	for (size_t i = routine - MIN(routine, NEIGHBOURS); i < end; i++) {
-		if (i != routine && runs->items[i] == runs->items[routine])
+	for (size_t i = index - MIN(index, NEIGHBOURS); i < end; i++) {
+		if (i != index && binding->believed.items[i].run == run)
 			return false;
 	}
-	return binding->run_sizes.items[runs->items[routine]] > 1;
+	return binding->run_sizes.items[run] > 1;
 }
 
 /* Newer versions sort the functions, and then many lie apart. */
@@ -179,17 +187,18 @@ static bool has_runs_by_file(const struct binding *binding)
 {
 	size_t apart = 0;
 
-	for (size_t i = 0; i < binding->routine_runs.count; i++)
+	for (size_t i = 0; i < binding->believed.count; i++)
 		apart += lies_apart(binding, i);
-	return apart <= binding->routine_runs.count / ROUTINES_FOR_EACH_APART;
+	return apart <= binding->believed.count / ROUTINES_FOR_EACH_APART;
 }
 
 static void doubt_those_apart(const struct binding *binding)
 {
-	for (size_t i = 0; i < binding->routine_runs.count; i++) {
-		struct btf_routine *routine = &binding->btf->routines.items[i];
+	for (size_t i = 0; i < binding->believed.count; i++) {
+		struct btf_routine *routine =
+			&binding->btf->routines.items[binding->believed.items[i].routine];
 
-		if (!routine->is_other && lies_apart(binding, i)) {
+		if (lies_apart(binding, i)) {
 			routine->doubt = DOUBT_APART;
 			routine->is_other = true;
 		}

@@ -194,7 +194,10 @@ def judge_members(btf: Tree, dwarf: Tree, subjects: Sequence[tuple[str, str]]) -
 def without_dwarf(vmlinux: Path, folder: Path) -> Tree:
     """The copy is in a folder of its own, where its DWARF is not found again."""
     stripped = folder / "vmlinux"
-    run("eu-strip", "--strip-debug", "-o", stripped, vmlinux)
+    try:
+        run("objcopy", "--strip-debug", vmlinux, stripped)
+    except Failure:  # Neither knows every architecture.
+        run("eu-strip", "--strip-debug", "-o", stripped, vmlinux)
     if " .BTF " in run("readelf", "-SW", stripped):
         return Tree(stripped)
     run("pahole", f"--btf_encode_detached={folder}/btf", vmlinux)
