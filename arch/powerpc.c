@@ -423,8 +423,12 @@ static const struct thunk thunks[] = {
 		   .ftrace_call = ftrace_call}
 
 const struct arch arch_powerpc = {
-	POWERPC_COMMON, .name = "powerpc",	   .machine = EM_PPC,
-	.word_size = 4, .registers = registers_32, .relocations = relocations_32,
+	POWERPC_COMMON,
+	.name = "powerpc",
+	.machine = EM_PPC,
+	.word_size = 4,
+	.registers = registers_32,
+	.relocations = relocations_32,
 	.convention = &convention_powerpc,
 };
 
