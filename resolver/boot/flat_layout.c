@@ -110,6 +110,22 @@ static u64_vec sample_pointers(const struct bare_kernel *kernel, const boot_poin
 	return pointers;
 }
 
+/* How many of some pointers that are yet to be set would be empty now, as they should. */
+static size_t count_empty(const struct bare_kernel *kernel, const boot_pointer_vec *unset,
+			  uint64_t base)
+{
+	const struct bytes bytes = all_bytes(kernel);
+	size_t count = 0;
+
+	for (size_t i = 0; i < unset->count; i += 1 + unset->count / SAMPLED_POINTERS) {
+		uint64_t offset = unset->items[i].place - base;
+
+		count += offset < bytes.size &&
+			 !bytes_uint(bytes, offset, kernel->file->word_size, false);
+	}
+	return count;
+}
+
 /* Leaves the base as it is, if no pointer has a say. */
 static void find_base(const struct bare_kernel *kernel, const boot_pointer_vec *unset,
 		      struct placement *placement)
@@ -130,7 +146,7 @@ static void find_base(const struct bare_kernel *kernel, const boot_pointer_vec *
 	uint64_t last = pointers.items[pointers.count / 2] / PAGE * PAGE;
 
 	for (uint64_t back = 0; back <= MIN(last, size); back += PAGE) {
-		size_t hits = 0;
+		size_t hits = count_empty(kernel, unset, last - back);
 
 		vec_each(pointer, &pointers) {
 			uint64_t offset = *pointer - (last - back);
