@@ -62,6 +62,12 @@ static struct bytes search_symbols(const struct elf_file *file, struct bytes rec
 	return (struct bytes){0};
 }
 
+static int compare_places(const void *left, const void *right)
+{
+	return COMPARE(((const struct boot_pointer *)left)->place,
+		       ((const struct boot_pointer *)right)->place);
+}
+
 boot_pointer_vec find_boot_pointers(const struct bare_kernel *kernel)
 {
 	const struct elf_file *file = kernel->file;
@@ -90,6 +96,7 @@ boot_pointer_vec find_boot_pointers(const struct bare_kernel *kernel)
 			continue;
 		vec_push(kernel->scratch, &pointers, pointer);
 	}
+	vec_sort(&pointers, compare_places);
 	return pointers;
 }
 

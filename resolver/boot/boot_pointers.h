@@ -10,7 +10,7 @@ struct boot_pointer {
 
 typedef VEC(struct boot_pointer) boot_pointer_vec;
 
-/* From .rela.dyn, which in a flat kernel is searched for. */
+/* From .rela.dyn, which in a flat kernel is searched for. By place. */
 boot_pointer_vec find_boot_pointers(const struct bare_kernel *kernel);
 /* In a file that has its sections. */
 void set_boot_pointers(const struct bare_kernel *kernel, const boot_pointer_vec *pointers);

@@ -2,7 +2,8 @@
  * Two things are unknown: which byte a symbol names, and at which address the first byte belongs.
  * Either has a few thousand possible answers, since kernels begin at a page, and each is tried.
  * Functions begin alike, so the first answer is the one at which most do. The second mostly follows
- * from it; where kallsyms has only distances, it is the one at which most pointers name a function.
+ * from it; where kallsyms has only distances, it is the one at which the blacklist leads to
+ * symbols.
  */
 #include "resolver/boot/flat_layout.h"
 
@@ -13,7 +14,7 @@ enum {
 	LONGEST_HEAD = 4 << 20, /* what comes before _stext */
 	SAMPLED_FUNCTIONS = 512,
 	COMPARED_FUNCTIONS = 4,
-	SAMPLED_POINTERS = 512,
+	SAMPLED_POINTERS = 32,
 	MAX_TRIALS = 4096,
 	LARGEST_KERNEL = 512 << 20,
 };
@@ -71,13 +72,13 @@ static struct placement place_by_pages(const struct bare_kernel *kernel)
 
 /* One of those is the pointer that the symbols are counted from. */
 static struct placement place_by_pointer(const struct bare_kernel *kernel,
-					 const boot_pointer_vec *unset, size_t pointer_at)
+					 const boot_pointer_vec *unset, size_t offset)
 {
 	struct placement best = {0};
 	size_t trials = 0;
 
 	vec_each(pointer, unset) {
-		uint64_t base = pointer->place - pointer_at;
+		uint64_t base = pointer->place - offset;
 
 		if (base % PAGE == 0 && pointer->value - base <= LONGEST_HEAD &&
 		    trials++ < MAX_TRIALS)
@@ -86,76 +87,48 @@ static struct placement place_by_pointer(const struct bare_kernel *kernel,
 	return best;
 }
 
-/* Some that may lead to functions: the blacklist's, unless they are yet to be set. */
-static u64_vec sample_pointers(const struct bare_kernel *kernel, const boot_pointer_vec *unset,
-			       uint64_t origin)
+/* The pointer at an offset, as it would be after boot if the kernel were linked at `base`. */
+static uint64_t pointer_at(const struct bare_kernel *kernel, const boot_pointer_vec *unset,
+			   uint64_t base, uint64_t offset)
 {
-	struct range list = listed_range(&kernel->symbols, "__start_kprobe_blacklist",
-					 "__stop_kprobe_blacklist");
-	const size_t word = kernel->file->word_size;
-	u64_vec pointers = {0};
+	const struct elf_file *file = kernel->file;
+	uint64_t held = bytes_uint(all_bytes(kernel), offset, file->word_size, file->big_endian);
+	size_t index = partition_point(unset->items, unset->count, it, it->place < base + offset);
 
-	for (uint64_t at = 0; at < MIN(list.end - list.start, SAMPLED_POINTERS * word);
-	     at += word) {
-		uint64_t pointer = bytes_uint(all_bytes(kernel), list.start + at - origin, word,
-					      kernel->file->big_endian);
-
-		if (pointer)
-			vec_push(kernel->scratch, &pointers, pointer & ~UINT64_C(1));
-	}
-	for (size_t i = 0, held = pointers.count; !held && i < unset->count;
-	     i += 1 + unset->count / SAMPLED_POINTERS)
-		vec_push(kernel->scratch, &pointers, unset->items[i].value);
-	vec_sort(&pointers, compare_u64);
-	return pointers;
+	return !held && index < unset->count && unset->items[index].place == base + offset
+		       ? unset->items[index].value
+		       : held;
 }
 
-/* How many of some pointers that are yet to be set would be empty now, as they should. */
-static size_t count_empty(const struct bare_kernel *kernel, const boot_pointer_vec *unset,
-			  uint64_t base)
-{
-	const struct bytes bytes = all_bytes(kernel);
-	size_t count = 0;
-
-	for (size_t i = 0; i < unset->count; i += 1 + unset->count / SAMPLED_POINTERS) {
-		uint64_t offset = unset->items[i].place - base;
-
-		count += offset < bytes.size &&
-			 !bytes_uint(bytes, offset, kernel->file->word_size, false);
-	}
-	return count;
-}
-
-/* Leaves the base as it is, if no pointer has a say. */
+/* Leaves the base as it is, if the symbols do not show the blacklist. */
 static void find_base(const struct bare_kernel *kernel, const boot_pointer_vec *unset,
 		      struct placement *placement)
 {
-	const size_t size = MIN(all_bytes(kernel).size, LARGEST_KERNEL);
-	u64_vec pointers = sample_pointers(kernel, unset, placement->origin);
-	uint8_t *starts = arena_alloc(kernel->scratch, size / 8 + 1, 1);
+	const struct range list = listed_range(&kernel->symbols, "__start_kprobe_blacklist",
+					       "__stop_kprobe_blacklist");
+	const size_t word = kernel->file->word_size;
+	const uint64_t first = list.start - placement->origin;
+	const uint64_t size = MIN(list.end - list.start, SAMPLED_POINTERS * word);
+	uint64_t inside = pointer_at(kernel, &(boot_pointer_vec){0}, 0, first);
 	size_t most = 0;
 
-	if (!pointers.count)
-		return;
-	vec_each(symbol, &kernel->symbols) {
-		uint64_t offset = symbol->address - placement->origin;
+	if (!inside && unset->count)
+		inside = unset->items[unset->count / 2].place;
+	for (uint64_t back = 0; back <= MIN(inside, MIN(all_bytes(kernel).size, LARGEST_KERNEL));
+	     back += PAGE) {
+		uint64_t base = inside / PAGE * PAGE - back;
+		size_t hits = 0;
 
-		if (offset < size && bare_is_text(kernel, symbol->address))
-			starts[offset / 8] |= (uint8_t)(1 << offset % 8);
-	}
-	uint64_t last = pointers.items[pointers.count / 2] / PAGE * PAGE;
+		for (uint64_t at = 0; at < size; at += word) {
+			uint64_t pointer =
+				pointer_at(kernel, unset, base, first + at) & ~UINT64_C(1);
 
-	for (uint64_t back = 0; back <= MIN(last, size); back += PAGE) {
-		size_t hits = count_empty(kernel, unset, last - back);
-
-		vec_each(pointer, &pointers) {
-			uint64_t offset = *pointer - (last - back);
-
-			hits += offset < size && starts[offset / 8] >> offset % 8 & 1;
+			hits += pointer &&
+				is_listed_at(&kernel->symbols, pointer - base + placement->origin);
 		}
 		if (hits > most) {
 			most = hits;
-			placement->base = last - back;
+			placement->base = base;
 		}
 	}
 }

@@ -282,7 +282,7 @@ make_target() {
 	echo 'Linux version 6.1.0-fixture (probefs) #1' >target/proc/version
 	echo 'extra 4096 0 - Live 0xffff000000001000' >target/proc/modules
 	sed 's/^ffff8000/ffffa123/' "$MADE/System.map" >target/proc/kallsyms
-	awk '$3 ~ /^(forbidden|get_kprobe)$/ { print "0x" $1 "-0x" $1 "\t" $3 }' target/proc/kallsyms \
+	awk '$3 ~ /^(forbidden|get_kprobe|ftrace_location|within_notrace_func)$/ { print "0x" $1 "-0x" $1 "\t" $3 }' target/proc/kallsyms \
 		>target/sys/kernel/debug/kprobes/blacklist
 	awk '$2 == "T" && $3 !~ /^(_|untraced|starts_up)/ { print $3 }' target/proc/kallsyms \
 		>$tracing/available_filter_functions
