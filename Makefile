@@ -61,7 +61,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/fs/pages/embedded.o: fs/pages/README.txt scripts/apply
+$(BUILD)/fs/pages/embedded.o: fs/pages/README.txt fs/pages/FOLDER.txt scripts/apply
 
 # The result is committed, so that a checkout has it before any build.
 JOIN_APPLY = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(APPLY_PARTS)

@@ -6,11 +6,13 @@
 
 #include "fs/explain/explain.h"
 #include "fs/mount_options.h"
+#include "fs/shelf/choosing.h"
 #include "fs/why/inquest.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
+#include "resolver/locate/folders.h"
 
-/* A link of the tree leads to a sibling, never to another link. */
+/* A link of the tree never leads to another link. */
 static bool follow_link(struct tree *tree, node_id directory, struct attributes *found,
 			struct error *error)
 {
@@ -20,9 +22,14 @@ static bool follow_link(struct tree *tree, node_id directory, struct attributes 
 
 	if (!target)
 		return false;
-	bool is_found = tree_lookup(tree, directory, target->text.bytes, found, error);
+	AUTO_FREE char *names = xstrdup(target->text.bytes);
+	char *rest = names;
+	bool is_found = true;
 
 	tree_close(tree, target);
+	found->id = directory;
+	for (const char *name; is_found && (name = strsep(&rest, "/"));)
+		is_found = tree_lookup(tree, found->id, name, found, error);
 	return is_found;
 }
 
@@ -178,15 +185,16 @@ static int step_inquest(struct reading_room *room, const struct options *options
 	return (int)outcome;
 }
 
-static int read_against(struct catalog *catalog, const struct options *options)
+/* `tree` is a mounted one that must be of the same build, or NULL. */
+static int read_against(struct catalog *catalog, const char *tree, const struct options *options)
 {
 	struct reading_room room = room_open(catalog, options->is_json);
 	const struct target *target = room_target(&room, NULL);
 	struct error error;
 	int status = EXIT_FAILURE;
 
-	if (target && (!options->tree || mount_options_check(options->tree, options->image,
-							     target->image->build_id, &error)))
+	if (target &&
+	    (!tree || mount_options_check(tree, options->image, target->image->build_id, &error)))
 		status = (options->action == ACTION_WHY ? step_inquest : explain_files)(&room,
 											options);
 	else
@@ -197,20 +205,46 @@ static int read_against(struct catalog *catalog, const struct options *options)
 	return EXIT_FAILURE;
 }
 
+static int read_against_image(const struct options *options)
+{
+	struct error error;
+	struct catalog *catalog =
+		catalog_open(options->image, &options->settings, MAX_IMAGES, &error);
+
+	if (!catalog) {
+		log_line("%s", error.text);
+		return EXIT_FAILURE;
+	}
+	int status = read_against(catalog, options->tree, options);
+
+	catalog_close(catalog);
+	return status;
+}
+
+static int read_against_folder(const struct options *options)
+{
+	struct error error;
+	struct shelf *shelf = shelf_open(options->image, &options->settings, MAX_IMAGES, &error);
+	struct build *build = shelf ? choose_build(shelf, &options->paths, &error) : NULL;
+	int status = build ? read_against(build->catalog, NULL, options) : EXIT_FAILURE;
+
+	if (build)
+		shelf_let_go(shelf, build);
+	else
+		log_line("%s", error.text);
+	if (shelf)
+		shelf_close(shelf);
+	return status;
+}
+
 int run_reading(const struct options *options)
 {
 	struct job job = {0};
-	struct error error;
 
 	job_switch(&job);
-	struct catalog *catalog =
-		catalog_open(options->image, &options->settings, MAX_IMAGES, &error);
-	int status = catalog ? read_against(catalog, options) : EXIT_FAILURE;
+	int status = path_is_folder(options->image) ? read_against_folder(options)
+						    : read_against_image(options);
 
-	if (catalog)
-		catalog_close(catalog);
-	else
-		log_line("%s", error.text);
 	job_switch(NULL);
 	return status;
 }

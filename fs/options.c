@@ -21,7 +21,8 @@ static const char help[] =
 	"       probefs --help | --version\n"
 	"\n"
 	"Shows a kernel, a module or a program as a tree of probe definitions.\n"
-	"IMAGE is an ELF file, a boot image, a file from `apply snapshot`, or build-id:HEX.\n"
+	"IMAGE is an ELF file, a boot image, a file from `apply snapshot`, or build-id:HEX;\n"
+	"or a folder of kernels, each of which is then in by-id/BUILD-ID.\n"
 	"Unmount with fusermount3 -u MOUNTPOINT.\n"
 	"\n"
 	"  -f                   stay in the foreground\n"
@@ -31,6 +32,7 @@ static const char help[] =
 	"  --explain            turn a trace, an oops or a stack into source lines; reads\n"
 	"                       standard input by default, and IMAGE may be a mounted tree\n"
 	"  --json               with --explain: one JSON object a line\n"
+	"  -o follow            serve each new build of IMAGE once it is finished\n"
 	"  -o source=DIR        the source tree, if it is not where the DWARF says\n"
 	"  -o modules=DIR       the modules and their debug files (default: beside IMAGE)\n"
 	"  -o debuginfo=PATH    a separate debug file, or a folder to search for it\n"
@@ -138,6 +140,7 @@ static const struct setting {
 	{"maxactive", .take = take_maxactive},
 	{"no_inlines", offsetof(struct settings, no_inlines), .is_flag = true},
 	{"unchecked", offsetof(struct settings, unchecked), .is_flag = true},
+	{"follow", offsetof(struct settings, follow), .is_flag = true},
 };
 
 static bool take_setting(struct options *options, const struct setting *setting, const char *option,
@@ -157,6 +160,9 @@ static bool take_setting(struct options *options, const struct setting *setting,
 		return setting->take(&options->settings, sign + 1, error);
 	if (setting->is_flag)
 		*(bool *)member = true;
+	else if (setting->is_path) /* images are also opened later, from another folder */
+		*(const char **)member =
+			absolute_name(arena_strdup(&options->arena, sign + 1), &options->arena);
 	else
 		*(const char **)member = arena_strdup(&options->arena, sign + 1);
 	return true;

@@ -18,4 +18,5 @@ struct settings {
 	bool anchor_text;
 	bool no_inlines;
 	bool unchecked;
+	bool follow; /* a newer build takes the place of this one */
 };

@@ -8,6 +8,7 @@
 #include "fs/mount/operations.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
+#include "resolver/locate/folders.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 
@@ -106,6 +107,19 @@ static bool check_mount_point(const char *path, struct error *error)
 	return true;
 }
 
+static bool check_apart(const char *image, const char *mount_point, struct error *error)
+{
+	AUTO_FREE char *one = realpath(image, NULL);
+	AUTO_FREE char *other = realpath(mount_point, NULL);
+
+	if (!one || !other || !str_starts_with(one, other) || !strchr("/", one[strlen(other)]) ||
+	    !path_is_folder(one))
+		return true;
+	return error_fail(error, EINVAL,
+			  "%s: is a directory that the mount would hide; give another mount point",
+			  image);
+}
+
 static void on_signal(int number)
 {
 	struct fuse_session *session = running;
@@ -146,6 +160,17 @@ static void on_quiet(void *server)
 	memory_give_back();
 }
 
+static bool goes_on(void *server)
+{
+	(void)server;
+	return true;
+}
+
+static void on_watch(void *server)
+{
+	tree_watch(((struct server *)server)->tree);
+}
+
 /* Whichever thread comes first does it. */
 static void unmount(void)
 {
@@ -173,6 +198,25 @@ static bool serve(struct session *session, struct error *error)
 	return result >= 0 || error_fail(error, -result, "lost the mount: %s", strerror(-result));
 }
 
+/* The watcher is a thread of its own, since opening a new build must hold up nobody. */
+static bool serve_and_watch(struct session *session, struct error *error)
+{
+	if (tree_is_fixed(session->server.tree))
+		return serve(session, error);
+	struct ticker *watcher = ticker_start((struct ticker_calls){
+		.on_tick = goes_on, .on_second = on_watch, .context = &session->server});
+
+	if (!watcher)
+		return error_fail(error, EAGAIN, "cannot start a thread");
+	bool went_well = serve(session, error);
+
+	/* It may be waiting for this very mount, if that lies in its folder. */
+	unmount();
+	jobs_stop();
+	ticker_stop(watcher);
+	return went_well;
+}
+
 /* `ready` is -1 in the foreground. */
 static bool mount_tree(struct session *session, const char *given_path, int ready,
 		       struct error *error)
@@ -195,7 +239,7 @@ static bool mount_tree(struct session *session, const char *given_path, int read
 		(void)atexit(unmount);
 		if (ready >= 0)
 			daemon_detach(ready);
-		went_well = serve(session, error);
+		went_well = serve_and_watch(session, error);
 		unmount();
 	}
 	running = NULL;
@@ -228,6 +272,7 @@ bool mount_and_serve(const struct options *options)
 	struct session session = {0};
 	struct error error;
 	bool went_well = check_mount_point(options->paths.items[0], &error) &&
+			 check_apart(options->image, options->paths.items[0], &error) &&
 			 create_session(options, &session, &error) &&
 			 load_and_mount(options, &session, &error);
 

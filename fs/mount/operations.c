@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "resolver/base/clock.h"
+
 enum {
-	/* Nothing changes while it is mounted. */
+	/* For what cannot change while it is mounted. */
 	CACHE_SECONDS = 30 * 24 * 3600,
 	/* Times are made of a node's stamp, and lie in the years after this one, 2001. */
 	FIRST_TIME = 1000000000,
@@ -23,6 +25,9 @@ static struct stat status_of(const struct server *server, const struct attribute
 	struct timespec time = {(time_t)(FIRST_TIME + (attributes->stamp >> 32) % TIME_SPAN),
 				(long)(attributes->stamp % 1000000000)};
 
+	if (attributes->changed_at)
+		time = (struct timespec){(time_t)(attributes->changed_at / NANOSECONDS_PER_SECOND),
+					 (long)(attributes->changed_at % NANOSECONDS_PER_SECOND)};
 	return (struct stat){
 		.st_ino = attributes->id,
 		.st_mode =
@@ -63,11 +68,16 @@ static void on_init(void *server, struct fuse_conn_info *connection)
 	connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
 }
 
+static double seconds_to_keep(bool may_change)
+{
+	return may_change ? 0 : CACHE_SECONDS;
+}
+
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
 	struct server *server = fuse_req_userdata(request);
-	struct fuse_entry_param entry = {.attr_timeout = CACHE_SECONDS,
-					 .entry_timeout = CACHE_SECONDS};
+	bool name_may_change = tree_names_may_change(server->tree, parent);
+	struct fuse_entry_param entry = {.entry_timeout = seconds_to_keep(name_may_change)};
 	bool is_for_handle = str_equal(name, ".") || str_equal(name, "..");
 	struct attributes attributes;
 	struct watched watched;
@@ -78,16 +88,37 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 
 	if (!interrupts_unwatch(&server->interrupts, &watched))
 		return;
-	if (is_found) {
-		entry.ino = attributes.id;
-		entry.generation = attributes.id == ROOT_ID ? 0 : (uint32_t)attributes.stamp;
-		entry.attr = status_of(server, &attributes);
+	if (!is_found) {
+		/* An entry without an id lets the kernel remember that the name is absent. */
+		if (error.code == ENOENT && !is_for_handle)
+			fuse_reply_entry(request, &entry);
+		else
+			reply_error(request, &error);
+		return;
 	}
-	/* An entry without an id lets the kernel remember that the name is absent. */
-	if (is_found || (error.code == ENOENT && !is_for_handle))
-		fuse_reply_entry(request, &entry);
-	else
-		reply_error(request, &error);
+	entry = (struct fuse_entry_param){
+		.ino = attributes.id,
+		.generation = attributes.id == ROOT_ID ? 0 : (uint32_t)attributes.stamp,
+		.attr = status_of(server, &attributes),
+		.attr_timeout = seconds_to_keep(attributes.may_change),
+		.entry_timeout = seconds_to_keep(name_may_change && attributes.may_change),
+	};
+	tree_count_references(server->tree, entry.ino, 1);
+	if (fuse_reply_entry(request, &entry))
+		tree_count_references(server->tree, entry.ino, -1);
+}
+
+static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups)
+{
+	struct server *server = fuse_req_userdata(request);
+
+	tree_count_references(server->tree, id, -(int64_t)lookups);
+	fuse_reply_none(request);
+}
+
+static const struct content *content_of(const struct fuse_file_info *file)
+{
+	return (const struct content *)(uintptr_t)file->fh; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
@@ -97,16 +128,21 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 	struct watched watched;
 	struct error error;
 
-	(void)file;
+	bool is_found = true;
+
 	begin_work(server, &watched, request);
-	bool is_found = tree_stat(server->tree, id, &attributes, &error);
+	/* A file that is open can be read to its end, even if its build has gone. */
+	if (file && file->fh)
+		tree_describe(server->tree, id, content_of(file), &attributes);
+	else
+		is_found = tree_stat(server->tree, id, &attributes, &error);
 
 	if (!interrupts_unwatch(&server->interrupts, &watched))
 		return;
 	if (is_found) {
 		struct stat status = status_of(server, &attributes);
 
-		fuse_reply_attr(request, &status, CACHE_SECONDS);
+		fuse_reply_attr(request, &status, seconds_to_keep(attributes.may_change));
 	} else {
 		reply_error(request, &error);
 	}
@@ -143,11 +179,6 @@ static void on_readlink(fuse_req_t request, fuse_ino_t id)
 		return;
 	fuse_reply_readlink(request, text_string(&content->text));
 	tree_close(server->tree, content);
-}
-
-static const struct content *content_of(const struct fuse_file_info *file)
-{
-	return (const struct content *)(uintptr_t)file->fh; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* An open file keeps its text, whatever the cache forgets. */
@@ -189,9 +220,20 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 /* NFS has no such call, so a handle holds nothing. */
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	(void)id;
-	file->keep_cache = true;
-	file->cache_readdir = true;
+	struct server *server = fuse_req_userdata(request);
+	struct watched watched;
+	struct error error;
+
+	begin_work(server, &watched, request);
+	bool is_sound = tree_check(server->tree, id, &error);
+
+	if (!interrupts_unwatch(&server->interrupts, &watched))
+		return;
+	if (!is_sound) {
+		reply_error(request, &error);
+		return;
+	}
+	file->keep_cache = file->cache_readdir = !tree_names_may_change(server->tree, id);
 	fuse_reply_open(request, file);
 }
 
@@ -234,6 +276,7 @@ static void on_statfs(fuse_req_t request, fuse_ino_t id)
 const struct fuse_lowlevel_ops operations = {
 	.init = on_init,
 	.lookup = on_lookup,
+	.forget = on_forget,
 	.getattr = on_getattr,
 	.readlink = on_readlink,
 	.open = on_open,

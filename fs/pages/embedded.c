@@ -6,4 +6,5 @@
 		"\"\n.byte 0\n.popsection")
 
 EMBED(tree_readme, "fs/pages/README.txt");
+EMBED(folder_readme, "fs/pages/FOLDER.txt");
 EMBED(apply_script, "scripts/apply");

@@ -6,6 +6,7 @@
 #define WHOLE_RANGE ((struct line_range){.is_open_ended = true})
 
 extern const char tree_readme[];
+extern const char folder_readme[];
 extern const char apply_script[];
 
 /* The numbered source of the functions, or the file, that a request selects. */

@@ -25,6 +25,7 @@ struct file_type {
 	bool (*render)(struct visit *visit, struct node directory, struct text *text);
 	bool is_executable;
 	bool is_unlisted; /* it is there only for who knows its name */
+	bool may_change;  /* while the build stays the same */
 };
 
 /* Any member may be left out. */

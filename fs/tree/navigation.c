@@ -59,6 +59,11 @@ bool node_is_executable(struct node node)
 	return node.kind < NODE_KIND_COUNT && leaf_file(node) && leaf_file(node)->is_executable;
 }
 
+bool node_may_change(struct node node)
+{
+	return node.kind < NODE_KIND_COUNT && leaf_file(node) && leaf_file(node)->may_change;
+}
+
 /* For any directory but a root. */
 static bool climb(struct visit *visit, struct node *node)
 {

@@ -7,6 +7,7 @@
 bool node_exists(struct visit *visit, struct node node);
 bool is_module_root(struct node node);
 bool node_is_executable(struct node node);
+bool node_may_change(struct node node);
 
 /* Turns a directory into its child, or its parent for "..". A format may yet prove absent. */
 bool find_child(struct visit *visit, struct node *node, const char *name);

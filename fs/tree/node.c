@@ -21,7 +21,7 @@ enum {
 	FORM_SHIFT = 62,
 };
 
-_Static_assert(NODE_KIND_COUNT <= NODE_UNLISTED && NODE_UNLISTED == (1 << DEPTH_SHIFT) - 1,
+_Static_assert(NODE_KIND_COUNT <= NODE_BY_ID && NODE_UNLISTED == (1 << DEPTH_SHIFT) - 1,
 	       "the kinds fit their bits");
 _Static_assert(MAX_FOLDER_DEPTH + 1 == 1 << (DEFINITION_SHIFT - DEPTH_SHIFT),
 	       "a depth fills its bits");
@@ -87,7 +87,8 @@ enum node_type node_type(node_id id)
 
 	if (node.kind == NODE_UNLISTED || node.leaf)
 		return NODE_IS_FILE;
-	if (node.kind == NODE_FUNCTION_LINK || node.kind == NODE_MODULE_LINK)
+	if (node.kind == NODE_FUNCTION_LINK || node.kind == NODE_MODULE_LINK ||
+	    node.kind == NODE_RELEASE_LINK)
 		return NODE_IS_LINK;
 	return NODE_IS_DIRECTORY;
 }

@@ -50,15 +50,19 @@ enum node_kind {
 	NODE_MARKERS,	     /* sdt */
 	NODE_PROVIDER,	     /* sdt/PROVIDER; subject: its first marker */
 	NODE_MARKER,	     /* sdt/PROVIDER/NAME; subject: marker */
-	NODE_PATH, /* func/NAME/path */
+	NODE_PATH,	     /* func/NAME/path */
 	NODE_KIND_COUNT,
-	NODE_UNLISTED = 63,
+	/* In the mount of a folder, beside its root. */
+	NODE_BY_ID = 60,
+	NODE_BY_RELEASE,
+	NODE_RELEASE_LINK, /* subject: its build's serial number */
+	NODE_UNLISTED,
 };
 
 struct node {
 	enum node_kind kind;
 	uint32_t leaf;	/* 0 for the directory itself, else one of its files */
-	uint32_t image; /* its number in the catalog */
+	uint32_t image; /* its number in the catalog; for a client, in the mount */
 	bool is_definition;
 	uint32_t subject;
 	uint32_t line; /* or a folder's depth */

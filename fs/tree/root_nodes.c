@@ -20,7 +20,12 @@ static bool is_open(const struct visit *visit, struct node root)
 
 static bool has_something_to_say(const struct visit *visit, struct node root)
 {
-	return !is_open(visit, root) || resolver_warnings(visit->resolver)->count;
+	AUTO_TEXT struct text staleness = {0};
+
+	if (!root.image)
+		catalog_tell_staleness(visit->catalog, &staleness);
+	return staleness.length || !is_open(visit, root) ||
+	       resolver_warnings(visit->resolver)->count;
 }
 
 static bool add_line(struct text *text, const char *line)
@@ -84,7 +89,7 @@ static bool render_limits(struct visit *visit, struct node root, struct text *te
 {
 	(void)root;
 	add_limits(visit->target, text);
-	return true;
+	return image_check(visit->target->image, visit->error);
 }
 
 static bool render_mount_options(struct visit *visit, struct node root, struct text *text)
@@ -107,6 +112,8 @@ static bool render_why(struct visit *visit, struct node root, struct text *text)
 {
 	if (!is_open(visit, root))
 		return add_line(text, visit->image->problem);
+	if (!root.image)
+		catalog_tell_staleness(visit->catalog, text);
 	vec_each(warning, resolver_warnings(visit->resolver))
 		add_line(text, *warning);
 	return true;
@@ -139,7 +146,7 @@ static const struct file_type root_files[] = {
 	{"apply", is_mounted_image, render_apply, .is_executable = true},
 	{"limits", is_mounted_kernel, render_limits, .is_unlisted = true},
 	{"program", is_mounted_image, render_program, .is_unlisted = true},
-	{"why", has_something_to_say, .render = render_why},
+	{"why", has_something_to_say, render_why, .may_change = true},
 	{MOUNT_OPTIONS_FILE, is_mounted_image, render_mount_options, .is_unlisted = true},
 	{0},
 };

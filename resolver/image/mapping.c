@@ -1,8 +1,8 @@
 #include "resolver/image/mapping.h"
 
 #include "resolver/base/job.h"
+#include "resolver/image/pins.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -76,8 +76,7 @@ static bool map_file(struct mapping *mapping, const char *path, struct error *er
 	struct mapping_state *state = mapping->state;
 	struct stat status;
 
-	/* O_NONBLOCK: opening a FIFO must not wait for a writer. */
-	state->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	state->fd = pins_open(path);
 	if (state->fd < 0 || fstat(state->fd, &status))
 		return error_fail(error, errno, "%s: %s", path, strerror(errno));
 	if (!S_ISREG(status.st_mode))

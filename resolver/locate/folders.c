@@ -24,15 +24,20 @@ const char *path_stem(const char *path, struct arena *arena)
 	return base;
 }
 
+const char *path_from_root(const char *path, struct arena *arena)
+{
+	if (*path == '/')
+		return arena_strdup(arena, path);
+	AUTO_FREE char *here = getcwd(NULL, 0);
+
+	return arena_printf(arena, "%s/%s", here ? here : ".", path);
+}
+
 const char *path_absolute(const char *path, struct arena *arena)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
 
-	if (real || *path == '/')
-		return arena_strdup(arena, real ? real : path);
-	AUTO_FREE char *here = getcwd(NULL, 0);
-
-	return arena_printf(arena, "%s/%s", here ? here : ".", path);
+	return path_from_root(real ? real : path, arena);
 }
 
 bool path_is_folder(const char *path)

@@ -8,6 +8,8 @@
 const char *path_stem(const char *path, struct arena *arena);
 /* Valid after a daemon has left its working directory. The file need not exist. */
 const char *path_absolute(const char *path, struct arena *arena);
+/* The same, but a link stays in it, and so may lead elsewhere later. */
+const char *path_from_root(const char *path, struct arena *arena);
 bool path_is_folder(const char *path);
 bool path_is_file(const char *path);
 

@@ -10,6 +10,7 @@
 #include "resolver/image/identity.h"
 
 struct module_functions {
+	const struct image *kernel;
 	const struct module_list *list;
 	struct text *names; /* for each module, with a zero byte behind each name */
 };
@@ -22,12 +23,13 @@ static const char *next_name(const struct text *names, const char *name)
 }
 
 /* The debug file has all symbols, and unlike the module it is rarely compressed. */
-static struct elf_file *open_for_symbols(const struct module_file *module)
+static struct elf_file *open_for_symbols(const struct image *kernel,
+					 const struct module_file *module)
 {
 	struct error ignored;
 
-	if (module->snapshot)
-		return snapshot_open_module(module->snapshot, module->name);
+	if (module->is_in_snapshot)
+		return snapshot_open_module(kernel->code, module->name);
 	struct elf_file *file =
 		module->debug_path ? unwrap_elf(module->debug_path, &ignored) : NULL;
 
@@ -42,7 +44,9 @@ static void read_names(void *context, size_t index, size_t worker)
 	struct module_functions *functions = context;
 	struct text *names = &functions->names[index];
 	struct elf_file *file =
-		job_has_failed() ? NULL : open_for_symbols(&functions->list->files.items[index]);
+		job_has_failed()
+			? NULL
+			: open_for_symbols(functions->kernel, &functions->list->files.items[index]);
 
 	(void)worker;
 	if (!file)
@@ -62,10 +66,12 @@ static void read_names(void *context, size_t index, size_t worker)
 	elf_file_close(file);
 }
 
-struct module_functions *module_functions_create(const struct module_list *list)
+struct module_functions *module_functions_create(const struct image *kernel,
+						 const struct module_list *list)
 {
 	struct module_functions *functions = xcalloc(1, sizeof(*functions));
 
+	functions->kernel = kernel;
 	functions->list = list;
 	functions->names = xcalloc(list->files.count + 1, sizeof(*functions->names));
 	pool_run(list->files.count, read_names, functions);

@@ -10,7 +10,8 @@
 struct module_functions;
 
 /* On all cores. NULL if the job has failed. */
-struct module_functions *module_functions_create(const struct module_list *list);
+struct module_functions *module_functions_create(const struct image *kernel,
+						 const struct module_list *list);
 void module_functions_destroy(struct module_functions *functions);
 
 /* The indexes in the list, in order, of the modules that have a function or a clone of that name.

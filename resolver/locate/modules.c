@@ -129,7 +129,7 @@ static bool note_file(void *context, const char *path)
 
 static void note_snapshot(struct walk *walk, const struct image *kernel)
 {
-	if (kernel->code->form != FORM_SNAPSHOT)
+	if (!kernel || kernel->code->form != FORM_SNAPSHOT)
 		return;
 	string_vec names = snapshot_modules(kernel->code, walk->arena);
 
@@ -163,9 +163,10 @@ struct module_list *module_list_create(const struct image *kernel, const string_
 			vec_push(&list->arena, &list->files,
 				 {.name = found->name,
 				  .path = found->path,
-				  .snapshot = found->standing == STANDING_SNAPSHOT ? kernel->code
-										   : NULL});
-		else if (found->standing != STANDING_SNAPSHOT)
+				  .is_in_snapshot = found->standing == STANDING_SNAPSHOT});
+		else if (found->standing == STANDING_SNAPSHOT)
+			continue;
+		else
 			vec_last(&list->files)->debug_path = found->path;
 		vec_last(&list->files)->stamp =
 			hash_number(vec_last(&list->files)->stamp, found->stamp);
@@ -214,7 +215,7 @@ static bool belongs_to(const struct image *module, const struct image *kernel, s
 struct image *module_open(const struct module_file *file, const struct image *kernel,
 			  struct error *error)
 {
-	if (file->snapshot)
+	if (file->is_in_snapshot)
 		return image_of_snapshot_module(kernel, file->name);
 	struct image_options options = {.debuginfo = kernel->debug_folder,
 					.twin = file->debug_path};

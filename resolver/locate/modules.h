@@ -6,9 +6,9 @@
 struct module_file {
 	const char *name; /* with '_' for '-', as the kernel has it */
 	const char *path;
-	const char *debug_path;		 /* its twin with DWARF, or NULL */
-	uint64_t stamp;			 /* changes when the files do */
-	const struct elf_file *snapshot; /* that tells of it, if it has no file; else NULL */
+	const char *debug_path; /* its twin with DWARF, or NULL */
+	uint64_t stamp;		/* changes when the files do */
+	bool is_in_snapshot;	/* it has no file of its own */
 };
 
 struct module_list {
@@ -18,7 +18,8 @@ struct module_list {
 
 /* Where to look: `given`, or else what is found beside the kernel. It walks no tree. */
 string_vec module_folders(const struct image *kernel, const char *given, struct arena *arena);
-/* Those in the folders, and those that were loaded if the kernel is a snapshot. */
+/* Those in the folders, and those that were loaded if the kernel, which may be NULL, is a snapshot.
+ */
 struct module_list *module_list_create(const struct image *kernel, const string_vec *folders);
 void module_list_destroy(struct module_list *list);
 /* `-` and `_` are alike. NO_INDEX if there is none. */

@@ -90,6 +90,15 @@ unmount_tree() {
 	((code == 0)) || fail "probefs ended with status $code"
 }
 
+# eventually COMMAND...: the limit only ends a test that has failed.
+eventually() {
+	local limit=$((SECONDS + 20))
+	until "$@"; do
+		((SECONDS < limit)) || fail "this never came true: $*" || return
+		sleep 0.05
+	done
+}
+
 # contains TEXT PART
 contains() {
 	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "              in: $1"

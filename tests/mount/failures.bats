@@ -27,15 +27,6 @@ teardown() {
 	unmount_tree
 }
 
-# eventually COMMAND...: the limit only ends a test that has failed.
-eventually() {
-	local limit=$((SECONDS + 20))
-	until "$@"; do
-		((SECONDS < limit)) || fail "this never came true: $*" || return
-		sleep 0.05
-	done
-}
-
 cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$MNT_PID/stat"; }
 has_worked_until() { (($(cpu_ticks) >= $1)); }
 has_threads() { (($(awk '/^Threads/ { print $2 }' "/proc/$MNT_PID/status") >= $1)); }

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "fs/event/padding.h"
+#include "fs/shelf/numbering.h"
 #include "fs/tree/cache.h"
 #include "fs/tree/content.h"
 #include "fs/tree/entry_names.h"
@@ -141,12 +142,42 @@ static void padding_keeps_each_line_within_one_write(void **state)
 	assert_int_equal(letters, 0);
 }
 
+static void a_number_is_not_lent_again_while_it_is_referred_to(void **state)
+{
+	AUTO_FREE struct numbering *numbering = xcalloc(1, sizeof(*numbering));
+	struct borrower gone = {.seed = 1};
+	struct borrower idle = {.seed = 2};
+	struct borrower greedy = {.seed = 3};
+	uint32_t held = numbering_lend(numbering, &gone, 70);
+	uint32_t forgotten = numbering_lend(numbering, &idle, 5);
+	uint32_t own;
+
+	(void)state;
+	numbering_count(numbering, held, 1);
+	numbering_take_back(numbering, &gone);
+	for (uint32_t i = 0; i < NUMBER_BLOCKS - 2; i++) {
+		uint32_t number = numbering_lend(numbering, &greedy, i * NUMBERS_IN_BLOCK + 1);
+
+		assert_ptr_equal(numbering_find(numbering, number, &own), &greedy);
+		assert_int_equal(own, i * NUMBERS_IN_BLOCK + 1);
+		numbering_count(numbering, number, 1);
+	}
+	assert_null(numbering_find(numbering, held, &own));
+	assert_ptr_equal(numbering_find(numbering, forgotten, &own), &greedy);
+	assert_int_equal(numbering_lend(numbering, &idle, 5), NO_INDEX);
+	numbering_count(numbering, held, -1);
+	assert_int_equal(numbering_lend(numbering, &idle, 70), held);
+	numbering_take_back(numbering, &idle);
+	numbering_take_back(numbering, &greedy);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_node_survives_packing),
 		cmocka_unit_test(any_words_make_a_name_that_leads_back),
 		cmocka_unit_test(the_cache_keeps_what_is_held_or_recent_within_its_budget),
+		cmocka_unit_test(a_number_is_not_lent_again_while_it_is_referred_to),
 		cmocka_unit_test(padding_keeps_each_line_within_one_write),
 	};
 
