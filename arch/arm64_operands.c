@@ -69,18 +69,51 @@ static int64_t adr_distance(uint32_t word)
 	return as_signed(field(word, 23, 5) << 2 | field(word, 30, 29), 21);
 }
 
-/* A bounds check is `cmp index, #LAST` and a branch if that is higher, or if it is not. */
+/* That of the `cmp index, #LAST` before a branch; or 0. */
+static uint32_t count_before(const struct code *code, size_t branch)
+{
+	enum {
+		FURTHEST = 32
+	};
+
+	for (size_t back = 4; back <= branch && back <= FURTHEST; back += 4) {
+		uint32_t word = word_at(code, branch - back);
+
+		if (matches(word, 0x7fc0001f, 0x7100001f))
+			return field(word, 21, 10) + 1;
+	}
+	return 0;
+}
+
+/*
+ * A bounds check either branches away if the index is higher, or to here if it is not. What lies
+ * above an unconditional jump may be the check of another table.
+ */
 static uint32_t checked_count(const struct code *code, const struct lead_up *jump, size_t at)
 {
-	uint32_t word;
+	enum {
+		REACH = 1 << 15
+	};
+	size_t load = jump->offsets[at];
+	size_t start = load;
 
-	for (; at < jump->count; at++) {
-		if (matches(word_at(code, jump->offsets[at]), 0xff00001e, 0x54000008))
+	for (; at < jump->count; start = jump->offsets[at++]) {
+		uint32_t word = word_at(code, jump->offsets[at]);
+
+		if (matches(word, 0xff00001f, 0x54000008))
+			return count_before(code, jump->offsets[at]);
+		if (matches(word, 0xfc000000, 0x14000000) || matches(word, 0xffbffc1f, 0xd61f0000))
 			break;
 	}
-	return find_setter(code, jump, &at, 0x7fc00000, 0x71000000, 31, &word)
-		       ? field(word, 21, 10) + 1
-		       : 0;
+	for (size_t from = load > REACH ? load - REACH : 0;
+	     from < load + REACH && from < code->size; from += 4) {
+		uint32_t word = word_at(code, from);
+		size_t target = from + (size_t)(4 * signed_field(word, 23, 5));
+
+		if (matches(word, 0xff00001f, 0x54000009) && target >= start && target <= load)
+			return count_before(code, from);
+	}
+	return 0;
 }
 
 /*

@@ -66,7 +66,12 @@ static uint32_t checked_count(const struct code *code, const struct lead_up *jum
 	struct operation check;
 	size_t at = 1;
 
+	size_t block_end = 1;
+
+	/* What lies above an unconditional jump may be the check of another table. */
+	find_before(code, jump, &block_end, ZYDIS_MNEMONIC_JMP, ZYDIS_REGISTER_NONE, &check);
 	if (!find_before(code, jump, &at, ZYDIS_MNEMONIC_JNBE, ZYDIS_REGISTER_NONE, &check) ||
+	    at > block_end ||
 	    !find_before(code, jump, &at, ZYDIS_MNEMONIC_CMP, ZYDIS_REGISTER_NONE, &check) ||
 	    check.operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
 	    check.operands[1].imm.value.u >= UINT16_MAX)

@@ -5,7 +5,7 @@ enum {
 	DEEPEST_INDENT = 24,
 	POSITION_WIDTH = 22,
 	SOURCE_WIDTH = 52,
-	REMEMBERED = 127,
+	REMEMBERED = 128,
 };
 
 struct page {
@@ -15,7 +15,8 @@ struct page {
 	size_t depth;
 	/* A value is shown where it is new. These are the last ones, by a hash of their names. */
 	struct {
-		uint64_t key, number;
+		uint32_t key;
+		uint64_t number;
 	} shown[REMEMBERED];
 };
 
@@ -26,10 +27,8 @@ static void indent(const struct page *page, size_t depth)
 
 static bool is_news(struct page *page, uint32_t episode, const struct story_value *value)
 {
-	uint64_t key = episode + 1;
-
-	for (const char *at = value->field->name; *at; at++)
-		key = key * 131 + (unsigned char)*at;
+	uint32_t hash = value->recipe ? value->recipe->name_hash : name_hash(value->field->name);
+	uint32_t key = hash + episode;
 	bool is_same = page->shown[key % REMEMBERED].key == key &&
 		       page->shown[key % REMEMBERED].number == value->number;
 

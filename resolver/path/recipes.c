@@ -82,6 +82,7 @@ static void add_recipes(struct chart *chart, const struct vantage *vantage,
 		struct recipe recipe = recipe_of_field(chart, field);
 
 		recipe.variable = variable->origin;
+		recipe.name_hash = name_hash(field->name);
 		recipe.is_parameter = variable->is_parameter;
 		recipe.is_constant = debug_type_link(object.type.declared).tag == TAG_CONST;
 		recipe.is_new =

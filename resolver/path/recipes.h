@@ -12,16 +12,17 @@ enum recipe_source {
 };
 
 struct recipe {
-	struct field field;	   /* its name, its type and its meaning */
-	struct debug_ref variable; /* the same in all copies of its function */
+	enum recipe_source source;
+	uint8_t cell;
 	bool is_parameter;
 	bool is_constant; /* by its type */
 	bool is_new;	  /* its declaration is this line, so it has no earlier value */
 	bool is_whole;	  /* the field is all of the variable */
-	enum recipe_source source;
-	uint8_t cell;
+	uint32_t name_hash;
 	int64_t number;
-	operation_vec formula; /* of registers, their values at the entry, and constants */
+	struct debug_ref variable; /* the same in all copies of its function */
+	operation_vec formula;	   /* of registers, their values at the entry, and constants */
+	struct field field;	   /* its name, its type and its meaning */
 };
 
 typedef VEC(struct recipe) recipe_vec;

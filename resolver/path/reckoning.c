@@ -86,8 +86,7 @@ static bool number_of(const struct replayer *replayer, const struct reckoning *r
 
 	if (recipe->source == SOURCE_FORMULA)
 		return work_out(replayer, reckoning, bits);
-	const struct term *term =
-		term_at(&replayer->terms, replayer->operands.items[reckoning->first_term]);
+	const struct term *term = term_at(&replayer->terms, reckoning->first_term);
 
 	*bits = recipe->source == SOURCE_CONSTANT ? (uint64_t)recipe->number : term->bits;
 	return recipe->source == SOURCE_CONSTANT ||

@@ -47,8 +47,10 @@ static void reckon(struct replayer *replayer, const struct recipe *recipe)
 	struct processor *processor = &replayer->processor;
 
 	vec_push(NULL, &replayer->reckonings, {recipe, (uint32_t)replayer->operands.count});
-	if (recipe->source != SOURCE_FORMULA)
-		vec_push(NULL, &replayer->operands, term_of(processor, recipe));
+	if (recipe->source != SOURCE_FORMULA) {
+		vec_last(&replayer->reckonings)->first_term = term_of(processor, recipe);
+		return;
+	}
 	vec_each(operation, &recipe->formula) {
 		if (operation->kind == OP_REGISTER_PLUS)
 			vec_push(NULL, &replayer->operands,

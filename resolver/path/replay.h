@@ -21,7 +21,8 @@ struct stride {
 /* A variable at a scene. Its value may be known only once the call has ended. */
 struct reckoning {
 	const struct recipe *recipe;
-	uint32_t first_term; /* in `operands`: its term, or one for each register of its formula */
+	uint32_t first_term; /* its term; for a formula, where `operands` has one for each register
+			      */
 };
 
 struct replayer {
