@@ -90,10 +90,13 @@ bool passing_next(struct passing *passing, struct argument_shape shape, struct p
 {
 	const struct arch *arch = passing->arch;
 
-	*passed = (struct passed){.is_by_reference = is_by_reference(arch, shape)};
-	if (passed->is_by_reference || (!shape.size && arch->convention->empty_takes_slot))
+	*passed =
+		(struct passed){.slot_count = (shape.size + arch->word_size - 1) / arch->word_size};
+	passed->is_by_reference = is_by_reference(arch, shape);
+	if (passed->is_by_reference || (!shape.size && arch->convention->empty_takes_slot)) {
 		shape = (struct argument_shape){arch->word_size, arch->word_size, false};
-	passed->slot_count = (shape.size + arch->word_size - 1) / arch->word_size;
+		passed->slot_count = 1;
+	}
 	if (!take_registers(passing, shape, passed))
 		return false;
 	if (passed->register_count == passed->slot_count)
