@@ -23,6 +23,8 @@ usage: apply ACTION [OPTION...] WHAT... [-- COMMAND...]
   list        show the events' states (no WHAT: every one that apply has added)
   bootconfig  print one bootconfig that traces all of them during boot
   cmdline     print the same as kernel arguments
+  snapshot    write the file WHAT (- for stdout), which probefs mounts in place of this
+              kernel's image
 
 WHAT is a point                    func/vfs_read/return
      or a file of definitions      func/vfs_read/kprobe,count   saved.txt   - (stdin)

@@ -63,14 +63,15 @@ check_arguments() {
 	case $action in
 	add | remove | list | trace) formats='kprobe uprobe' ;;
 	bootconfig | cmdline) formats=$action ;;
+	snapshot) ;;
 	why | record) [ -n "$command" ] || misuse "why needs a COMMAND after --" ;;
 	'') usage >&2; exit 2 ;;
-	*) misuse "'$action' is not one of why, trace, add, remove, list, bootconfig and cmdline" ;;
+	*) misuse "'$action' is not one of why, trace, add, remove, list, bootconfig, cmdline and snapshot" ;;
 	esac
 	only_with --filter "$filter" 'add trace bootconfig'
 	only_with --trigger "$triggers" 'add trace bootconfig'
 	only_with --buffer "$buffer" 'trace bootconfig cmdline why record'
-	only_with --ssh "$host" 'add remove list trace why record'
+	only_with --ssh "$host" 'add remove list trace snapshot why record'
 	only_with --enable "$enable" add
 	only_with --all "$all" 'remove list'
 	only_with --explain "$explain" trace

@@ -34,6 +34,7 @@ main() {
 	: >"$work/whats"
 	read_arguments "$@"
 	check_arguments
+	[ "$action" != snapshot ] || take_snapshot
 	make_plan
 	[ "$action" != record ] || awk '!seen[$0]++' >"$work/plan"
 	[ -z "$save$explain" ] || divert_output
