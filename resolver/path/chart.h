@@ -54,11 +54,12 @@ enum {
 struct waypoint {
 	uint32_t node; /* NO_INDEX for the return */
 	uint32_t block;
-	bool is_late; /* an entry that had to be put behind some of the routine's own work */
-	bool decides;		   /* its gauges tell which way the branch of its block goes */
-	VEC(struct gauge) gauges;  /* the stack pointer is first */
-	int64_t depth; /* of the stack pointer below the entry's; -1 if that is not known */
-	struct site site;	   /* without fields */
+	bool is_unsure; /* two ways from it lead to the same next one */
+	bool is_late;	/* an entry that had to be put behind some of the routine's own work */
+	bool decides;	/* its gauges tell which way the branch of its block goes */
+	VEC(struct gauge) gauges; /* the stack pointer is first */
+	int64_t depth;	  /* of the stack pointer below the entry's; -1 if that is not known */
+	struct site site; /* without fields */
 	u32_vec blocks_that_reach; /* for legs.c */
 };
 
@@ -126,5 +127,6 @@ static inline bool call_keeps_cell(const struct chart *chart, unsigned cell)
 	       (cell < GENERAL_CELLS && arch->replay.kept_by_calls >> cell & 1);
 }
 
-#define deed_each(deed, node) \
-	for (const struct deed *deed = (node)->deeds; deed < (node)->deeds + (node)->deed_count; deed++)
+#define deed_each(deed, node)                                                                    \
+	for (const struct deed *deed = (node)->deeds; deed < (node)->deeds + (node)->deed_count; \
+	     deed++)

@@ -2,6 +2,9 @@
  * Between two waypoints there is one way, or a branch picks one by what the first has recorded.
  * The processor runs along it. Where that cannot be, because no way joins two events or the code
  * could not have made a recorded value, an event was lost: the leg is taken back, and is a gap.
+ *
+ * Where blocks take no probe, several ways may be left. Each is then tried, and if the next event
+ * contradicts all but one, that was it. Else the processor goes round them, in a detour.
  */
 #include "resolver/path/replay.h"
 
@@ -14,6 +17,26 @@
 struct leg {
 	uint32_t number;
 	uint32_t end; /* a waypoint */
+};
+
+enum {
+	MOST_FORKS = 6,
+	MOST_GUESSES = 24,
+};
+
+/* One of the ways through a leg: which to take at each fork that nothing decides. */
+struct guess {
+	size_t choices[MOST_FORKS], way_counts[MOST_FORKS];
+	size_t count;
+	bool is_too_long;
+};
+
+/* All that it takes to run a leg again. */
+struct checkpoint {
+	size_t terms, strides, scenes, reckonings, sightings, inner_calls;
+	struct stride next_stride;
+	uint32_t forks;
+	bool has_gap;
 };
 
 static void add_scene(struct replayer *replayer, struct scene scene,
@@ -292,7 +315,25 @@ static uint32_t take_detour(struct replayer *replayer, uint32_t fork, struct leg
 	return detour->end;
 }
 
-/* Returns the next block, or NO_INDEX if there is no way. */
+/* NO_INDEX if no guess is being tried. */
+static uint32_t guessed_way(struct replayer *replayer, uint32_t block, size_t way_count,
+			    struct leg leg)
+{
+	struct guess *guess = replayer->guess;
+
+	if (!guess || (guess->is_too_long |= guess->count == MOST_FORKS))
+		return NO_INDEX;
+	size_t left = guess->choices[guess->count];
+
+	guess->way_counts[guess->count++] = way_count;
+	vec_each(next, &replayer->chart->blocks[block].ways) {
+		if (leg_can_pass(replayer->chart, *next, leg.end) && !left--)
+			return *next;
+	}
+	return NO_INDEX;
+}
+
+/* Returns the next block, or NO_INDEX if that is not known. */
 static uint32_t leave_block(struct replayer *replayer, uint32_t block, uint32_t way,
 			    size_t way_count, struct leg leg)
 {
@@ -307,10 +348,14 @@ static uint32_t leave_block(struct replayer *replayer, uint32_t block, uint32_t 
 		enum answer_kind is_taken = terms_judge(&replayer->terms, facts, condition);
 		uint32_t taken = from->ways.items[from->ways.items[0] == from->untaken];
 
-		if (way_count == 1)
+		if (way == NO_INDEX)
+			way = !is_taken ? guessed_way(replayer, block, way_count, leg)
+			      : is_taken == ANSWER_YES ? taken
+						       : from->untaken;
+		if (way != NO_INDEX)
 			terms_learn_answer(&replayer->terms, facts, condition, way == taken);
-		else if (way_count && is_taken)
-			way = is_taken == ANSWER_YES ? taken : from->untaken;
+	} else if (way == NO_INDEX) {
+		way = guessed_way(replayer, block, way_count, leg);
 	}
 	if (way == replayer->chart->exit &&
 	    replayer->chart->nodes[last].transfer == TRANSFER_TAIL_CALL) {
@@ -377,29 +422,95 @@ static void start_afresh(struct replayer *replayer, const char *reason)
 	replayer->next_stride = (struct stride){.follows_gap = true};
 }
 
-static void follow_leg(struct replayer *replayer, uint32_t from, struct leg leg,
-		       const struct hit *hit)
+static struct checkpoint checkpoint_of(const struct replayer *replayer)
 {
-	size_t strides = replayer->strides.count;
-	size_t scenes = replayer->scenes.count;
-	size_t reckonings = replayer->reckonings.count;
-	size_t inner_calls = replayer->next_inner_call;
+	return (struct checkpoint){
+		replayer->terms.all.count,  replayer->strides.count, replayer->scenes.count,
+		replayer->reckonings.count, replayer->next_sighting, replayer->next_inner_call,
+		replayer->next_stride,	    replayer->forks,	     replayer->has_gap,
+	};
+}
+
+/* Not of the processor and its terms. */
+static void go_back_to(struct replayer *replayer, const struct checkpoint *checkpoint)
+{
+	replayer->strides.count = checkpoint->strides;
+	replayer->scenes.count = replayer->sightings.count = checkpoint->scenes;
+	replayer->reckonings.count = checkpoint->reckonings;
+	replayer->next_sighting = checkpoint->sightings;
+	replayer->next_inner_call = checkpoint->inner_calls;
+	replayer->next_stride = checkpoint->next_stride;
+	replayer->forks = checkpoint->forks;
+	replayer->has_gap = checkpoint->has_gap;
+	replayer->terms.is_contradicted = false;
+}
+
+/* False if it cannot have been so. `hit` is NULL at the end of a call without a return probe. */
+static bool try_leg(struct replayer *replayer, uint32_t from, struct leg leg, const struct hit *hit,
+		    struct guess *guess)
+{
 	struct stride first = replayer->next_stride;
 
 	replayer->next_stride = (struct stride){0};
-	bool has_way = run_leg(replayer, from, leg, first);
+	replayer->guess = guess;
 
-	if (has_way && hit)
+	if (guess)
+		guess->count = 0;
+	if (!run_leg(replayer, from, leg, first))
+		return false;
+	if (hit)
 		learn_hit(replayer, hit);
-	if (has_way && !replayer->terms.is_contradicted)
+	return !replayer->terms.is_contradicted;
+}
+
+static bool next_guess(struct guess *guess)
+{
+	while (guess->count &&
+	       ++guess->choices[guess->count - 1] == guess->way_counts[guess->count - 1])
+		guess->choices[--guess->count] = 0;
+	return guess->count;
+}
+
+/* False unless there is exactly one. It leaves the replayer as it was. */
+static bool find_sole_guess(struct replayer *replayer, uint32_t from, struct leg leg,
+			    const struct hit *hit, struct guess *found)
+{
+	struct checkpoint checkpoint = checkpoint_of(replayer);
+	struct processor processor = replayer->processor;
+	struct guess guess = {0};
+	size_t fitting = 0;
+	size_t tries = 0;
+
+	replayer->terms.keeps_journal = true;
+	do {
+		if (try_leg(replayer, from, leg, hit, &guess) || guess.is_too_long) {
+			*found = guess;
+			fitting++;
+		}
+		go_back_to(replayer, &checkpoint);
+		terms_take_back(&replayer->terms, checkpoint.terms);
+		replayer->processor = processor;
+	} while (fitting < 2 && !guess.is_too_long && ++tries < MOST_GUESSES && next_guess(&guess));
+	replayer->terms.keeps_journal = false;
+	return fitting == 1 && !guess.count;
+}
+
+static void follow_leg(struct replayer *replayer, uint32_t from, struct leg leg,
+		       const struct hit *hit)
+{
+	struct checkpoint checkpoint = checkpoint_of(replayer);
+	const struct chart *chart = replayer->chart;
+	bool is_unsure =
+		chart->waypoints.items[chart->blocks[flow_node(chart->flow, from)->block].waypoint]
+			.is_unsure;
+	struct guess guess;
+
+	if (try_leg(replayer, from, leg, hit,
+		    is_unsure && find_sole_guess(replayer, from, leg, hit, &guess) ? &guess : NULL))
 		return;
+	go_back_to(replayer, &checkpoint);
 	replayer->is_doubtful = true;
-	replayer->terms.is_contradicted = false;
-	replayer->strides.count = strides;
-	replayer->scenes.count = replayer->sightings.count = scenes;
-	replayer->reckonings.count = reckonings;
-	replayer->next_inner_call = inner_calls;
-	start_afresh(replayer, strides < MAX_STEPS_OF_CALL
+	start_afresh(replayer, checkpoint.strides < MAX_STEPS_OF_CALL
 				       ? GAP_IMPOSSIBLE
 				       : "the call ran too long to be followed");
 	if (hit)

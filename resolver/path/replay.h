@@ -37,6 +37,8 @@ struct replayer {
 	VEC(struct reckoning) reckonings;
 	VEC(const struct sighting *) sightings; /* for each scene */
 	u32_vec operands;
+	struct guess *guess; /* see replay.c */
+
 	struct stride next_stride; /* how the next leg begins */
 	size_t next_sighting, next_inner_call;
 	uint32_t result; /* the term of the result register at the end; or NO_TERM */

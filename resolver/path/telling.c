@@ -18,6 +18,7 @@ struct replayer *replayer_create(void)
 void replayer_destroy(struct replayer *replayer)
 {
 	free(replayer->terms.all.items);
+	free(replayer->terms.journal.items);
 	free(replayer->strides.items);
 	free(replayer->scenes.items);
 	free(replayer->reckonings.items);

@@ -17,6 +17,18 @@ void terms_reset(struct terms *terms)
 	vec_push(NULL, &terms->all, {.kind = TERM_LOST});
 }
 
+void terms_take_back(struct terms *terms, size_t count)
+{
+	while (terms->journal.count) {
+		const struct term_record *record = &terms->journal.items[--terms->journal.count];
+
+		terms->all.items[record->number].bits = record->bits;
+		terms->all.items[record->number].known = record->known;
+	}
+	terms->all.count = count;
+	terms->is_contradicted = false;
+}
+
 enum answer_kind terms_judge(const struct terms *terms, uint32_t facts, struct condition condition)
 {
 	const struct term *term = term_at(terms, facts);
@@ -29,7 +41,8 @@ enum answer_kind terms_judge(const struct terms *terms, uint32_t facts, struct c
 	return is_any != condition.is_negated ? ANSWER_YES : ANSWER_NO;
 }
 
-static struct bits compare(const struct term *term, const struct term *left, const struct term *right)
+static struct bits compare(const struct term *term, const struct term *left,
+			   const struct term *right)
 {
 	unsigned width = term->width;
 	uint64_t a = left->bits & width_mask(width);
@@ -181,8 +194,8 @@ static void teach_operands(struct terms *terms, const struct term *term, unsigne
 	else if (term->deed == DEED_AND)
 		learn(terms, term->left, (struct bits){term->bits, known & right->bits}, depth);
 	else if (term->deed == DEED_XOR)
-		learn(terms, term->left, (struct bits){term->bits ^ right->bits, known & right->known},
-		      depth);
+		learn(terms, term->left,
+		      (struct bits){term->bits ^ right->bits, known & right->known}, depth);
 	else if (term->deed == DEED_TEST && term->known & 1)
 		learn_answer(terms, term->facts, term->condition, term->bits & 1, depth);
 	else if ((term->deed == DEED_COMPARE || term->deed == DEED_COMPARE_UNSIGNED) &&
@@ -199,6 +212,8 @@ static void learn(struct terms *terms, uint32_t number, struct bits lesson, unsi
 
 	if (number == NO_TERM || depth == DEEPEST_LESSON)
 		return;
+	if (terms->keeps_journal)
+		vec_push(NULL, &terms->journal, {number, term->bits, term->known});
 	/* What it is made of may have become known since. */
 	if (is_news)
 		evaluate(terms, term);

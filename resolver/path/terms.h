@@ -36,8 +36,16 @@ struct term {
 	bool is_fixed; /* it is made of constants alone */
 };
 
+/* What a term knew before something was learnt. */
+struct term_record {
+	size_t number;
+	uint64_t bits, known;
+};
+
 struct terms {
-	VEC(struct term) all; /* on the heap */
+	VEC(struct term) all;		 /* on the heap */
+	VEC(struct term_record) journal; /* likewise */
+	bool keeps_journal;
 	bool is_contradicted; /* something was learnt that cannot be */
 };
 
@@ -49,11 +57,14 @@ enum answer_kind {
 
 /* Forgets all terms, and keeps the memory. */
 void terms_reset(struct terms *terms);
+/* Undoes all that the journal has, and forgets the terms from a number on. */
+void terms_take_back(struct terms *terms, size_t count);
 /* Works out what it can of the term's bits. */
 uint32_t terms_add(struct terms *terms, struct term term);
 void terms_learn(struct terms *terms, uint32_t number, uint64_t bits, uint64_t mask);
 enum answer_kind terms_judge(const struct terms *terms, uint32_t facts, struct condition condition);
-void terms_learn_answer(struct terms *terms, uint32_t facts, struct condition condition, bool holds);
+void terms_learn_answer(struct terms *terms, uint32_t facts, struct condition condition,
+			bool holds);
 /* Hands all that has been learnt on to the terms that were made before it was. */
 void terms_settle(struct terms *terms);
 

@@ -41,7 +41,8 @@ static bool takes_probe(const struct chooser *chooser, uint32_t index, struct si
 {
 	struct body *body = &chooser->chart->body;
 	const struct flow_node *node = flow_node(chooser->chart->flow, index);
-	struct spot spot = {SPOT_INSTRUCTION, {node->address, LAST_VIEW}, .copy = body_routine(body)};
+	struct spot spot = {
+		SPOT_INSTRUCTION, {node->address, LAST_VIEW}, .copy = body_routine(body)};
 
 	if (!node->is_decoded || node->is_delay_slot || node->instruction.is_predicated)
 		return false;
@@ -59,7 +60,8 @@ static void find_offer(struct chooser *chooser, uint32_t block)
 	struct site site;
 
 	for (uint32_t node = span->last + 1;
-	     node-- > span->first && (offer->node == NO_INDEX || span->last - node < LONGEST_LOOK);) {
+	     node-- > span->first &&
+	     (offer->node == NO_INDEX || span->last - node < LONGEST_LOOK);) {
 		bool decides = gauges_can_decide(chart, node);
 
 		/* A jump that we do not know of may enter a block in its middle. */
@@ -68,7 +70,8 @@ static void find_offer(struct chooser *chooser, uint32_t block)
 			node = span->first;
 		if ((decides || offer->node == NO_INDEX) && takes_probe(chooser, node, &site))
 			*offer = (struct waypoint){node, block, .decides = decides, .site = site};
-		if (offer->decides || (offer->node != NO_INDEX && chart->blocks[block].untaken == NO_INDEX))
+		if (offer->decides ||
+		    (offer->node != NO_INDEX && chart->blocks[block].untaken == NO_INDEX))
 			return;
 	}
 }
@@ -137,7 +140,8 @@ static bool find_sources(struct chooser *chooser, uint32_t goal)
 			if (chooser->seen[*from] == chooser->search)
 				continue;
 			chooser->seen[*from] = chooser->search;
-			u32_vec *list = is_watched(chooser, *from) ? &chooser->sources : &chooser->pending;
+			u32_vec *list =
+				is_watched(chooser, *from) ? &chooser->sources : &chooser->pending;
 
 			vec_push(NULL, list, *from);
 		}
@@ -226,8 +230,11 @@ static void choose_between(struct chooser *chooser)
 	for (uint32_t block = 0; block < chart->exit; block++) {
 		if (!is_watched(chooser, block))
 			continue;
-		chart->unsure_places += tangles_after(chooser, block, block, &unused) > 0;
-		if (block != entry.block)
+		chooser->offers[block].is_unsure = tangles_after(chooser, block, block, &unused);
+		chart->unsure_places += chooser->offers[block].is_unsure;
+		if (block == entry.block)
+			chart->waypoints.items[ENTRY_WAYPOINT] = chooser->offers[block];
+		else
 			vec_push(&chart->body.arena, &chart->waypoints, chooser->offers[block]);
 	}
 }
@@ -240,9 +247,10 @@ static void measure_depths(struct chart *chart)
 	bool has_entry = debuginfo_frame_at(chart->body.debug, chart->body.symbol->address, &entry);
 
 	vec_each(waypoint, &chart->waypoints) {
-		bool is_known = has_entry && waypoint->node != NO_INDEX &&
-				debuginfo_frame_at(chart->body.debug, waypoint->site.address, &frame) &&
-				frame.base_register == stack_pointer;
+		bool is_known =
+			has_entry && waypoint->node != NO_INDEX &&
+			debuginfo_frame_at(chart->body.debug, waypoint->site.address, &frame) &&
+			frame.base_register == stack_pointer;
 
 		waypoint->depth = is_known ? frame.base_offset - entry.base_offset : -1;
 	}

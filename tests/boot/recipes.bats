@@ -74,6 +74,12 @@ run_examples() {
 	has_line '^added probe/vfs_statx$'
 }
 
+@test "why does a command fail?" {
+	run_examples 'Why does a command fail?'
+	has_line '^fs/namespace.c:[0-9]*: -EINVAL is decided in can_umount'
+	has_line ' path_umount[(]path=0x.*, flags=0[)] = -EINVAL '
+}
+
 @test "filters and triggers" {
 	run_examples 'Filters and triggers'
 	has_line ' vfs_read__return: .* ret=-21$'
