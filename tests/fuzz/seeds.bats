@@ -19,4 +19,5 @@ survives() {
 @test "location expressions" { survives location 5000; }
 @test "instructions" { survives instructions 5000; }
 @test "BTF" { survives btf 300; }
+@test "boot images and snapshots" { survives boot 1000; }
 @test "whole images" { survives image 100; }

@@ -70,7 +70,9 @@ static bool check_fit(struct btf_store *btf, struct btf_fit fit, struct error *e
 {
 	const struct image *image = btf->unit.image;
 
-	if (image->kind == IMAGE_KERNEL && !reads_given(image))
+	/* A snapshot has a module's BTF from the kernel itself, but not its freed __init code. */
+	if ((image->kind == IMAGE_KERNEL || image->code->form == FORM_SNAPSHOT) &&
+	    !reads_given(image))
 		return true;
 	bool may_lack_some = image->symbols.file->has_listed_symbols;
 
