@@ -206,9 +206,8 @@ bool recover_kernel(struct elf_file *file, const char *symbols, struct error *er
 			"is a snapshot without kallsyms; build the kernel with CONFIG_KALLSYMS");
 	if (!recovery.own.symbols.count && !symbols)
 		return file->form == FORM_ELF ||
-		       fail(&recovery,
-			    "is a kernel without kallsyms, and no debug info was found for it; "
-			    "give its System.map with -o symbols=, or its vmlinux");
+		       fail(&recovery, "is a kernel without kallsyms; give its System.map with -o "
+				       "symbols=, or its vmlinux");
 	if (!(recovery.own.symbols.count ? take_own(&recovery) : take_given(&recovery)))
 		return false;
 	if (file->form == FORM_FLAT)

@@ -176,11 +176,19 @@ static bool is_linked_or_module(const struct elf_file *file, struct error *error
 /* A vmlinux has all that a boot image or a snapshot of the same build has. */
 static void prefer_elf(struct image *image)
 {
-	if (image->code->form == FORM_ELF || image->debug == image->code ||
-	    !holds_code(image->debug))
+	if (image->code->form == FORM_ELF || image->debug == image->code)
 		return;
-	elf_file_close(image->code);
-	image->code = image->debug;
+	if (holds_code(image->debug)) {
+		elf_file_close(image->code);
+		image->code = image->debug;
+	} else if (image->code->form == FORM_SNAPSHOT) {
+		image->shortfall = arena_printf(&image->arena,
+						"; %s is of no use without the code; mount the "
+						"boot image, and give that file with -o debuginfo=",
+						image->debug->mapping->path);
+		elf_file_close(image->debug);
+		image->debug = image->code;
+	}
 }
 
 static bool gather_files(struct image *image, const char *name, const struct image_options *options,

@@ -321,6 +321,18 @@ snapshot() { busybox sh "$ROOT/scripts/apply" snapshot --root "$PWD/target" "$@"
 	same "$(probes func/untraced/kprobe)" untraced+0
 }
 
+@test "a snapshot leads to its vmlinux, but has no use for a debug file" {
+	need busybox
+	board vmlinux arm64 aarch64 -g
+	make_target
+	llvm-objcopy-19 -O binary -j .notes vmlinux target/sys/kernel/notes
+	snapshot board
+	contains "$("$PROBEFS" --cat board func/untraced/vars)" value
+	aarch64-linux-gnu-objcopy --only-keep-debug vmlinux
+	run -0 "$PROBEFS" --cat board func/work_100/kprobe
+	contains "$output" 'is of no use without the code'
+}
+
 @test "a snapshot over ssh, and those that cannot be made or read" {
 	need busybox
 	make_target
