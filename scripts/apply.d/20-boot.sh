@@ -28,7 +28,7 @@ print_bootconfig() {
 		sub(/.*\//, "", event)
 		if (!(event in filters))
 			filters[event] = ENVIRON["filter"]
-		value = place (is_return ? "%return" : "") args
+		value = place (is_return ? "%return" : "") arguments()
 		if (length(event) > name_limit + 0 || length(event value) > probe_limit + 0 ||
 		    event == "enable")
 			die(event " does not fit bootconfig: give its point in the tree instead")
@@ -90,8 +90,7 @@ print_cmdline() {
 
 print_for_boot() {
 	! grep -q '^#id [^ ]* .*/' "$work/plan" || die "a user program cannot be probed at boot"
-	[ "$(grep -c '^#id [^-]* -$' "$work/plan")" -le 1 ] || [ -n "$force" ] ||
-		die "these points belong to different kernels: take them from one tree"
+	require_one_kernel
 	home=${home:-$tree}
 	"print_$action"
 }

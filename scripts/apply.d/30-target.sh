@@ -1,8 +1,8 @@
 # ---- The target's kernel -----------------------------------------------------------------------
 
-# Prints the GNU build id among the ELF notes, of either byte order, near the start of $1.
-read_build_id() {
-	dd if="$1" bs=4096 count=4 2>/dev/null | od -v -b | awk '
+# Prints the GNU build id among the ELF notes, of either byte order, that "od -v -b" has printed.
+find_build_id() {
+	awk '
 	function word(at, is_big,    value, i) {
 		for (i = 0; i < 4; i++)
 			value = value * 256 + byte[at + (is_big ? i : 3 - i)]
@@ -27,38 +27,49 @@ read_build_id() {
 	}'
 }
 
-check_build_ids() {
-	grep '^#id ' "$work/plan" >"$work/ids"
-	while read -r _ wanted subject; do
-		case $subject in
-		-) title='the running kernel' notes=$root/sys/kernel/notes ;;
-		*/*) title=$subject notes=$subject ;;
-		*) title="module $subject" notes=$root/sys/module/$subject/notes/.note.gnu.build-id ;;
-		esac
-		found=$(read_build_id "$notes")
-		if [ "$found" = "$wanted" ]; then
-			continue
-		elif [ "$wanted" = - ]; then
-			say "warning: these definitions come with no build id to compare with $title"
-			continue
-		elif [ -n "$found" ]; then
-			problem="$title has build id $found, but these definitions are for $wanted"
-			cure='mount the matching image'
-		elif [ "$title" = "module $subject" ] && [ ! -d "${notes%/notes/*}" ]; then
-			problem="$title is not loaded, so its build id is unknown" cure='load it'
-		else
-			problem="cannot read a build id from $notes" cure='check that it is there'
-		fi
-		[ -n "$force" ] || die "$problem: $cure, or use --force"
-		say "warning: $problem"
-	done <"$work/ids"
+read_build_id() { dd if="$1" bs=4096 count=4 2>/dev/null | od -v -b | find_build_id; }
+
+# Takes a line "#id BUILD-ID SUBJECT".
+check_build_id() {
+	subject=${1#* * } wanted=${1#* } wanted=${wanted%% *}
+	case $subject in
+	-) title='the running kernel' notes=$root/sys/kernel/notes ;;
+	*/*) title=$subject notes=$subject ;;
+	*) title="module $subject" notes=$root/sys/module/$subject/notes/.note.gnu.build-id ;;
+	esac
+	if [ "$wanted" = - ]; then
+		say "warning: these definitions come with no build id to compare with $title;" \
+			"'apply save' makes a file that has one"
+		return 0
+	fi
+	found=$(read_build_id "$notes")
+	if [ "$found" = "$wanted" ]; then
+		return 0
+	elif [ -n "$found" ]; then
+		problem="$title has build id $found, but these definitions are for $wanted"
+		cure='mount the matching image'
+	elif [ "$title" = "module $subject" ] && [ ! -d "${notes%/notes/*}" ]; then
+		problem="$title is not loaded, so its build id is unknown" cure='load it'
+	else
+		problem="cannot read a build id from $notes" cure='check that it is there'
+	fi
+	[ -n "$force" ] || die "$problem: $cure, or use --force"
+	say "warning: $problem"
+}
+
+# Runs COMMAND... on each line of the plan that starts with the word $1.
+each_planned() {
+	planned=$(grep "^$1 " "$work/plan") || [ $? = 1 ] || exit 1
+	shift
+	each_line "$planned" "$@"
 }
 
 find_tracefs() {
+	tracefs=$root/sys/kernel/tracing
+	[ ! -d "$tracefs/events" ] || return 0
 	mounted=$(awk '$3 == "tracefs" && $2 !~ /\/instances\// { print $2; exit }' \
 		"$root/proc/mounts" 2>/dev/null)
-	for tracefs in "$root/sys/kernel/tracing" ${mounted:+"$root$mounted"} \
-		"$root/sys/kernel/debug/tracing"; do
+	for tracefs in ${mounted:+"$root$mounted"} "$root/sys/kernel/debug/tracing"; do
 		[ ! -d "$tracefs/events" ] || return 0
 	done
 	[ -z "$root" ] || die "no tracefs under $root: mount it at $root/sys/kernel/tracing"
@@ -75,8 +86,11 @@ find_tracefs() {
 put() {
 	if [ ${#2} -lt 250 ]; then
 		printf '%s\n' "$2" >>"$1"
+	elif printf '%s\n' "$2" >"$work/line"; then
+		dd bs=8192 <"$work/line" >>"$1"
 	else
-		printf '%s\n' "$2" >"$work/line" && dd bs=8192 <"$work/line" >>"$1"
+		# Not every dd can gather its input, but a full disk must not stop us from restoring.
+		printf '%s\n' "$2" | dd ibs=4096 obs=8192 >>"$1"
 	fi
 } 2>/dev/null
 

@@ -2,6 +2,7 @@
 
 # Sets $probefs to the program that serves the tree, since only that knows its probes again.
 find_probefs() {
+	require_kernel
 	[ -n "$tree" ] || die "$1 needs a mounted tree: run the apply that is in it, or give --tree DIR"
 	[ -f "$tree/mount-options" ] || die "$1 needs a mounted tree, and $tree is a copy"
 	for probefs in "${PROBEFS-}" "$(cat "$tree/program")" probefs; do
@@ -11,7 +12,8 @@ find_probefs() {
 }
 
 print_preamble() {
-	sed 's/^#id \(.*\) -$/#id \1/; /^#id -/d; /^#filter /d; s/^#id \([^ ]*\) .*\/.*/#id \1/
+	sed 's/^#id \(.*\) -$/#id \1/; /^#id -/d; /^#filter /d; /^#tracepoint /d
+		s/^#id \([^ ]*\) .*\/.*/#id \1/
 		s/^#id /# build-id /; s/^#point /# point /' "$work/plan"
 }
 

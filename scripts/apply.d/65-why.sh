@@ -30,7 +30,7 @@ do_why() {
 
 # A second instance, since its records are printed raw: a name for each would take minutes.
 start_function_tracer() {
-	grep -qw function "$instance/available_tracers" 2>/dev/null && mkdir "$instance-calls" || return 0
+	grep -qw function "$instance/available_tracers" 2>/dev/null && add_instance -calls || return 0
 	tracer=$instance-calls
 	for setting in tracing_on=0 trace_clock=global "buffer_size_kb=$buffer" options/raw=1 \
 		set_ftrace_pid=1 options/function-fork=1 current_tracer=function; do
@@ -53,7 +53,8 @@ do_record() {
 	put "$instance/events/raw_syscalls/enable" 1 || grep -q __path_ "$work/plan" ||
 		die "this kernel has no events for system calls: name a function with --in"
 	! grep -qx '#functions' "$work/plan" || start_function_tracer
-	switch_on "$instance" "$(cut -d ' ' -f 3 "$work/states")"
+	switch_on "$instance" "$events"
+	unlock
 	eval "set -- $command"
 	sh -c 'for folder in "$0" ${1:+"$1"}; do
 			echo $$ >"$folder/set_event_pid" && echo 1 >"$folder/tracing_on"
@@ -69,5 +70,5 @@ do_record() {
 	tail -n 40 "$work/said" | awk '{ print "#said", $0 }'
 	[ -z "$tracer" ] || { print_load_addresses; echo '#calls'; cat "$tracer/trace"; }
 	echo '#trace'
-	cat "$instance/trace"
+	cat "$instance/trace" || exit 1
 }

@@ -5,8 +5,10 @@
 
 print_remote_script() {
 	sed '$d' "$0"
-	for name in action filter triggers histogram enable buffer force replace root command; do
-		printf '%s=%s\n' $name "$(eval "quote \"\$$name\"")"
+	for name in action filter triggers histogram enable buffer force replace root command all \
+		system_wide by; do
+		eval "quote \"\$$name\""
+		printf '%s=%s\n' $name "$quoted"
 	done
 	# The braces keep a plan that has arrived only in part from being run.
 	echo "{ serve 3<<'END'"
@@ -16,7 +18,8 @@ print_remote_script() {
 
 serve() {
 	make_work_folder
-	cat <&3 >"$work/plan"
+	text=$(cat <&3) || exit 1
+	store "$work/plan" "$text"
 	{ { read -r _ <&4; kill $$; } >/dev/null 2>&1 & } 4<&0
 	watcher=$!
 	act </dev/null

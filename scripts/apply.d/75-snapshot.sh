@@ -60,14 +60,15 @@ print_remote_snapshot() {
 		die "--ssh sends this script's own file: run it by its path"
 	{
 		sed '$d' "$0"
-		echo "{ root=$(quote "$root"); make_work_folder; print_snapshot </dev/null; }"
+		quote "$root"
+		printf '%s\n' "{ root=$quoted; make_work_folder; print_snapshot </dev/null; }"
 	} | ${PROBEFS_SSH:-ssh} "$host" sh
 }
 
 # A file that is there already is kept until the new one is whole.
 take_snapshot() {
-	[ "$(($(wc -l <"$work/whats")))" = 1 ] || misuse 'snapshot takes one FILE to write, or -'
-	IFS= read -r output <"$work/whats"
+	output=${whats%"$newline"}
+	case $output in *"$newline"*) misuse 'snapshot takes one FILE to write, or -' ;; esac
 	[ "$output" != - ] || [ ! -t 1 ] || misuse 'a snapshot is binary: give a FILE, or redirect it'
 	if [ -n "$host" ]; then print_remote_snapshot; else print_snapshot; fi >"$work/snapshot" ||
 		die 'no snapshot was made'

@@ -20,6 +20,7 @@ set_option() {
 	--errno) errno=$2 ;;
 	--in) function=$2 ;;
 	--runs) runs=$2 ;;
+	--by) by=$2 ;;
 	*) misuse "unknown option $1" ;;
 	esac
 }
@@ -33,21 +34,22 @@ read_arguments() {
 		--enable) enable=yes ;;
 		--all) all=yes ;;
 		--explain) explain=yes ;;
+		--system-wide) system_wide=yes ;;
 		--)
 			shift
 			[ $# -gt 0 ] || misuse "no COMMAND follows --"
-			for word; do command="$command $(quote "$word")"; done
+			for word; do quote "$word" && command="$command $quoted"; done
 			return
 			;;
 		--*=*) set_option "${1%%=*}" "${1#*=}" ;;
 		--filter | --trigger | --buffer | --ssh | --tree | --cache | --root | --save | --errno | \
-			--in | --runs)
+			--in | --runs | --by)
 			set_option "$1" "${2-}"
 			shift
 			;;
 		-?*) misuse "unknown option $1" ;;
 		'' | *"$newline"*) misuse "a WHAT is one line; give definitions in a file or on stdin" ;;
-		*) if [ -z "$action" ]; then action=$1; else printf '%s\n' "$1" >>"$work/whats"; fi ;;
+		*) if [ -z "$action" ]; then action=$1; else whats=$whats$1$newline; fi ;;
 		esac
 		shift
 	done
@@ -61,17 +63,18 @@ only_with() {
 
 check_arguments() {
 	case $action in
-	add | remove | list | trace) formats='kprobe uprobe' ;;
+	add | remove | list | trace | time | save) formats='kprobe uprobe' ;;
 	bootconfig | cmdline) formats=$action ;;
-	snapshot) ;;
 	why | record) [ -n "$command" ] || misuse "why needs a COMMAND after --" ;;
+	snapshot) ;;
 	'') usage >&2; exit 2 ;;
-	*) misuse "'$action' is not one of why, trace, add, remove, list, bootconfig, cmdline and snapshot" ;;
+	*) misuse "'$action' is not one of why, trace, time, add, remove, list, save, bootconfig," \
+		'cmdline and snapshot' ;;
 	esac
 	only_with --filter "$filter" 'add trace bootconfig'
 	only_with --trigger "$triggers" 'add trace bootconfig'
-	only_with --buffer "$buffer" 'trace bootconfig cmdline why record'
-	only_with --ssh "$host" 'add remove list trace snapshot why record'
+	only_with --buffer "$buffer" 'trace time bootconfig cmdline why record'
+	only_with --ssh "$host" 'add remove list trace time why record snapshot'
 	only_with --enable "$enable" add
 	only_with --all "$all" 'remove list'
 	only_with --explain "$explain" trace
@@ -79,10 +82,12 @@ check_arguments() {
 	only_with --errno "$errno" why
 	only_with --in "$function" why
 	only_with --runs "$runs" why
-	only_with 'a COMMAND' "$command" 'trace why record'
+	only_with --by "$by" time
+	only_with --system-wide "$system_wide" 'trace time'
+	only_with 'a COMMAND' "$command" 'trace time why record'
 	if [ "$action" = why ] || [ "$action" = record ]; then
-		[ ! -s "$work/whats" ] || misuse "why takes no WHAT; name a function with --in"
-	elif [ -s "$work/whats" ]; then
+		[ -z "$whats" ] || misuse "why takes no WHAT; name a function with --in"
+	elif [ -n "$whats" ]; then
 		[ -z "$all" ] || misuse "--all takes no WHAT"
 	else
 		[ -n "$all" ] || [ "$action" = list ] || misuse "$action needs a WHAT"

@@ -15,10 +15,11 @@ setup_file() {
 	local kernel=x86_64-cloud folder=$BATS_FILE_TMPDIR/root checks
 	local closing='state == TCP_CLOSE && (port == 20480 || port > htons(1023)) && port < htons(2000)'
 	need gcc qemu-system-x86_64
-	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4)"
+	mount_tree "$("$LIB/kernel" $kernel)/vmlinux" "modules=$("$LIB/kernel" $kernel md4 loop)"
 	copy_tree "$folder/tree" func/vfs_read{,/return} func/vfs_symlink/lines \
 		func/do_nanosleep/return{,/kprobe\,maxactive=5} \
-		module/md4/{build-id,func/md4_update} \
+		module/md4/{build-id,func/md4_update} module/loop/{build-id,func/loop_process_work} \
+		query/{kprobe,why}/md4_update \
 		func/{may_open,path_openat}/return{,/filter\,{'ret == -EACCES','ret < 0'}} \
 		func/tcp_set_state/{kprobe,why,filter\,"$closing"},state,port=sk.__sk_common.skc_dport
 	unmount_tree
@@ -28,7 +29,7 @@ setup_file() {
 	copy_tree "$folder/program" func/count_down{,/lines}
 	unmount_tree
 
-	copy_modules "$folder" $kernel md4
+	copy_modules "$folder" $kernel md4 loop
 	copy_programs "$folder" dash env
 	mapfile -t checks < <(sed -n 's/^check_\(.*\)() {$/\1/p' "$BATS_TEST_DIRNAME/guest/apply.sh")
 	boot_with_checks $kernel "$folder" "${checks[@]}"
@@ -60,6 +61,18 @@ teardown_file() { unmount_tree; }
 @test "prints a histogram over ssh after Ctrl-C" { passed x86_64-cloud ssh; }
 @test "shows lines at one address in the order in which they run" { passed x86_64-cloud order; }
 @test "traces a program, and refuses another build of it" { passed x86_64-cloud program; }
+@test "does all or nothing on a full disk" { passed x86_64-cloud full_disk; }
+@test "loses nothing when several add at once" { passed x86_64-cloud races; }
+@test "keeps an event while another trace or an add wants it" { passed x86_64-cloud shared_event; }
+@test "keeps filters and histograms through a failed add" { passed x86_64-cloud rollback; }
+@test "removes a histogram that has a variable" { passed x86_64-cloud histogram_variable; }
+@test "removes what a killed trace has left" { passed x86_64-cloud killed; }
+@test "takes back a killed add" { passed x86_64-cloud killed_add; }
+@test "says what kernel workers did, and shows it if asked" { passed x86_64-cloud other_tasks; }
+@test "says that tracing is off" { passed x86_64-cloud tracing_off; }
+@test "traces tracepoints beside probes" { passed x86_64-cloud tracepoints; }
+@test "times calls with a histogram, also with no tree" { passed x86_64-cloud time; }
+@test "times calls by pairing events" { passed x86_64-cloud time_by_pairs; }
 @test "mounts tracefs" { passed x86_64-cloud mounts_tracefs; }
 @test "someone else's probe records throughout" { passed x86_64-cloud their_probe; }
 

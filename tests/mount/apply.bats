@@ -38,6 +38,13 @@ for name, kind, body in (b"Xen\0", 3, b"1234"), (b"GNU\0", 3, bytes.fromhex(sys.
 with_dash() { dash "$ROOT/scripts/apply" --root "$PWD/target" "$@"; }
 with_ash() { PATH=$BATS_FILE_TMPDIR/applets sh "$ROOT/scripts/apply" --root "$PWD/target" "$@"; }
 
+stand_in_for_ssh() {
+	# shellcheck disable=SC2016
+	printf '%s\n' '#!/bin/sh' '[ "$1" = board ] && exec sh -c "$2"' >ssh
+	chmod +x ssh
+	export PROBEFS_SSH=$PWD/ssh
+}
+
 # adds LINES ARGUMENT...
 adds() {
 	local shell
@@ -108,6 +115,80 @@ refuses() {
 	refuses 'has build id 0123456789abcdef' add --cache windows.gz count_down
 }
 
+@test "says what a cache lacks" {
+	cp "$MNT/all/kprobe" plain
+	run -0 --separate-stderr with_ash add --cache plain count_down
+	contains "$stderr" 'no inlined copies'
+	refuses 'a cache holds only the entries' add --cache plain count_down%return
+	[[ $output != *--cache* ]]
+}
+
+@test "takes lines that end in CR alone" {
+	printf '# two\rp:a/one f\rp:a/two g\r' >saved
+	adds $'p:a/one f\np:a/two g' saved
+}
+
+@test "saves points with their build id, which another kernel then refuses" {
+	with_dash save --tree "$MNT" count_down 'count_down n=from' >saved
+	same "$(head -n 2 saved)" "# probefs points, format 1"$'\n'"# build-id $(<"$MNT/build-id")"
+	with_ash save saved | cmp - saved
+	adds "$ENTRY"$'\n'"$(<"$MNT/query/kprobe/count_down n=from")" saved
+	sed '1s/1$/2/' saved >later
+	refuses 'a later version' add later
+	write_notes little 0123456789abcdef
+	refuses "these definitions are for $(<"$MNT/build-id")" add saved
+}
+
+@test "takes a file of queries" {
+	printf '%s\r\n' '# mine' '' '  count_down n=from  # why' func/count_down >queries
+	adds "$(<"$MNT/query/kprobe/count_down n=from")"$'\n'"$ENTRY" --tree "$MNT" queries
+	refuses "queries, line 3: 'count_down n=from' is not a point or a file" add queries
+	echo count_dawn >>queries
+	refuses "queries, line 5: 'count_dawn' has no kprobe" add --tree "$MNT" queries
+}
+
+@test "takes the target's tree from a folder of kernels, or says which is missing" {
+	local id
+	id=$(<"$MNT/build-id")
+	copy_tree "lab/by-id/$id" func/count_down
+	copy_tree lab/by-id/00ff func/count_down
+	echo 00ff >lab/by-id/00ff/build-id
+	echo 'p:probe/other count_down' >lab/by-id/00ff/func/count_down/kprobe
+	cp "$ROOT/scripts/apply" lab
+	stand_in_for_ssh
+	adds "$ENTRY" --tree lab count_down
+	write_notes big 00ff
+	adds 'p:probe/other count_down' --tree lab --ssh board count_down
+	same "$(lab/apply list --root target count_down)" 'off probe/other'
+	write_notes big 0123456789abcdef
+	refuses 'build id 0123456789abcdef, which lab/by-id lacks' add --tree lab count_down
+	refuses 'board runs the kernel with build id 0123456789abcdef' add --tree lab --ssh board count_down
+}
+
+@test "waits for a running apply, and not for a dead one" {
+	local namespace pid waiter
+	namespace=$(readlink /proc/self/ns/pid | tr -dc 0-9)
+	sleep 600 3>&- &
+	pid=$!
+	touch "target/run/probefs-apply.lock.$pid.$(cut -d ' ' -f 22 /proc/$pid/stat).$namespace"
+	with_dash add "$MNT/func/count_down" 3>&- &
+	waiter=$!
+	sleep 1
+	run cat "$EVENTS"
+	kill $pid
+	wait $waiter
+	same "$output" ''
+	same "$(<"$EVENTS") $(ls target/run)" "$ENTRY probefs-apply.events"
+}
+
+@test "follows a dead run's journal, but not a batch that was cut short" {
+	printf '%s\n' 'probefs-apply journal, format 1' begin 'delete a/one kprobe' 'delete a/two kprobe' \
+		end begin 'delete a/cut kprobe' begin 'settled a/two' end begin 'delete a/th' \
+		>"target/run/probefs-apply.journal.1.x.$(readlink /proc/self/ns/pid | tr -dc 0-9)"
+	with_ash remove --all
+	same "$(<"$EVENTS")$(ls target/run)" '-:a/one'
+}
+
 @test "writes backslashes and shell syntax as they stand" {
 	# shellcheck disable=SC2016
 	local line='p:mine/odd count_down a=\0101 b=\"$(id)`id`*" c=$stack'
@@ -176,10 +257,7 @@ refuses() {
 }
 
 @test "acts over ssh with only sh at the other end" {
-	# shellcheck disable=SC2016
-	printf '%s\n' '#!/bin/sh' '[ "$1" = board ] && exec sh -c "$2"' >ssh
-	chmod +x ssh
-	export PROBEFS_SSH=$PWD/ssh
+	stand_in_for_ssh
 	adds "$ENTRY" --ssh board "$MNT/func/count_down"
 	same "$(with_ash list --ssh board)" 'off probe/count_down'
 	write_notes little 0123456789abcdef

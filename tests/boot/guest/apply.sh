@@ -5,7 +5,11 @@
 
 apply() { /tree/apply "$@"; }
 events() { sed 's/^[^:]*://; s/ .*//' "$T/kprobe_events" "$T/uprobe_events" | uniq | xargs; }
-nothing_is_left() { same "$(events && ls "$T/instances" && find /tmp -name 'probefs*')" theirs/read; }
+nothing_is_left() {
+	same "$(events && ls "$T/instances" && find /tmp /dev -name 'probefs*')" theirs/read
+	[ ! -e "$T/synthetic_events" ] || same "$(cat "$T/synthetic_events")" ''
+}
+settings() { (cd "$T/events/probe/$1" && grep -v '^#' enable filter trigger hist); }
 read_bytes() { dd if=/dev/zero of=/dev/null bs="$1" count=1 2>/dev/null; }
 
 # Starts apply as a terminal would: the shell's own background jobs ignore SIGINT.
@@ -112,6 +116,11 @@ check_module() {
 	cp /tree/build-id /tmp/rebuilt/module/md4/
 	refuses "module md4 has build id $(cat /tree/module/md4/build-id)" \
 		apply add /tmp/rebuilt/module/md4/func/md4_update
+	refuses 'module md4 has build id' apply add --tree /tmp/rebuilt md4_update
+	apply save md4_update vfs_read >/tmp/saved
+	same "$(apply add /tmp/saved 2>&1 | xargs)" 'kept probe/md4__md4_update added probe/vfs_read'
+	apply save --tree /tmp/rebuilt md4_update >/tmp/saved
+	refuses 'module md4 has build id' apply add /tmp/saved
 	apply remove --all
 }
 
@@ -232,6 +241,176 @@ check_program() {
 	cp /usr/local/bin/dash /counter
 	refuses '/counter has build id' /program/apply add count_down
 	nothing_is_left
+}
+
+# With each amount of room, all is done or nothing, and the status says which.
+check_full_disk() {
+	arguments=$(seq 60 | sed 's/.*/a_rather_long_name_&=$stack/' | xargs)
+	for name in a b c; do echo "p:probe/$name vfs_write $arguments"; done >/tmp/three
+	mkdir /tmp/small
+	outcomes=''
+	for size in 8 16 32; do
+		mount -t tmpfs -o size=${size}k small /tmp/small
+		if TMPDIR=/tmp/small apply add /tmp/three 2>/tmp/err; then
+			same "$(events)" 'theirs/read probe/a probe/b probe/c'
+			cat /dev/zero >/tmp/small/filler 2>/dev/null || :
+			TMPDIR=/tmp/small refuses 'set TMPDIR' apply remove --all
+			same "$(apply remove --all | xargs)" 'removed probe/a removed probe/b removed probe/c'
+			outcomes="$outcomes done"
+		else
+			has "$(cat /tmp/err)" 'set TMPDIR'
+			outcomes="$outcomes refused"
+		fi
+		umount /tmp/small
+	done
+	has "$outcomes" 'refused.* done'
+	mkdir /run
+	mount -t tmpfs -o size=4k small /run
+	refuses 'is /run full' apply add /tmp/three
+	same "$(ls /run)" ''
+	umount /run
+	rmdir /run
+	nothing_is_left
+}
+
+check_races() {
+	for what in vfs_read vfs_read vfs_read/return do_nanosleep/return; do
+		apply add $what &
+	done >/tmp/out 2>&1
+	wait
+	same "$(cut -d ' ' -f 1 /tmp/out | sort | xargs)" 'added added added kept'
+	same "$(apply remove --all | wc -l)" 3
+	nothing_is_left
+}
+
+check_shared_event() {
+	start_trace /tree/apply trace vfs_read vfs_read/return
+	first=$tracer
+	start_trace /tree/apply trace vfs_read vfs_read/return
+	same "$(apply add vfs_read)" 'kept probe/vfs_read'
+	kill -INT "-$first" && wait "$first"
+	same "$(events)" 'theirs/read probe/vfs_read probe/vfs_read__return'
+	press_ctrl_c
+	same "$(apply remove --all)" 'removed probe/vfs_read'
+	nothing_is_left
+}
+
+check_rollback() {
+	timed=hist:keys=common_pid:ts=common_timestamp.usecs
+	apply add --filter 'count == 777' --trigger hist:keys=count --trigger $timed --trigger traceon:9 vfs_read
+	read_bytes 777
+	before=$(settings vfs_read)
+	has "$before" '^filter:count == 777$'
+	has "$before" 'count: +777 . hitcount: +1'
+	refuses "does not take 'cuont>6'" apply add --enable --filter 'cuont>6' vfs_read
+	refuses "does not take 'hist:keys=cuont'" apply add --filter 'count == 888' \
+		--trigger hist:keys=count --trigger hist:keys=pos --trigger hist:keys=cuont vfs_read
+	same "$(settings vfs_read)" "$before"
+
+	echo 'p:probe/vfs_read vfs_read other=\1' | apply trace - -- true 2>/tmp/err
+	has "$(cat /tmp/err)" 'has lost its counts'
+	same "$(settings vfs_read | grep -v ^hist:)" "$(echo "$before" | grep -v ^hist:)"
+
+	apply add --trigger $timed --trigger hist:keys=pos vfs_read
+	same "$(cut -d : -f 2 "$T/events/probe/vfs_read/trigger" | sort | xargs)" 'keys=common_pid keys=pos'
+	apply remove --all
+	nothing_is_left
+}
+
+check_histogram_variable() {
+	has "$(apply trace --trigger hist:keys=common_pid:ts=common_timestamp.usecs vfs_read -- \
+		dd if=/checks of=/dev/null)" 'Entries: 1'
+	nothing_is_left
+}
+
+# The reader outlives apply, and holds its instance.
+check_killed() {
+	start_trace /tree/apply trace --trigger hist:keys=common_pid:ts=common_timestamp vfs_read
+	kill -9 "$tracer"
+	wait "$tracer" || :
+	mkdir "$T/instances/probefs-$tracer-calls"
+	has "$(apply list 2>&1)" "process $tracer did not clean up"
+	apply remove --all
+	nothing_is_left
+	same "$(pidof dd)" ''
+}
+
+check_killed_add() {
+	echo 'p:probe/mine vfs_write n=\1' | apply add --enable --filter 'n == 1' -
+	before=$(settings mine)
+	{ echo 'p:probe/mine vfs_write n=\2' && seq 200 | sed 's|.*|p:probe/more& vfs_write|'; } >/tmp/many
+	/tree/apply add /tmp/many &
+	until [ -d "$T/events/probe/more1" ]; do :; done
+	kill -9 $!
+	wait $! || :
+	has "$(apply add vfs_read 2>&1)" 'took back what process'
+	same "$(events)" 'theirs/read probe/mine probe/vfs_read'
+	same "$(grep mine "$T/kprobe_events")$(settings mine)" "p:probe/mine vfs_write n=\\1$before"
+	apply remove --all
+	nothing_is_left
+}
+
+check_other_tasks() {
+	modprobe loop
+	dd if=/dev/zero of=/tmp/disk bs=4k count=16
+	losetup /dev/loop0 /tmp/disk
+	set -- /tree/module/loop/func/loop_process_work -- dd if=/dev/loop0 of=/dev/null count=1 iflag=direct
+	apply trace "$@" >/tmp/out 2>/tmp/err
+	same "$(cat /tmp/out)" ''
+	has "$(cat /tmp/err)" 'outside COMMAND.*--system-wide'
+	has "$(apply trace --system-wide "$@")" '^ *kworker.* loop__loop_process_work: '
+	losetup -d /dev/loop0
+}
+
+check_tracing_off() {
+	echo 0 >"$T/tracing_on"
+	output=$(apply add --enable vfs_read 2>&1)
+	echo 1 >"$T/tracing_on"
+	has "$output" 'tracing is off'
+	apply remove --all
+}
+
+check_tracepoints() {
+	output=$(apply trace vfs_read sched:sched_process_exec 'events/sched/sched_process_ex*' -- \
+		/usr/local/bin/dash -c 'read -r _ </checks')
+	same "$(echo "$output" | grep -Eo ' (sched_process_exec|sched_process_exit):' | xargs)" \
+		'sched_process_exec: sched_process_exit:'
+	has "$output" ' vfs_read: '
+	refuses 'no tracepoint sched/nonesuch' apply trace vfs_read sched:nonesuch
+	nothing_is_left
+}
+
+# times_calls HOW: three sleeps of 0.3 s are nowhere near a shorter bucket, however slow the guest.
+times_calls() {
+	how="grep -q onmatch $T/instances/*/events/probefs_time/*/trigger && echo histogram || echo pairs"
+	output=$(apply time do_nanosleep -- sh -c "sleep 0.3 & sleep 0.3; sleep 0.3; wait; $how")
+	has "$output" "^$1\$"
+	has "$output" '^do_nanosleep: 3 call.s., mean [0-9]{6,7}\.'
+	same "$(echo "$output" | awk '$2 == "-" && $1 > 262144 { calls += $4 } END { print calls }')" 3
+	output=$(apply time vfs_read --by count -- sh -c "dd if=/dev/zero of=/dev/null bs=777 count=50; $how")
+	has "$output" "^$1\$"
+	has "$output" '^vfs_read count=777: 50 call'
+	output=$(apply time vfs_read --by ret -- sh -c "dd if=/; $how")
+	has "$output" "^$1\$"
+	has "$output" '^vfs_read ret=-21: 1 call'
+	nothing_is_left
+}
+
+check_time() {
+	times_calls histogram
+	cp /tree/apply /tmp/apply
+	start_trace /tmp/apply time vfs_read --by '$arg3:x16'
+	read_bytes 777
+	press_ctrl_c
+	has "$(cat /tmp/out)" '^vfs_read .arg3:x16=0x309: 1 call'
+	nothing_is_left
+}
+
+# The kernel then looks like one that cannot make a synthetic event.
+check_time_by_pairs() {
+	mount -o bind /dev/null "$T/synthetic_events"
+	trap 'umount "$T/synthetic_events"' EXIT
+	times_calls pairs
 }
 
 check_mounts_tracefs() {
