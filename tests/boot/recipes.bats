@@ -68,10 +68,22 @@ run_examples() {
 
 @test "with no network" {
 	run_examples 'With no network'
-	tar -C "$BATS_TEST_TMPDIR" -c apply probes.gz | on_board tar -x
+	tar -C "$BATS_TEST_TMPDIR" -c apply probes.gz points | on_board tar -x
 	on_board "$(examples 'target#' 'With no network') && ./apply remove --all" >"$OUT"
 	has_line '^added probe/vfs_read$'
 	has_line '^added probe/vfs_statx$'
+	has_line '^added probe/vfs_ioctl__2$'
+}
+
+@test "how long calls take" {
+	run_examples 'How long calls take'
+	has_line '^vfs_read count=512: 300 call'
+}
+
+@test "tracepoints" {
+	run_examples 'Tracepoints, and work in other tasks'
+	has_line ' sched_process_exec: '
+	has_line ' vfs_write: .* count=6 '
 }
 
 @test "why does a command fail?" {

@@ -7,7 +7,7 @@ load ../lib/helpers
 	mkdir "$BATS_TEST_TMPDIR/tmp"
 	TMPDIR=$BATS_TEST_TMPDIR/tmp run -0 "$ROOT/scripts/demo"
 	[[ $output == *'p:probe/vfs_read vfs_read+0 file=%x0:x64 buf=%x1:x64 count=%x2:u64'* ]]
-	[[ $output == *'p:probe/rd '*':string'* ]]
+	[[ $output == *'p:probe/mine '*':string'* ]]
 	[[ $output == *"did you mean 'count'"* ]]
 	same "$(ls -A "$BATS_TEST_TMPDIR/tmp")" ''
 }

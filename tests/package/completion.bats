@@ -49,7 +49,7 @@ SCRIPT
 @test "each long option of --help is completed, and is in the man page" {
 	local command option options
 	for command in probefs probefs-apply probefs-export-nfs; do
-		options=$("$command" --help | grep -oE -e '--[a-z]+' | sort -u)
+		options=$("$command" --help | grep -oE -e '--[a-z]+(-[a-z]+)*' | sort -u)
 		[[ $options ]]
 		for option in $options; do
 			[[ " $(offers "$command" x --) " == *" $option "* ]] ||
