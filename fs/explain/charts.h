@@ -1,7 +1,7 @@
 /* From the name of a path's event to the chart that it was made from. */
 #pragma once
 
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 #include "fs/explain/reading_room.h"
 #include "resolver/path/story.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/explain/frame_line.h"
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 #include "fs/explain/reading_room.h"
 #include "fs/explain/register_dump.h"
 

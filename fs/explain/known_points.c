@@ -2,7 +2,7 @@
 
 #include "fs/event/boot_plan.h"
 #include "fs/event/event_name.h"
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 #include "fs/explain/name_guesses.h"
 #include "fs/explain/tree_paths.h"
 #include "resolver/base/hash.h"

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "fs/explain/known_points.h"
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 
 /* Of an event, from its lines in kprobe_events. */
 struct defined_event {

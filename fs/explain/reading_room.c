@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 #include "resolver/base/hash.h"
 #include "resolver/base/log.h"
 #include "resolver/browse/printed_size.h"

@@ -1,7 +1,7 @@
 /* The routines that an error may have come through, and what the runs have shown of each. */
 #pragma once
 
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 #include "fs/why/failures.h"
 #include "resolver/path/carriers.h"
 

@@ -1,4 +1,4 @@
-#include "fs/explain/memo.h"
+#include "resolver/base/memo.h"
 
 #include <stdlib.h>
 
