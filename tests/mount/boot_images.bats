@@ -85,8 +85,9 @@ is_board() { is_like "$MADE/vmlinux" "$@"; }
 	board vmlinux x86_64 x86_64
 	mkdir alone
 	for layout in per-cpu 7.0; do
-		"$LIB/add-kallsyms" vmlinux "$layout"
-		strip -o alone/image vmlinux
+		cp vmlinux filled
+		"$LIB/add-kallsyms" filled "$layout"
+		strip -o alone/image filled
 		is_like vmlinux alone/image
 	done
 }
