@@ -4,25 +4,15 @@
  */
 #pragma once
 
-#include "fs/event/answer.h"
-#include "fs/settings.h"
+#include "fs/images/slot.h"
 #include "resolver/base/nearest.h"
-#include "resolver/locate/modules.h"
-
-struct open_image {
-	struct target target; /* without a resolver if it is a module that cannot be used */
-	const char *problem;  /* why not */
-	uint64_t stamp;	      /* changes with the image, the settings and probefs's version */
-	uint64_t opening;     /* differs for each resolver that any catalog has ever had */
-};
 
 struct catalog;
 
 /* The settings must outlive it. Numbers stay below `limit`. */
 struct catalog *catalog_open(const char *name, const struct settings *settings, uint32_t limit,
 			     struct error *error);
-/* The same, but nothing is opened before the first hold. `build_id` is what it must have, or NULL.
- */
+/* The same, but nothing is opened before the first hold. It must have `build_id`, if given. */
 struct catalog *catalog_create(const char *name, const char *build_id,
 			       const struct settings *settings, uint32_t limit);
 void catalog_close(struct catalog *catalog);

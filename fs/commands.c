@@ -7,6 +7,7 @@
 #include "fs/explain/explain.h"
 #include "fs/mount_options.h"
 #include "fs/shelf/choosing.h"
+#include "fs/shelf/keeper.h"
 #include "fs/why/inquest.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
@@ -224,7 +225,9 @@ static int read_against_image(const struct options *options)
 static int read_against_folder(const struct options *options)
 {
 	struct error error;
-	struct shelf *shelf = shelf_open(options->image, &options->settings, MAX_IMAGES, &error);
+	struct keeper *keeper =
+		keeper_start(options->image, &options->settings, MAX_IMAGES, &error);
+	struct shelf *shelf = keeper ? keeper_shelf(keeper) : NULL;
 	struct build *build = shelf ? choose_build(shelf, &options->paths, &error) : NULL;
 	int status = build ? read_against(build->catalog, NULL, options) : EXIT_FAILURE;
 
@@ -232,8 +235,8 @@ static int read_against_folder(const struct options *options)
 		shelf_let_go(shelf, build);
 	else
 		log_line("%s", error.text);
-	if (shelf)
-		shelf_close(shelf);
+	if (keeper)
+		keeper_stop(keeper);
 	return status;
 }
 

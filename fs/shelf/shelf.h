@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "fs/catalog.h"
-#include "fs/shelf/numbering.h"
+#include "fs/shelf/build.h"
 
 enum shelf_kind {
 	SHELF_FIXED,
@@ -21,31 +20,12 @@ enum {
 	MAX_FETCHED_KERNELS = 64,
 };
 
-struct build {
-	struct borrower numbers;
-	struct catalog *catalog;
-	uint64_t serial;      /* differs for each of a shelf's builds */
-	const char *build_id; /* these three are for a folder's builds */
-	const char *release;  /* or NULL */
-	const char *debug_path;
-	const char *path;
-	bool is_fetched; /* it is not in the folder, and debuginfod may or may not have it */
-	struct settings settings;
-	struct arena arena;
-
-	/* With the shelf's lock. */
-	size_t holders;
-	bool has_left;
-	uint64_t last_use;
-};
-typedef VEC(struct build *) build_vec;
-
 struct shelf;
 
-/* The settings must outlive it. Images' numbers stay below `limit`. */
-struct shelf *shelf_open(const char *name, const struct settings *settings, uint32_t limit,
-			 struct error *error);
-void shelf_close(struct shelf *shelf);
+/* An empty one, for the image or folder at `path`. That and the settings must outlive it. */
+struct shelf *shelf_create(enum shelf_kind kind, const char *path, const struct settings *settings,
+			   uint32_t limit);
+void shelf_destroy(struct shelf *shelf);
 enum shelf_kind shelf_kind(const struct shelf *shelf);
 const struct settings *shelf_settings(const struct shelf *shelf);
 /* When its builds last changed, in nanoseconds since 1970; 0 if it is fixed. */
@@ -68,7 +48,12 @@ void shelf_count_references(struct shelf *shelf, uint32_t number, int64_t refere
 /* Adds a line for each file in the folder that looks like a kernel and cannot be used. */
 void shelf_tell_passed_over(struct shelf *shelf, struct text *text);
 
-/* Looks for new builds, and closes idle kernels. For one thread to call each second. */
-void shelf_watch(struct shelf *shelf);
 /* Gives back what is only kept in case it is needed again soon. */
 void shelf_rest(struct shelf *shelf);
+
+/* For its keeper. Either build may be NULL. `leaving` is held, and stays so. */
+void shelf_replace(struct shelf *shelf, struct build *leaving, struct build *coming);
+/* Takes over the text. */
+void shelf_note_passed_over(struct shelf *shelf, struct text passed_over);
+/* Closes the kernels of a folder that have been idle too long, or are too many. */
+void shelf_close_surplus(struct shelf *shelf);

@@ -4,6 +4,7 @@
  */
 #include "fs/tree/tree.h"
 
+#include "fs/shelf/keeper.h"
 #include "fs/tree/build_tree.h"
 #include "fs/tree/folder_nodes.h"
 #include "fs/tree/navigation.h"
@@ -11,7 +12,7 @@
 #include "resolver/base/hash.h"
 #include "resolver/base/job.h"
 
-_Static_assert(NUMBER_BLOCKS *NUMBERS_IN_BLOCK <= MAX_IMAGES, "a lent number fits an id");
+_Static_assert(NUMBER_BLOCKS <= MAX_IMAGES / NUMBERS_IN_BLOCK, "a lent number fits an id");
 
 static size_t weigh_content(void *content)
 {
@@ -30,6 +31,7 @@ static const struct cache_type unlisted_cache = {sizeof(struct content), 8 << 20
 						 weigh_content, release_content};
 
 struct tree {
+	struct keeper *keeper;
 	struct shelf *shelf;
 	struct cache *points;
 	struct cache *contents;
@@ -48,15 +50,15 @@ struct tree *tree_create(const char *image, const struct settings *settings, str
 {
 	struct job job = {0};
 	struct job *outer = job_switch(&job);
-	struct shelf *shelf = shelf_open(image, settings, MAX_IMAGES, error);
+	struct keeper *keeper = keeper_start(image, settings, MAX_IMAGES, error);
 
 	job_switch(outer);
-	if (!shelf)
+	if (!keeper)
 		return NULL;
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 
-	*tree = (struct tree){shelf, cache_create(&point_cache), cache_create(&content_cache),
-			      cache_create(&unlisted_cache)};
+	*tree = (struct tree){keeper, keeper_shelf(keeper), cache_create(&point_cache),
+			      cache_create(&content_cache), cache_create(&unlisted_cache)};
 	return tree;
 }
 
@@ -65,7 +67,7 @@ void tree_destroy(struct tree *tree)
 	cache_destroy(tree->points);
 	cache_destroy(tree->contents);
 	cache_destroy(tree->unlisted);
-	shelf_close(tree->shelf);
+	keeper_stop(tree->keeper);
 	free(tree);
 }
 
@@ -84,7 +86,7 @@ void tree_watch(struct tree *tree)
 	struct job job = {0};
 	struct job *outer = job_switch(&job);
 
-	shelf_watch(tree->shelf);
+	keeper_watch(tree->keeper);
 	job_switch(outer);
 }
 

@@ -27,6 +27,11 @@ static const char *cure(void)
 				       : "give -o debuginfo=PATH or set DEBUGINFOD_URLS";
 }
 
+bool names_build_id(const char *name)
+{
+	return str_starts_with(name, build_id_prefix);
+}
+
 static const char *parse_build_id(const char *name, struct arena *arena, struct error *error)
 {
 	char *id = arena_strdup(arena, name + strlen(build_id_prefix));
@@ -195,7 +200,7 @@ static bool gather_files(struct image *image, const char *name, const struct ima
 			 struct error *error)
 {
 	const char *given = options->debuginfo;
-	bool is_build_id = str_starts_with(name, build_id_prefix);
+	bool is_build_id = names_build_id(name);
 
 	if (given && path_is_folder(given)) {
 		image->debug_folder = path_absolute(given, &image->arena);

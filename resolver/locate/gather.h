@@ -10,7 +10,9 @@ struct image_options {
 	const char *btf;       /* a file that holds BTF, or NULL */
 };
 
-/* `name` is a file, or "build-id:HEX". */
+/* Whether it starts like "build-id:HEX", which stands for an image wherever a file may. */
+bool names_build_id(const char *name);
+/* `name` is a file or a build id. */
 struct image *image_open(const char *name, const struct image_options *options,
 			 struct error *error);
 /* One of the modules that a snapshot tells of. The kernel must outlive it. */

@@ -7,6 +7,7 @@
 #include "resolver/base/text.h"
 #include "resolver/boot/snapshot.h"
 #include "resolver/image/identity.h"
+#include "resolver/locate/file_state.h"
 #include "resolver/locate/folders.h"
 #include "resolver/locate/gather.h"
 
@@ -132,9 +133,11 @@ static void note_snapshot(struct walk *walk, const struct image *kernel)
 	if (!kernel || kernel->code->form != FORM_SNAPSHOT)
 		return;
 	string_vec names = snapshot_modules(kernel->code, walk->arena);
+	/* The list outlives a kernel that is closed when idle. */
+	const char *path = arena_strdup(walk->arena, kernel->path);
 
 	vec_each(name, &names)
-		vec_push(NULL, &walk->found, {*name, kernel->path, STANDING_SNAPSHOT, 0, 0});
+		vec_push(NULL, &walk->found, {*name, path, STANDING_SNAPSHOT, 0, 0});
 }
 
 static int compare_found(const void *left, const void *right)
@@ -147,6 +150,11 @@ static int compare_found(const void *left, const void *right)
 	if (a->standing != b->standing)
 		return COMPARE(a->standing, b->standing);
 	return a->folder != b->folder ? COMPARE(a->folder, b->folder) : strcmp(a->path, b->path);
+}
+
+uint64_t module_file_state(const struct module_file *file)
+{
+	return hash_number(file_state(file->path), file_state(file->debug_path));
 }
 
 struct module_list *module_list_create(const struct image *kernel, const string_vec *folders)
@@ -171,6 +179,8 @@ struct module_list *module_list_create(const struct image *kernel, const string_
 		vec_last(&list->files)->stamp =
 			hash_number(vec_last(&list->files)->stamp, found->stamp);
 	}
+	vec_each(file, &list->files)
+		file->state = module_file_state(file);
 	free(walk.found.items);
 	return list;
 }

@@ -8,6 +8,7 @@ struct module_file {
 	const char *path;
 	const char *debug_path; /* its twin with DWARF, or NULL */
 	uint64_t stamp;		/* changes when the files do */
+	uint64_t state;		/* module_file_state(), when it was listed */
 	bool is_in_snapshot;	/* it has no file of its own */
 };
 
@@ -25,6 +26,8 @@ void module_list_destroy(struct module_list *list);
 /* `-` and `_` are alike. NO_INDEX if there is none. */
 uint32_t module_list_find(const struct module_list *list, const char *name);
 
+/* Differs after a write, a touch or a replacement of either file. */
+uint64_t module_file_state(const struct module_file *file);
 /* Fails if it was built for another kernel. */
 struct image *module_open(const struct module_file *file, const struct image *kernel,
 			  struct error *error);

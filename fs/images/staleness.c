@@ -1,4 +1,4 @@
-#include "fs/staleness.h"
+#include "fs/images/staleness.h"
 
 #include "resolver/base/job.h"
 #include "resolver/boot/unwrap.h"
