@@ -1,12 +1,11 @@
 /* Appends to the output, quickly, and so that text from a trace stays text. */
 #pragma once
 
-#include "resolver/base/text.h"
+#include "resolver/base/escaping.h"
 #include "resolver/point.h"
 
 /* Appends any bytes as a JSON string, quotes and all. NULL is null. */
 void add_json_string(struct text *text, const char *string);
-void add_json_bytes(struct text *text, const char *bytes, size_t length);
 /* ,"NAME":STRING, or nothing if that is NULL. */
 void add_json_member(struct text *text, const char *name, const char *string);
 /* A pid or a CPU: null if it is negative. */
@@ -16,7 +15,7 @@ void add_json_position(struct text *text, const struct position *position);
 
 /* "fs/open.c:12  do_open" */
 void add_position(struct text *text, const struct position *position);
-/* What a terminal would act on, and what is not UTF-8, becomes \xNN. Tabs stay. */
+/* As add_harmless_bytes(). */
 void add_harmless(struct text *text, const char *string);
 void add_unsigned(struct text *text, uint64_t number);
 void add_signed(struct text *text, int64_t number);

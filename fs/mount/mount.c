@@ -15,6 +15,7 @@
 struct session {
 	struct fuse_session *fuse;
 	struct fuse_cmdline_opts flags;
+	bool is_shared;
 	struct server server;
 };
 
@@ -48,6 +49,17 @@ static const char *complaint_line(void)
 	return complaint + (str_starts_with(complaint, "fuse: ") ? strlen("fuse: ") : 0);
 }
 
+static bool lets_others_in(struct fuse_args *arguments)
+{
+	static const struct fuse_opt templates[] = {{"allow_other", 0, true}, FUSE_OPT_END};
+	struct fuse_args copy = FUSE_ARGS_INIT(arguments->argc, arguments->argv);
+	int is_given = false;
+
+	fuse_opt_parse(&copy, &is_given, templates, NULL);
+	fuse_opt_free_args(&copy);
+	return is_given;
+}
+
 static bool create_session(const struct options *options, struct session *session,
 			   struct error *error)
 {
@@ -67,6 +79,7 @@ static bool create_session(const struct options *options, struct session *sessio
 	for (size_t i = 1; i < options->fuse_arguments.count; i++)
 		fuse_opt_add_arg(&arguments, options->fuse_arguments.items[i]);
 	fuse_opt_add_arg(&arguments, "-oro");
+	session->is_shared = lets_others_in(&arguments);
 	if (!fuse_parse_cmdline(&arguments, &session->flags))
 		session->fuse = fuse_session_new(&arguments, &operations, sizeof(operations),
 						 &session->server);
@@ -258,6 +271,7 @@ static bool load_and_mount(const struct options *options, struct session *sessio
 		.tree = tree_create(options->image, &options->settings, error),
 		.owner = getuid(),
 		.group = getgid(),
+		.is_shared = session->is_shared,
 	};
 	if (!session->server.tree)
 		return false;

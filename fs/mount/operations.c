@@ -1,8 +1,15 @@
+/*
+ * All readers of a file get the same bytes, since Linux keeps one copy of its pages. So what is
+ * made of source that some may not read is kept from those: they cannot open it, and cannot look up
+ * a query, whose mere existence tells what a pattern matches. Linux may remember neither answer.
+ */
 #include "fs/mount/operations.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <unistd.h>
 
+#include "fs/mount/clearance.h"
 #include "resolver/base/clock.h"
 
 enum {
@@ -20,22 +27,34 @@ static const mode_t modes[] = {
 	[NODE_IS_LINK] = S_IFLNK | 0777,
 };
 
-static struct stat status_of(const struct server *server, const struct attributes *attributes)
+/* One request, while the tree works on it. */
+struct work {
+	struct server *server;
+	struct watched watched;
+	struct provenance provenance;
+	enum clearance clearance; /* once it has ended */
+};
+
+static struct stat status_of(const struct work *work, const struct attributes *attributes)
 {
 	struct timespec time = {(time_t)(FIRST_TIME + (attributes->stamp >> 32) % TIME_SPAN),
 				(long)(attributes->stamp % 1000000000)};
 
+	mode_t mode = modes[node_type(attributes->id)] | (attributes->is_executable ? 0111 : 0);
+
+	/* For a server that reads as root, and judges its clients by the mode. */
+	if (work->clearance != CLEARED_FOR_ALL)
+		mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
 	if (attributes->changed_at)
 		time = (struct timespec){(time_t)(attributes->changed_at / NANOSECONDS_PER_SECOND),
 					 (long)(attributes->changed_at % NANOSECONDS_PER_SECOND)};
 	return (struct stat){
 		.st_ino = attributes->id,
-		.st_mode =
-			modes[node_type(attributes->id)] | (attributes->is_executable ? 0111 : 0),
+		.st_mode = mode,
 		/* For a directory, 1 tells find that its subdirectories have not been counted. */
 		.st_nlink = 1,
-		.st_uid = server->owner,
-		.st_gid = server->group,
+		.st_uid = work->server->owner,
+		.st_gid = work->server->group,
 		.st_size = (off_t)attributes->size,
 		.st_blksize = BLOCK_SIZE,
 		.st_blocks = (blkcnt_t)((attributes->size + 511) / 512),
@@ -53,10 +72,34 @@ static void reply_error(fuse_req_t request, const struct error *error)
 	fuse_reply_err(request, is_usual ? error->code : EIO);
 }
 
-static void begin_work(struct server *server, struct watched *watched, fuse_req_t request)
+static void begin_work(struct work *work, fuse_req_t request)
 {
-	interrupts_watch(&server->interrupts, watched, request);
+	struct server *server = fuse_req_userdata(request);
+
+	*work = (struct work){.server = server};
+	interrupts_watch(&server->interrupts, &work->watched, request);
+	if (server->is_shared)
+		work->watched.job.provenance = &work->provenance;
 	ticker_touch(server->ticker);
+}
+
+/* False if the request has had its reply, and is gone. */
+static bool end_work(struct work *work)
+{
+	bool is_wanted = interrupts_unwatch(&work->server->interrupts, &work->watched);
+
+	if (is_wanted)
+		work->clearance = clearance_of(work->watched.request, work->server->owner,
+					       &work->provenance.files);
+	used_files_release(&work->provenance.files);
+	return is_wanted;
+}
+
+/* A listed file can be seen by all, or `ls -l` would fail. `found` is NULL if nothing was. */
+static bool is_hidden(const struct work *work, const struct attributes *found)
+{
+	return work->clearance == NOT_CLEARED &&
+	       (!found || node_unpack(found->id).kind == NODE_UNLISTED);
 }
 
 static void on_init(void *server, struct fuse_conn_info *connection)
@@ -68,26 +111,31 @@ static void on_init(void *server, struct fuse_conn_info *connection)
 	connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
 }
 
-static double seconds_to_keep(bool may_change)
+static double seconds_to_keep(const struct work *work, bool may_change)
 {
-	return may_change ? 0 : CACHE_SECONDS;
+	return may_change || work->clearance != CLEARED_FOR_ALL ? 0 : CACHE_SECONDS;
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
 	struct server *server = fuse_req_userdata(request);
 	bool name_may_change = tree_names_may_change(server->tree, parent);
-	struct fuse_entry_param entry = {.entry_timeout = seconds_to_keep(name_may_change)};
 	bool is_for_handle = str_equal(name, ".") || str_equal(name, "..");
 	struct attributes attributes;
-	struct watched watched;
+	struct work work;
 	struct error error;
 
-	begin_work(server, &watched, request);
+	begin_work(&work, request);
 	bool is_found = tree_lookup(server->tree, parent, name, &attributes, &error);
 
-	if (!interrupts_unwatch(&server->interrupts, &watched))
+	if (!end_work(&work))
 		return;
+	if (is_hidden(&work, is_found ? &attributes : NULL)) {
+		fuse_reply_err(request, EACCES);
+		return;
+	}
+	struct fuse_entry_param entry = {.entry_timeout = seconds_to_keep(&work, name_may_change)};
+
 	if (!is_found) {
 		/* An entry without an id lets the kernel remember that the name is absent. */
 		if (error.code == ENOENT && !is_for_handle)
@@ -99,9 +147,9 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 	entry = (struct fuse_entry_param){
 		.ino = attributes.id,
 		.generation = attributes.id == ROOT_ID ? 0 : (uint32_t)attributes.stamp,
-		.attr = status_of(server, &attributes),
-		.attr_timeout = seconds_to_keep(attributes.may_change),
-		.entry_timeout = seconds_to_keep(name_may_change && attributes.may_change),
+		.attr = status_of(&work, &attributes),
+		.attr_timeout = seconds_to_keep(&work, attributes.may_change),
+		.entry_timeout = seconds_to_keep(&work, name_may_change && attributes.may_change),
 	};
 	tree_count_references(server->tree, entry.ino, 1);
 	if (fuse_reply_entry(request, &entry))
@@ -124,25 +172,27 @@ static const struct content *content_of(const struct fuse_file_info *file)
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
 	struct server *server = fuse_req_userdata(request);
+	bool is_open = file && file->fh;
+	bool is_found = true;
 	struct attributes attributes;
-	struct watched watched;
+	struct work work;
 	struct error error;
 
-	bool is_found = true;
-
-	begin_work(server, &watched, request);
+	begin_work(&work, request);
 	/* A file that is open can be read to its end, even if its build has gone. */
-	if (file && file->fh)
+	if (is_open)
 		tree_describe(server->tree, id, content_of(file), &attributes);
 	else
 		is_found = tree_stat(server->tree, id, &attributes, &error);
 
-	if (!interrupts_unwatch(&server->interrupts, &watched))
+	if (!end_work(&work))
 		return;
-	if (is_found) {
-		struct stat status = status_of(server, &attributes);
+	if (!is_open && is_hidden(&work, is_found ? &attributes : NULL)) {
+		fuse_reply_err(request, EACCES);
+	} else if (is_found) {
+		struct stat status = status_of(&work, &attributes);
 
-		fuse_reply_attr(request, &status, seconds_to_keep(attributes.may_change));
+		fuse_reply_attr(request, &status, seconds_to_keep(&work, attributes.may_change));
 	} else {
 		reply_error(request, &error);
 	}
@@ -152,22 +202,47 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 static const struct content *open_node(fuse_req_t request, node_id id, enum node_type type)
 {
 	struct server *server = fuse_req_userdata(request);
-	struct watched watched;
+	struct work work;
 	struct error error;
 
 	if (node_type(id) != type) {
 		fuse_reply_err(request, ESTALE);
 		return NULL;
 	}
-	begin_work(server, &watched, request);
+	begin_work(&work, request);
 	const struct content *content = tree_open(server->tree, id, &error);
-	bool is_wanted = interrupts_unwatch(&server->interrupts, &watched);
 
-	if (is_wanted && !content)
-		reply_error(request, &error);
-	if (!is_wanted && content)
+	if (end_work(&work)) {
+		if (work.clearance == NOT_CLEARED)
+			fuse_reply_err(request, EACCES);
+		else if (!content)
+			reply_error(request, &error);
+		else
+			return content;
+	}
+	if (content)
 		tree_close(server->tree, content);
-	return is_wanted ? content : NULL;
+	return NULL;
+}
+
+/* An NFS client asks this for each of its users, before it serves that one from its own cache. */
+static void on_access(fuse_req_t request, fuse_ino_t id, int rights)
+{
+	struct server *server = fuse_req_userdata(request);
+
+	/* Linux then allows all, and never asks again. */
+	if (!server->is_shared) {
+		fuse_reply_err(request, ENOSYS);
+		return;
+	}
+	if ((rights & R_OK) && node_type(id) == NODE_IS_FILE) {
+		const struct content *content = open_node(request, id, NODE_IS_FILE);
+
+		if (!content)
+			return;
+		tree_close(server->tree, content);
+	}
+	fuse_reply_err(request, 0);
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t id)
@@ -221,13 +296,13 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
 	struct server *server = fuse_req_userdata(request);
-	struct watched watched;
+	struct work work;
 	struct error error;
 
-	begin_work(server, &watched, request);
+	begin_work(&work, request);
 	bool is_sound = tree_check(server->tree, id, &error);
 
-	if (!interrupts_unwatch(&server->interrupts, &watched))
+	if (!end_work(&work))
 		return;
 	if (!is_sound) {
 		reply_error(request, &error);
@@ -278,6 +353,7 @@ const struct fuse_lowlevel_ops operations = {
 	.lookup = on_lookup,
 	.forget = on_forget,
 	.getattr = on_getattr,
+	.access = on_access,
 	.readlink = on_readlink,
 	.open = on_open,
 	.read = on_read,

@@ -12,6 +12,7 @@ struct server {
 	struct ticker *ticker;
 	uid_t owner;
 	gid_t group;
+	bool is_shared; /* by allow_other */
 };
 
 extern const struct fuse_lowlevel_ops operations;

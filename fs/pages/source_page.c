@@ -1,5 +1,6 @@
 /* `source`: numbered lines, with a mark on those that have a point. */
 #include "fs/pages/pages.h"
+#include "resolver/base/escaping.h"
 
 /* How far past a function's last line with code its closing brace is looked for. */
 enum {
@@ -31,6 +32,14 @@ static void add_comment(struct text *text, const char *comment)
 	text_add(text, "\n");
 }
 
+static void add_line_text(struct text *text, struct text_line line)
+{
+	line.length -= line.length && line.text[line.length - 1] == '\r';
+	if (line.length)
+		text_add(text, "\t");
+	add_harmless_bytes(text, line.text, line.length);
+}
+
 static void add_rows(const struct listing *listing, const text_line_vec *lines,
 		     struct line_range range, struct text *text)
 {
@@ -60,9 +69,7 @@ static void add_rows(const struct listing *listing, const text_line_vec *lines,
 			    may_mislead ? " *!"
 			    : has_point ? " *"
 					: "");
-		if (line.length)
-			text_add(text, "\t");
-		text_add_bytes(text, line.text, line.length);
+		add_line_text(text, line);
 		text_add(text, "\n");
 	}
 	if (has_misleading_line)

@@ -6,6 +6,7 @@ void content_release(struct content *content)
 {
 	text_release(&content->text);
 	free(content->entries.items);
+	used_files_release(&content->sources);
 }
 
 size_t content_trim(struct content *content)

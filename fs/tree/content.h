@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/tree/node.h"
+#include "resolver/base/provenance.h"
 #include "resolver/base/text.h"
 #include "resolver/base/vec.h"
 
@@ -13,7 +14,8 @@ struct entry {
 struct content {
 	struct text text; /* a file's bytes, a link's target, or a directory's names */
 	VEC(struct entry) entries;
-	uint64_t stamp; /* changes when the text does */
+	uint64_t stamp;	       /* changes when the text does */
+	used_file_vec sources; /* that it was made of, if its job kept a provenance */
 };
 
 void content_release(struct content *content);

@@ -1,6 +1,7 @@
 #include "fs/tree/point_cache.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 #include "fs/event/event_name.h"
 #include "resolver/base/hash.h"
@@ -10,6 +11,8 @@ struct resolving {
 	const struct request *request;
 	bool is_listed;
 };
+
+static atomic_uint_fast64_t pattern_serial;
 
 static size_t weigh(void *point)
 {
@@ -46,6 +49,9 @@ static uint64_t key_of(const struct visit *visit, const struct resolving *resolv
 				  (uint8_t)detail};
 	uint64_t key = hash_number(hash_request(request), visit->image->opening);
 
+	/* A point has no provenance, so one that is made of source is for this job alone. */
+	if (request->kind == POINT_PATTERN)
+		key = hash_number(key, ++pattern_serial);
 	key = hash_number(key, request->symbol_size);
 	vec_each(argument, &request->arguments)
 		key = hash_string(key, argument->text);

@@ -200,6 +200,7 @@ static bool make_content(void *context, void *value, struct error *error)
 	}
 	if (!build_render(&wanted->address, content, error))
 		return false;
+	provenance_copy(&content->sources);
 	vec_each(entry, &content->entries) {
 		if (!publish(wanted, entry->id, &entry->id, error))
 			return false;
@@ -216,6 +217,12 @@ static node_id id_of_unlisted(const struct address *address)
 	return unlisted_id(serial ? hash_number(address->id, serial) : address->id, address->name);
 }
 
+static void note_sources(const struct content *content)
+{
+	vec_each(file, &content->sources)
+		provenance_note(file);
+}
+
 static const struct content *hold_content(const struct wanted *wanted, struct error *error)
 {
 	const struct address *address = &wanted->address;
@@ -227,8 +234,13 @@ static const struct content *hold_content(const struct wanted *wanted, struct er
 	if (build && !outlives_image(address->id) &&
 	    !catalog_check(build->catalog, node_unpack(address->id).image, error))
 		return NULL;
-	return cache_hold(wanted->tree->contents, hash_bytes(0, parts, sizeof(parts)), make_content,
-			  (void *)wanted, error);
+	const struct content *content =
+		cache_hold(wanted->tree->contents, hash_bytes(0, parts, sizeof(parts)),
+			   make_content, (void *)wanted, error);
+
+	if (content)
+		note_sources(content);
+	return content;
 }
 
 static const struct content *open_unlisted(struct tree *tree, node_id id, struct error *error)
@@ -276,6 +288,7 @@ void tree_describe(const struct tree *tree, node_id id, const struct content *co
 	struct node node = node_unpack(id);
 	bool is_folders = shelf_kind(tree->shelf) == SHELF_FOLDER && !node.image;
 
+	note_sources(content);
 	*attributes = (struct attributes){
 		.id = id,
 		.size = content->text.length,

@@ -1,7 +1,7 @@
 /*
  * The tree, as the FUSE and the --cat front ends both see it. Any number of threads may use it.
  * An id that names nothing fails with ESTALE, and a name with ENOENT. Each call is made within a
- * job, and fails with it.
+ * job, and fails with it. The source files behind its answer, or its ENOENT, are noted in that job.
  */
 #pragma once
 

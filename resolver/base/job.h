@@ -13,7 +13,8 @@
 
 /* Zeroed, it is ready. */
 struct job {
-	atomic_int failure; /* the first errno, or 0 */
+	atomic_int failure;	       /* the first errno, or 0 */
+	struct provenance *provenance; /* of what it makes; NULL if nobody will ask */
 };
 
 /* Makes it this thread's job, and returns the one before. Either may be NULL. */

@@ -54,5 +54,8 @@ static inline void str_blot_controls(char *string)
 	for (; *string; string++) {
 		if ((unsigned char)*string < ' ' || *string == '\x7f')
 			*string = '?';
+		/* U+0080 to U+009F, of which a terminal takes one for ESC [. */
+		else if (*string == '\xc2' && ((unsigned char)string[1] & 0xe0) == 0x80)
+			string[0] = string[1] = '?';
 	}
 }

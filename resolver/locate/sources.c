@@ -8,6 +8,7 @@
 #include "resolver/base/job.h"
 #include "resolver/base/lazy.h"
 #include "resolver/base/log.h"
+#include "resolver/base/provenance.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
 
@@ -21,7 +22,8 @@ enum {
 struct answer {
 	char *path; /* NULL if nothing was */
 	uint64_t hash;
-	char *excuse; /* why not */
+	bool is_from_server; /* and so there for anybody who asks that */
+	char *excuse;	     /* why not */
 	atomic_bool was_seen_changed;
 };
 
@@ -40,6 +42,7 @@ struct search {
 	const char *compiled_path;
 	const char *relative_path;
 	struct answer *answer;
+	const char *obstacle; /* of the first file that was there, and of no use; or NULL */
 	struct arena arena;
 };
 
@@ -87,40 +90,51 @@ static bool is_named_like_source(const char *path)
 	return false;
 }
 
-static bool is_plausible(const struct stat *status)
+/*
+ * Only a regular file of bounded size that holds text. A device is not even opened. On failure the
+ * error's text follows the file's name, and its code is ENOENT if there is nothing to speak of.
+ */
+static bool read_text(const char *path, struct text *text, struct stat *status, struct error *error)
 {
-	return S_ISREG(status->st_mode) && status->st_size > 0 &&
-	       status->st_size <= MAX_SOURCE_SIZE;
-}
-
-/* Only a regular file of bounded size that holds text. A device is not even opened. */
-static bool read_text(const char *path, struct text *text)
-{
-	struct stat status;
 	char block[16384];
-	ssize_t length;
+	ssize_t length = 0;
 
-	if (lstat(path, &status) || !is_plausible(&status))
-		return false;
+	if (lstat(path, status) || !S_ISREG(status->st_mode) || !status->st_size)
+		return error_fail(error, ENOENT, "is no file with text");
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 
 	if (fd < 0) {
 		job_note_errno(errno);
-		return false;
+		return error_fail(error, errno, "cannot be read: %s", strerror(errno));
 	}
-	while ((length = read(fd, block, sizeof(block))) > 0 && text->length <= MAX_SOURCE_SIZE &&
-	       !memchr(block, 0, (size_t)length))
+	bool is_small = !fstat(fd, status) && status->st_size <= MAX_SOURCE_SIZE;
+
+	while (is_small && (length = read(fd, block, sizeof(block))) > 0 &&
+	       !memchr(block, 0, (size_t)length)) {
 		text_add_bytes(text, block, (size_t)length);
+		is_small = text->length <= MAX_SOURCE_SIZE;
+	}
 	close(fd);
-	return length == 0;
+	if (!is_small)
+		return error_fail(error, EFBIG,
+				  "is larger than %d MB, which is the limit for a source file",
+				  MAX_SOURCE_SIZE >> 20);
+	return !length ||
+	       error_fail(error, EINVAL, "%s",
+			  length < 0 ? "cannot be read" : "is not text: it has a NUL byte");
 }
 
 static bool settle_on(struct search *search, const char *path)
 {
 	AUTO_TEXT struct text text = {0};
+	struct stat status;
+	struct error error;
 
-	if (!read_text(path, &text))
+	if (!read_text(path, &text, &status, &error)) {
+		if (error.code != ENOENT && !search->obstacle)
+			search->obstacle = arena_printf(&search->arena, "%s %s", path, error.text);
 		return false;
+	}
 	search->answer->path = xstrdup(path);
 	search->answer->hash = hash_bytes(0, text_string(&text), text.length);
 	return true;
@@ -192,7 +206,8 @@ static bool try_server(struct search *search, struct error *error)
 		sources->timeouts = 0;
 	if (!path)
 		return false;
-	return settle_on(search, path) ||
+	search->answer->is_from_server = settle_on(search, path);
+	return search->answer->is_from_server ||
 	       error_fail(error, ENOENT, "what debuginfod sent is not text");
 }
 
@@ -211,6 +226,10 @@ static struct answer *search_everywhere(struct search *search)
 	if (downloads_are_enabled() && search->image->build_id && *search->compiled_path == '/' &&
 	    try_server(search, &remote))
 		return answer;
+	if (search->obstacle) {
+		answer->excuse = xprintf("is not shown, since %s", search->obstacle);
+		return answer;
+	}
 	answer->excuse = xprintf("was not found%s%s%s%s; give the source tree with -o source=DIR",
 				 folder ? " under " : "", folder ? folder : "",
 				 remote.code ? ", and " : "", remote.text);
@@ -255,13 +274,14 @@ bool sources_read(struct sources *sources, const struct image *image, const char
 	AUTO_FREE char *key = xprintf("%s\n%s", image->debug->mapping->path, compiled_path);
 	struct answer *answer = lazy_get(answer_slot(sources, key), find_answer, &search);
 	AUTO_TEXT struct text content = {0};
+	struct stat status;
 
 	arena_release(&search.arena);
 	if (!job_check(error))
 		return false;
 	if (!answer->path)
 		return error_fail(error, ENOENT, "%s %s", relative_path, answer->excuse);
-	bool is_same = read_text(answer->path, &content) &&
+	bool is_same = read_text(answer->path, &content, &status, error) &&
 		       hash_bytes(0, text_string(&content), content.length) == answer->hash;
 
 	if (!job_check(error))
@@ -273,6 +293,8 @@ bool sources_read(struct sources *sources, const struct image *image, const char
 			log_line("%s", error->text);
 		return false;
 	}
+	if (!answer->is_from_server)
+		provenance_note(&(struct used_file){answer->path, status.st_dev, status.st_ino});
 	text_add_bytes(text, text_string(&content), content.length);
 	return true;
 }

@@ -101,3 +101,25 @@ is_doubted() {
 	sed -i 1d read.c
 	is_refused
 }
+
+@test "what a terminal would act on is shown as text, and a line's end as none" {
+	local clean
+	build
+	clean=$(show func/vfs_read/source)
+	sed -i 's/$/\r/' read.c
+	same "$(show func/vfs_read/source)" "$clean"
+	sed -i 's|return -EBADF;|& /* \x1b]0;t\x07 \xc2\x9b \x9b \r \x7f \xc3\xa9 */|' read.c
+	contains "$(show func/vfs_read/source)" '/* \x1b]0;t\x07 \xc2\x9b \x9b \x0d \x7f é */'
+	printf '#line 1 "a\\033b\\302\\233c.c"\nint odd(void) { return 1; }\n' >>read.c
+	build
+	contains "$(show func/odd/source)" 'a?b??c.c:1'
+}
+
+@test "a file that is there and cannot be shown comes with the cause" {
+	build
+	head -c 32M /dev/zero | tr '\0' '\n' >>read.c
+	contains "$(show func/vfs_read/source)" 'read.c is larger than 32 MB, which is the limit'
+	refused 'is larger than 32 MB' --cat image "query/kprobe/$QUERY"
+	printf 'a\0' >read.c
+	contains "$(show func/vfs_read/source)" 'read.c is not text'
+}
