@@ -1,7 +1,5 @@
 #include "resolver/flow/effects.h"
 
-#include "resolver/flow/walk.h"
-
 struct store flow_store(const struct flow_graph *flow, uint32_t node)
 {
 	const struct flow_node *at = flow_node(flow, node);
@@ -52,47 +50,49 @@ uint64_t *flow_changed_registers(const struct flow_graph *flow, struct range pad
 	return changed;
 }
 
-static bool stores_to(const struct flow_graph *flow, uint32_t node, uint16_t base, int64_t offset)
-{
-	struct store store = flow_store(flow, node);
+#define NO_WRITER NO_INDEX
+#define SEVERAL_WRITERS (NO_INDEX - 1)
 
-	return store.kind == STORE_AT_OFFSET && store.base == base && offset >= store.offset &&
-	       offset - store.offset < store.size;
+static uint32_t join_writers(uint32_t one, uint32_t other)
+{
+	if (one == NO_WRITER || other == NO_WRITER)
+		return MIN(one, other);
+	return one == other ? one : SEVERAL_WRITERS;
 }
 
-static bool moves_base(const struct flow_node *node, uint16_t base)
+/* A node's entry changes twice at most, so each edge is followed no more than three times. */
+static uint32_t *find_sole_writers(const struct flow_graph *flow, uint64_t bit)
 {
-	return node->instruction.writes != ALL_REGISTERS && node->instruction.writes >> base & 1;
-}
+	uint32_t *writers = arena_alloc(flow->notes->arena, flow->nodes.count, sizeof(*writers));
+	u32_vec pending = {0};
 
-static bool is_filled_ahead(const struct flow_graph *flow, uint32_t node, uint16_t base,
-			    int64_t offset)
-{
-	AUTO_WALK struct walk walk = walk_start(flow);
-
-	for (walk_add(&walk, node); walk_next(&walk, &node);) {
-		if (stores_to(flow, node, base, offset))
-			return true;
-		if (flow_node(flow, node)->instruction.flow != FLOW_CALL &&
-		    !moves_base(flow_node(flow, node), base))
-			walk_add_successors(&walk, node);
+	for (uint32_t i = 0; i < flow->nodes.count; i++) {
+		writers[i] = NO_WRITER;
+		if (flow_writes(flow, i, bit))
+			vec_push(NULL, &pending, i);
 	}
-	return false;
+	while (pending.count) {
+		uint32_t node = pending.items[--pending.count];
+		uint32_t after = join_writers(writers[node],
+					      flow_writes(flow, node, bit) ? node : NO_WRITER);
+
+		vec_each(next, &flow_node(flow, node)->successors) {
+			uint32_t joined = join_writers(writers[*next], after);
+
+			if (joined != writers[*next])
+				vec_push(NULL, &pending, *next);
+			writers[*next] = joined;
+		}
+	}
+	free(pending.items);
+	return writers;
 }
 
-bool flow_fills_slot_later(const struct flow_graph *flow, uint32_t node, uint16_t base,
-			   int64_t offset)
+bool flow_has_sole_writer(const struct flow_graph *flow, uint32_t node, uint64_t bit)
 {
-	if (!flow->image->arch->store || base >= 64 || !is_filled_ahead(flow, node, base, offset))
-		return false;
-	AUTO_WALK struct walk walk = walk_start(flow);
+	uint32_t **writers = &flow->notes->sole_writers[__builtin_ctzll(bit)];
 
-	/* Back to where the frame was made. */
-	for (walk_add_predecessors(&walk, node); walk_next(&walk, &node);) {
-		if (moves_base(flow_node(flow, node), base))
-			return true;
-		if (!stores_to(flow, node, base, offset))
-			walk_add_predecessors(&walk, node);
-	}
-	return false;
+	if (!*writers)
+		*writers = find_sole_writers(flow, bit);
+	return (*writers)[node] < SEVERAL_WRITERS;
 }

@@ -18,9 +18,14 @@ void effects_add(struct effects *effects, const struct flow_graph *flow, uint32_
  */
 uint64_t *flow_changed_registers(const struct flow_graph *flow, struct range padding,
 				 struct arena *arena);
-/*
- * Whether the stack slot at `base + offset` is filled between a node and the next call, and on
- * some path not before it: then it holds leftovers there.
- */
-bool flow_fills_slot_later(const struct flow_graph *flow, uint32_t node, uint16_t base,
-			   int64_t offset);
+/* Whether just one instruction on all the paths to a node is known to write a register. */
+bool flow_has_sole_writer(const struct flow_graph *flow, uint32_t node, uint64_t bit);
+
+/* Whether a node runs, and is known to write the register that has this bit in `writes`. */
+static inline bool flow_writes(const struct flow_graph *flow, uint32_t node, uint64_t bit)
+{
+	const struct flow_node *at = flow_node(flow, node);
+
+	return at->instruction.writes != ALL_REGISTERS && (at->instruction.writes & bit) &&
+	       at->is_reached;
+}

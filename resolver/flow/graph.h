@@ -20,6 +20,8 @@ struct flow_node {
 	struct node_list successors;
 	struct node_list predecessors; /* of those that are reached */
 	uint32_t block;
+	/* Some way to it passes only nodes of lower rank. NO_INDEX if it is not reached. */
+	uint32_t rank;
 	bool falls_through; /* the next node is one of its successors */
 	bool is_decoded;
 	bool is_in_step; /* so is all from the symbol's start up to it */
@@ -35,6 +37,15 @@ struct flow_block {
 	uint32_t last;
 };
 
+/* What is worked out when it is first asked for. So a graph is for one thread at a time. */
+struct flow_notes {
+	struct arena *arena;
+	struct trail *spare_trails; /* for walk.c */
+	uint32_t *loops;	    /* for loops.c */
+	uint32_t *sole_writers[64]; /* for effects.c */
+	struct stack_slots *slots;  /* for stack_slots.c */
+};
+
 struct flow_graph {
 	const struct image *image;
 	uint64_t start;		     /* of its symbol */
@@ -42,7 +53,10 @@ struct flow_graph {
 	VEC(struct flow_node) nodes; /* by address */
 	VEC(struct flow_block) blocks;
 	uint32_t entry;
+	uint32_t entry_reach;	/* the entry leads to just the nodes of a lower rank than this */
+	u32_vec pair_loads;	/* the nodes that have `loads_pair` */
 	bool has_computed_jump; /* one whose targets are not known */
+	struct flow_notes *notes;
 };
 
 /* What a graph is made from. */

@@ -13,7 +13,7 @@ static void decode_range(struct flow_graph *flow, const u64_vec *starts, struct 
 
 	code.size = (size_t)MIN(code.size, range.end - code.address);
 	for (uint64_t address = range.start; address < range.end;) {
-		struct flow_node node = {.address = address};
+		struct flow_node node = {.address = address, .rank = NO_INDEX};
 
 		while (next < starts->count && starts->items[next] <= address)
 			next++;
@@ -31,6 +31,8 @@ static void decode_range(struct flow_graph *flow, const u64_vec *starts, struct 
 		is_in_step &= node.is_decoded;
 		node.is_in_step = is_in_step;
 		image_relocate_branch(image, address, &node.instruction);
+		if (node.instruction.loads_pair)
+			vec_push(arena, &flow->pair_loads, (uint32_t)flow->nodes.count);
 		vec_push(arena, &flow->nodes, node);
 		address = node.is_decoded ? address + node.instruction.length : limit;
 	}
@@ -64,11 +66,13 @@ static void set_successors(struct flow_graph *flow, edge_vec *edges, struct aren
 	}
 }
 
-static void reach_from(struct flow_graph *flow, struct walk *walk, uint32_t start)
+static void reach_from(struct flow_graph *flow, struct walk *walk, uint32_t start,
+		       uint32_t *next_rank)
 {
 	walk_add(walk, start);
 	for (uint32_t index; walk_next(walk, &index);) {
 		flow->nodes.items[index].is_reached = true;
+		flow->nodes.items[index].rank = (*next_rank)++;
 		walk_add_successors(walk, index);
 	}
 }
@@ -76,16 +80,18 @@ static void reach_from(struct flow_graph *flow, struct walk *walk, uint32_t star
 static void find_reached(struct flow_graph *flow, const u64_vec *starts)
 {
 	AUTO_WALK struct walk walk = walk_start(flow);
+	uint32_t next_rank = 0;
 	uint32_t index = 0;
 
-	reach_from(flow, &walk, flow->entry);
+	reach_from(flow, &walk, flow->entry, &next_rank);
+	flow->entry_reach = next_rank;
 	vec_each(start, starts) {
 		while (index < flow->nodes.count && flow_node(flow, index)->address < *start)
 			index++;
 		if (index < flow->nodes.count && flow_node(flow, index)->address == *start &&
-		    !walk.seen[index]) {
+		    !walk_has_met(&walk, index)) {
 			flow->nodes.items[index].starts_unseen = true;
-			reach_from(flow, &walk, index);
+			reach_from(flow, &walk, index, &next_rank);
 		}
 	}
 }
@@ -134,6 +140,8 @@ struct flow_graph *flow_build(const struct flow_source *source, struct arena *ar
 	struct flow_graph *flow = arena_new(arena, struct flow_graph);
 	uint64_t done = 0;
 
+	flow->notes = arena_new(arena, struct flow_notes);
+	flow->notes->arena = arena;
 	flow->image = source->image;
 	flow->start = source->symbol->address;
 	flow->is_compact = source->symbol->is_compact;

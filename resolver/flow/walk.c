@@ -2,21 +2,35 @@
 
 struct walk walk_start(const struct flow_graph *flow)
 {
-	return (struct walk){.flow = flow, .seen = xcalloc(flow->nodes.count, 1)};
+	struct flow_notes *notes = flow->notes;
+	struct trail *trail = notes->spare_trails;
+
+	if (trail) {
+		notes->spare_trails = trail->next_spare;
+	} else {
+		trail = arena_new(notes->arena, struct trail);
+		trail->stamps =
+			arena_alloc(notes->arena, flow->nodes.count, sizeof(*trail->stamps));
+	}
+	trail->stamp++;
+	trail->pending.count = 0;
+	return (struct walk){flow, trail};
 }
 
 void walk_end(struct walk *walk)
 {
-	free(walk->seen);
-	free(walk->pending.items);
+	if (walk->trail->stamp == UINT32_MAX)
+		return;
+	walk->trail->next_spare = walk->flow->notes->spare_trails;
+	walk->flow->notes->spare_trails = walk->trail;
 }
 
 void walk_add(struct walk *walk, uint32_t node)
 {
-	if (node == NO_INDEX || walk->seen[node])
+	if (node == NO_INDEX || walk_has_met(walk, node))
 		return;
-	walk->seen[node] = true;
-	vec_push(NULL, &walk->pending, node);
+	walk->trail->stamps[node] = walk->trail->stamp;
+	vec_push(walk->flow->notes->arena, &walk->trail->pending, node);
 }
 
 void walk_add_successors(struct walk *walk, uint32_t node)
@@ -33,18 +47,10 @@ void walk_add_predecessors(struct walk *walk, uint32_t node)
 
 bool walk_next(struct walk *walk, uint32_t *node)
 {
-	if (!walk->pending.count)
+	u32_vec *pending = &walk->trail->pending;
+
+	if (!pending->count)
 		return false;
-	*node = walk->pending.items[--walk->pending.count];
+	*node = pending->items[--pending->count];
 	return true;
-}
-
-bool flow_reaches(const struct flow_graph *flow, uint32_t from, uint32_t to)
-{
-	AUTO_WALK struct walk walk = walk_start(flow);
-
-	walk_add_successors(&walk, from);
-	for (uint32_t node; !walk.seen[to] && walk_next(&walk, &node);)
-		walk_add_successors(&walk, node);
-	return walk.seen[to];
 }

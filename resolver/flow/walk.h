@@ -1,12 +1,20 @@
-/* A walk over a flow graph that meets each node once. */
+/* A walk over a flow graph that meets each node once. It costs no more than the nodes that it
+ * meets. */
 #pragma once
 
 #include "resolver/flow/graph.h"
 
+/* The memory of a walk, which the next one takes over without clearing it. */
+struct trail {
+	uint32_t *stamps; /* for each node, that of the last walk to meet it */
+	uint32_t stamp;
+	u32_vec pending;
+	struct trail *next_spare;
+};
+
 struct walk {
 	const struct flow_graph *flow;
-	uint8_t *seen;
-	u32_vec pending;
+	struct trail *trail;
 };
 
 #define AUTO_WALK __attribute__((cleanup(walk_end)))
@@ -19,5 +27,8 @@ void walk_add_successors(struct walk *walk, uint32_t node);
 void walk_add_predecessors(struct walk *walk, uint32_t node);
 bool walk_next(struct walk *walk, uint32_t *node);
 
-/* Whether some path of one edge or more leads from one node to the other. */
-bool flow_reaches(const struct flow_graph *flow, uint32_t from, uint32_t to);
+/* Whether a node has been added. */
+static inline bool walk_has_met(const struct walk *walk, uint32_t node)
+{
+	return walk->trail->stamps[node] == walk->trail->stamp;
+}

@@ -64,7 +64,7 @@ static const struct outline_line *head_of_made(const struct hearing *hearing)
 	if (made && made->line != hearing->made_line && hearing->made_line <= made->line + 4 &&
 	    (made->is_if || !made->acts || made == hearing->test))
 		return made;
-	return made ? outline_head(hearing->outline, made) : NULL;
+	return made ? made->head : NULL;
 }
 
 struct hearing hearing_open(struct replayer *replayer, const struct decision *decision,

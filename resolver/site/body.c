@@ -21,6 +21,10 @@ struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32
 
 void body_close(struct body *body)
 {
+	memo_release(&body->block_indexes);
+	memo_release(&body->itineraries);
+	memo_release(&body->intrusions);
+	memo_release(&body->sightings);
 	arena_release(&body->arena);
 }
 
@@ -128,15 +132,33 @@ struct scope *copy_origin_scope(struct body *body, struct copy *copy)
 	return scope_read(scope, &body->arena);
 }
 
+struct copy_search {
+	uint64_t address;
+	uint32_t innermost;
+};
+
+static void consider_copy(void *context, const struct indexed_range *found)
+{
+	struct copy_search *search = context;
+
+	if (range_has(found->range, search->address))
+		search->innermost = MAX(search->innermost, found->number);
+}
+
 struct copy *body_copy_at(struct body *body, uint64_t address)
 {
-	for (uint32_t i = body->copy_count; i-- > 1;) {
-		struct copy *copy = body_copy(body, body->routine + i);
+	struct copy_search search = {address, body->routine};
 
-		if (ranges_hold(&copy->ranges, address))
-			return copy;
+	if (!body->inlined_ranges.count) {
+		for (uint32_t id = body->routine + 1; id < body->routine + body->copy_count; id++) {
+			vec_each(range, &body_copy(body, id)->ranges)
+				vec_push(&body->arena, &body->inlined_ranges,
+					 {*range, .number = id});
+		}
+		range_index_seal(&body->inlined_ranges);
 	}
-	return body_routine(body);
+	range_index_visit(&body->inlined_ranges, address, consider_copy, &search);
+	return body_copy(body, search.innermost);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "resolver/base/memo.h"
+#include "resolver/base/range_index.h"
 #include "resolver/debuginfo/debuginfo.h"
 #include "resolver/flow/graph.h"
 
@@ -45,6 +47,7 @@ struct body {
 
 	uint32_t copy_count;
 	struct copy **copies;
+	range_index inlined_ranges; /* numbered by copy_id */
 	bool has_rows;
 	/* GCC's optimiser marks where each statement begins; else is_stmt only says "new line". */
 	bool has_markers;
@@ -59,6 +62,10 @@ struct body {
 	struct frame settled_frame; /* its `end` is 0 until it is known */
 	bool is_prologue_known;
 	struct moment prologue_end;
+	struct memo block_indexes; /* for scope.c */
+	struct memo itineraries;   /* for whereabouts.c */
+	struct memo intrusions;	   /* for value/scrutiny.c */
+	struct memo sightings;	   /* for value/availability.c */
 };
 
 #define AUTO_BODY __attribute__((cleanup(body_close)))

@@ -120,14 +120,25 @@ static bool is_further_entry(struct body *body, const struct copy *copy, const s
  */
 static void further_entries(struct body *body, struct copy *copy, spot_vec *spots)
 {
+	u32_vec likely_rows = {0};
+
 	if (!body->unit->is_gcc || !copy_locate(body, copy)->column)
 		return;
-	vec_each(row, body_rows(body)) {
+	vec_each(range, &copy->ranges) {
+		for (size_t i = body_row_from(body, (struct moment){range->start, 0});
+		     i < body->rows.count && body->rows.items[i].at.address <= range->end; i++) {
+			const struct row *row = &body->rows.items[i];
+
+			if (looks_like_entry(row, copy) && moment_compare(row->at, copy->entry))
+				vec_push(&body->arena, &likely_rows, (uint32_t)i);
+		}
+	}
+	vec_sort_unique(&likely_rows, compare_u32);
+	vec_each(index, &likely_rows) {
+		const struct row *row = &body->rows.items[*index];
 		struct spot spot = {.kind = SPOT_ENTRY, .at = row->at, .copy = copy};
 
-		if (looks_like_entry(row, copy) && moment_compare(row->at, copy->entry) &&
-		    ranges_touch(&copy->ranges, row->at.address) && body->has_markers &&
-		    !is_written_by_macro(body, copy) &&
+		if (body->has_markers && !is_written_by_macro(body, copy) &&
 		    is_further_entry(body, copy, row, &spot.is_unsure))
 			judge_entry(body, spot, spots);
 	}

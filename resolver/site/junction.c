@@ -233,7 +233,8 @@ static size_t place_of(const struct junction *junction, uint32_t view)
 }
 
 /* Behind a label, GCC gives only locations that hold for every way in. */
-static void weigh_stay(struct reading *reading, const stay_vec *stays, const struct stay *stay)
+static void weigh_stay(struct reading *reading, struct itinerary *itinerary,
+		       const struct stay *stay)
 {
 	const struct junction *junction = reading->junction;
 	bool starts = stay->start.address == reading->address;
@@ -242,8 +243,8 @@ static void weigh_stay(struct reading *reading, const stay_vec *stays, const str
 	bool is_shared = true;
 
 	for (size_t i = 0; i < reading->jump_count; i++) {
-		const struct stay *jumps =
-			stays_find(stays, (struct moment){reading->jumps[i], LAST_VIEW});
+		const struct stay *jumps = itinerary_find(
+			reading->body, itinerary, (struct moment){reading->jumps[i], LAST_VIEW});
 
 		is_unknown |= !jumps;
 		is_shared &= jumps && stays_agree(jumps, stay);
@@ -265,12 +266,12 @@ static void weigh_stay(struct reading *reading, const stay_vec *stays, const str
 
 static void weigh_variables(struct reading *reading, struct copy *copy)
 {
-	vec_each(stays, &copy_whereabouts(reading->body, copy)->variables) {
-		vec_each(stay, stays) {
-			if (stay->expression.size && (stay->start.address == reading->address ||
-						      stay->end.address == reading->address))
-				weigh_stay(reading, stays, stay);
-		}
+	change_vec changes =
+		changes_between(reading->body, copy, reading->address, reading->address);
+
+	vec_each(change, &changes) {
+		if (change->stay->expression.size)
+			weigh_stay(reading, change->itinerary, change->stay);
 	}
 }
 

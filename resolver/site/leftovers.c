@@ -41,11 +41,12 @@ static bool is_behind_bug(struct body *body, const struct spot *spot)
 {
 	const struct flow_graph *flow = body_flow(body);
 	uint32_t start = flow_find(flow, spot->at.address);
+	struct mark_selection marks =
+		marks_of_lines(body, spot->copy->whole, spot->line, spot->line);
 	bool has_bug = false;
 
-	vec_each(mark, &copy_marks(body, spot->copy->whole)->all) {
-		uint32_t node =
-			mark->line == spot->line ? flow_find(flow, mark->at.address) : NO_INDEX;
+	vec_each(mark, &marks) {
+		uint32_t node = flow_find(flow, (*mark)->at.address);
 
 		has_bug |= node != NO_INDEX && is_own_bug(body, spot, node);
 	}
@@ -113,7 +114,7 @@ static bool lacks_its_action(struct body *body, const struct spot *spot)
 	const struct flow_graph *flow = body_flow(body);
 	const struct outline *outline = copy_outline(body, spot->copy->whole);
 	const struct outline_line *own = outline_find(outline, spot->line);
-	const struct outline_line *head = outline_head(outline, own);
+	const struct outline_line *head = own->head;
 	uint32_t node = flow_find(flow, spot->at.address);
 	const struct flow_block *block = flow_block_of(flow, node);
 
@@ -140,7 +141,7 @@ bool has_fallen_through(struct body *body, const struct spot *spot)
 {
 	const struct outline *outline = copy_outline(body, spot->copy->whole);
 	const struct outline_line *own = outline_find(outline, spot->line);
-	const struct outline_line *head = outline_head(outline, own);
+	const struct outline_line *head = own->head;
 
 	if (!head || head->is_if || own->line <= head->line + 2 ||
 	    own == vec_last(&outline->lines) || own->declares || own->acts ||

@@ -254,6 +254,33 @@ const struct mark_list *copy_marks(struct body *body, struct copy *whole)
 	return whole->marks;
 }
 
+static int compare_by_line(const void *left, const void *right)
+{
+	const struct mark *a = *(const struct mark *const *)left;
+	const struct mark *b = *(const struct mark *const *)right;
+
+	return COMPARE(a->line, b->line) ?: COMPARE(a, b);
+}
+
+struct mark_selection marks_of_lines(struct body *body, struct copy *whole, uint32_t first,
+				     uint32_t last)
+{
+	size_t count = copy_marks(body, whole)->all.count;
+	const struct mark **sorted = whole->marks->by_line;
+
+	if (!sorted) {
+		sorted = whole->marks->by_line =
+			arena_alloc(&body->arena, count, sizeof(struct mark *));
+		for (size_t i = 0; i < count; i++)
+			sorted[i] = &whole->marks->all.items[i];
+		sort_items(sorted, count, sizeof(struct mark *), compare_by_line);
+	}
+	size_t start = partition_point(sorted, count, mark, (*mark)->line < first);
+	size_t end = partition_point(sorted, count, mark, (*mark)->line <= last);
+
+	return (struct mark_selection){sorted + start, end - start};
+}
+
 size_t marks_from(const struct mark_list *marks, uint64_t address)
 {
 	return partition_point(marks->all.items, marks->all.count, mark,

@@ -38,10 +38,19 @@ struct owner {
 struct mark_list {
 	VEC(struct mark) all; /* in order of address and view */
 	uint32_t last_line;
+	const struct mark **by_line; /* for marks_of_lines() */
+};
+
+struct mark_selection {
+	const struct mark **items;
+	size_t count;
 };
 
 /* Those in its own file of a copy and its parts. */
 const struct mark_list *copy_marks(struct body *body, struct copy *whole);
+/* Those from one line up to another, in order of line, address and view. */
+struct mark_selection marks_of_lines(struct body *body, struct copy *whole, uint32_t first,
+				     uint32_t last);
 /* The index of the first mark at or after an address. */
 size_t marks_from(const struct mark_list *marks, uint64_t address);
 /* `row` is one of the body's. */

@@ -68,6 +68,42 @@ static void find_insets(struct outline *outline)
 	}
 }
 
+/* The nearest line above that is not inset, and no deeper than `depth`; or NULL. */
+static const struct outline_line *above_within(const struct outline_line *line, uint32_t depth)
+{
+	for (line--; line && (line->is_inset || line->depth > depth);)
+		line = line->shallower;
+	return line;
+}
+
+/* A statement's body is deeper than this. An `else if` is one step out from its own body. */
+static uint32_t body_margin(const struct outline_line *head)
+{
+	return head->is_inset ? head[1].depth - 1 : head->depth;
+}
+
+static void find_nesting(struct outline *outline)
+{
+	VEC(const struct outline_line *) open = {0};
+
+	for (size_t i = 1; i < outline->lines.count; i++) {
+		struct outline_line *line = &outline->lines.items[i];
+
+		if (line->is_inset || line->depth)
+			line->shallower =
+				above_within(line, line->is_inset ? UINT32_MAX : line->depth - 1);
+		while (open.count && !line->is_inset &&
+		       line->depth <= body_margin(*vec_last(&open)))
+			open.count--;
+		line->head = open.count ? *vec_last(&open) : NULL;
+		if (line->is_top && !line->is_inset)
+			open.count = 0;
+		if (line->depth > 1)
+			vec_push(NULL, &open, line);
+	}
+	free(open.items);
+}
+
 static void read_declarations(struct outline *outline, struct scope *scope, size_t depth,
 			      struct arena *arena)
 {
@@ -139,6 +175,7 @@ const struct outline *copy_outline(struct body *body, struct copy *whole)
 
 	read_statements(body, copy_locate(body, whole), outline);
 	find_insets(outline);
+	find_nesting(outline);
 	read_declarations(outline, copy_origin_scope(body, whole), 0, &body->arena);
 	read_instructions(body, whole);
 	return outline;
@@ -148,33 +185,18 @@ const struct outline *copy_outline(struct body *body, struct copy *whole)
 static bool are_deeper_between(const struct outline_line *first, const struct outline_line *last,
 			       uint32_t depth)
 {
-	for (const struct outline_line *line = first + 1; line < last; line++) {
-		if (line->depth <= depth && !line->is_inset)
-			return false;
-	}
-	return true;
+	const struct outline_line *shallow = above_within(last, depth);
+
+	return !shallow || shallow <= first;
 }
 
 bool outline_encloses(const struct outline_line *head, const struct outline_line *inner)
 {
 	if (head >= inner || head->depth <= 1)
 		return false;
-	/* An `else if` is one step out from its own body. */
-	uint32_t depth = head->is_inset ? head[1].depth - 1 : head->depth;
+	uint32_t depth = body_margin(head);
 
 	return (inner->depth > depth || inner->is_inset) && are_deeper_between(head, inner, depth);
-}
-
-const struct outline_line *outline_head(const struct outline *outline,
-					const struct outline_line *inner)
-{
-	for (const struct outline_line *head = inner; head-- > outline->lines.items + 1;) {
-		if (outline_encloses(head, inner))
-			return head;
-		if (head->is_top && !head->is_inset)
-			break;
-	}
-	return NULL;
 }
 
 bool outline_branches(const struct outline *outline, const struct outline_line *statement)
@@ -225,9 +247,8 @@ static enum succession going_on(const struct outline_line *earlier,
 				line->line + 1 < later->line))
 		return SUCCEEDS;
 	/* All that is passed over must be inside other statements. */
-	for (uint32_t depth = later->depth; line > earlier; line--) {
-		if (line->depth > depth || line->is_inset)
-			continue;
+	line = later;
+	for (uint32_t depth = later->depth; (line = above_within(line, depth)) && line > earlier;) {
 		if (line->acts || (line->depth < depth && succession != SUCCEEDS))
 			return CANNOT_SUCCEED;
 		succession = SUCCEEDS_BY_GAP;

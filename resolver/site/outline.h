@@ -18,6 +18,9 @@ struct outline_line {
 	bool declares;
 	bool is_if;
 	bool acts; /* it calls or stores, itself or through what is inlined into it */
+	const struct outline_line *head; /* the innermost statement that encloses it; or NULL */
+	/* The nearest line above that is not inset and, unless this one is, less deep; or NULL. */
+	const struct outline_line *shallower;
 };
 
 struct outline {
@@ -42,9 +45,6 @@ enum succession outline_succession(const struct outline *outline,
 				   const struct outline_line *later);
 /* Whether a statement is in the body of another, such as an `if`. */
 bool outline_encloses(const struct outline_line *head, const struct outline_line *inner);
-/* The innermost statement that encloses another; or NULL. */
-const struct outline_line *outline_head(const struct outline *outline,
-					const struct outline_line *inner);
 /* Whether a statement has a body that may be passed over. */
 bool outline_branches(const struct outline *outline, const struct outline_line *statement);
 /* Whether every way from above a statement to a later one runs it. */

@@ -16,5 +16,5 @@ struct variable {
 typedef VEC(struct variable) variable_vec;
 
 /* Parameters first, in their declared order. At an entry there are only those, and statics. */
-variable_vec spot_variables(struct body *body, const struct spot *spot);
+variable_vec spot_variables(struct body *body, const struct spot *spot, struct arena *arena);
 const struct variable *variable_named(const variable_vec *variables, const char *name);

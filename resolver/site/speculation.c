@@ -171,7 +171,7 @@ static const struct mark *bare_test_before(const struct surroundings *around, ui
 	if (statement->depth <= 1 || statement->declares || statement->acts ||
 	    statement->depth != outline_find(around->outline, line)->depth ||
 	    (earlier && earlier->line == mark->line) || stores_for(around, statement) ||
-	    whereabouts_change(copy_whereabouts(around->body, mark->copy), mark->at, around->at))
+	    whereabouts_change(around->body, mark->copy, mark->at, around->at))
 		return NULL;
 	return mark;
 }
@@ -213,14 +213,17 @@ static bool is_undecided(const struct surroundings *around, const struct mark *t
 {
 	const struct outline_line *statement = outline_find(around->outline, test->line);
 	bool is_open = statement->is_if && !selects_for(around, statement);
+	struct mark_selection marks =
+		marks_of_lines(around->body, around->whole, test->line, next_line - 1);
 	bool has_sign = false;
 
-	vec_each(mark, &around->marks->all) {
+	for (size_t i = 0; i < marks.count; i++) {
+		const struct mark *mark = marks.items[i];
+
 		/* One that is made elsewhere was merely known to fail here. */
 		if (mark->kind == MARK_STATEMENT && mark->line == test->line && mark != test)
 			return false;
-		if (mark->kind != MARK_INSTRUCTION || mark->line < test->line ||
-		    mark->line >= next_line)
+		if (mark->kind != MARK_INSTRUCTION)
 			continue;
 		has_sign |= is_in_this_block(around, mark) ? mark->line == test->line && is_open
 							   : mark->line > test->line && is_last;
@@ -249,7 +252,7 @@ bool is_selected_branch(struct body *body, const struct spot *spot)
 {
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
 	const struct outline_line *own = outline_find(around.outline, spot->line);
-	const struct outline_line *head = outline_head(around.outline, own);
+	const struct outline_line *head = own->head;
 
 	return head && is_in_block(&around, head, -1) && selects_for(&around, head);
 }
@@ -293,7 +296,7 @@ bool is_in_predicated_branch(struct body *body, const struct spot *spot, uint64_
 		return false;
 	struct surroundings around = look_around(body, spot->copy->whole, spot->at);
 	const struct outline_line *own = outline_find(around.outline, spot->line);
-	const struct outline_line *head = outline_head(around.outline, own);
+	const struct outline_line *head = own->head;
 	uint32_t best = UINT32_MAX;
 	bool is_predicated = false;
 

@@ -3,7 +3,7 @@
  * other lines' paths too where it lies before a label, where its statement is run on speculation,
  * and where equal code of several lines was merged and kept the marks of one.
  */
-#include "resolver/flow/walk.h"
+#include "resolver/flow/loops.h"
 #include "resolver/site/flaws.h"
 #include "resolver/site/leftovers.h"
 #include "resolver/site/marks.h"

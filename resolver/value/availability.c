@@ -1,12 +1,20 @@
 #include "resolver/value/availability.h"
 
+#include "resolver/base/hash.h"
 #include "resolver/base/job.h"
 #include "resolver/base/text.h"
 #include "resolver/value/fields.h"
 
+/* A variable at one of the spots of its copy. */
+struct sighting {
+	uint32_t spot;
+	const struct variable *variable;
+};
+
 struct known_variable {
-	struct debug_ref origin;
-	u32_vec lines;
+	VEC(struct sighting) sightings;
+	bool has_lines;
+	u32_vec lines; /* where it can be had */
 };
 
 struct visible_spot {
@@ -18,8 +26,32 @@ struct visible_spot {
 struct availability {
 	u32_vec lines;
 	VEC(struct visible_spot) spots;
-	VEC(struct known_variable *) known;
 };
+
+static struct known_variable *known_variable(struct body *body, const struct copy *whole,
+					     const struct variable *variable)
+{
+	uint64_t key = hash_bytes(whole->copy_id, &variable->origin, sizeof(variable->origin));
+	struct known_variable *known = memo_find(&body->sightings, key);
+
+	if (!known)
+		memo_keep(&body->sightings, key,
+			  known = arena_new(&body->arena, struct known_variable));
+	return known;
+}
+
+static void add_spot(struct body *body, struct copy *whole, const struct spot *spot)
+{
+	struct visible_spot visible = {*spot, spot_variables(body, spot, &body->arena)};
+
+	vec_each(variable, &visible.variables) {
+		struct known_variable *known = known_variable(body, whole, variable);
+
+		vec_push(&body->arena, &known->sightings,
+			 {(uint32_t)whole->availability->spots.count, variable});
+	}
+	vec_push(&body->arena, &whole->availability->spots, visible);
+}
 
 static struct availability *availability_of(struct body *body, struct copy *whole)
 {
@@ -37,8 +69,7 @@ static struct availability *availability_of(struct body *body, struct copy *whol
 		line_spots(body, whole, *line, &spots);
 		vec_each(spot, &spots) {
 			spot->line = *line;
-			vec_push(&body->arena, &availability->spots,
-				 {*spot, spot_variables(body, spot)});
+			add_spot(body, whole, spot);
 		}
 	}
 	return availability;
@@ -76,10 +107,15 @@ u32_vec lines_with_both(const struct vantage *vantage, const struct variable *on
 			const struct variable *other)
 {
 	struct copy *whole = vantage->spot->copy->whole;
+	const struct availability *availability = availability_of(vantage->body, whole);
+	const struct known_variable *known = known_variable(vantage->body, whole, one);
 	u32_vec lines = {0};
 
-	vec_each(visible, &availability_of(vantage->body, whole)->spots) {
-		if (!job_has_failed() && is_at_spot(vantage, visible, one) &&
+	vec_each(sighting, &known->sightings) {
+		const struct visible_spot *visible = &availability->spots.items[sighting->spot];
+
+		if (!job_has_failed() &&
+		    variable_is_readable(vantage, &visible->spot, sighting->variable) &&
 		    (other == one || is_at_spot(vantage, visible, other)))
 			vec_push(&vantage->body->arena, &lines, visible->spot.line - whole->line);
 	}
@@ -90,22 +126,15 @@ u32_vec lines_with_both(const struct vantage *vantage, const struct variable *on
 const u32_vec *lines_with_variable(const struct vantage *vantage, const struct variable *variable)
 {
 	static const u32_vec none;
-	struct body *body = vantage->body;
-	struct copy *whole = vantage->spot->copy->whole;
 
 	if (vantage->detail != DETAIL_FULL)
 		return &none;
-	struct availability *availability = availability_of(body, whole);
+	struct known_variable *known =
+		known_variable(vantage->body, vantage->spot->copy->whole, variable);
 
-	vec_each(known, &availability->known) {
-		if (debug_ref_equal((*known)->origin, variable->origin))
-			return &(*known)->lines;
-	}
-	struct known_variable *known = arena_new(&body->arena, struct known_variable);
-
-	known->origin = variable->origin;
-	known->lines = lines_with_both(vantage, variable, variable);
-	vec_push(&body->arena, &availability->known, known);
+	if (!known->has_lines)
+		known->lines = lines_with_both(vantage, variable, variable);
+	known->has_lines = true;
 	return &known->lines;
 }
 

@@ -1,5 +1,6 @@
 #include "resolver/value/formula.h"
 
+#include "resolver/site/whereabouts.h"
 #include "resolver/value/scrutiny.h"
 
 static bool is_arithmetic(const struct operation *operation)
@@ -21,8 +22,9 @@ static bool is_arithmetic(const struct operation *operation)
 static bool is_sound(const struct vantage *vantage, const struct location *location,
 		     const struct stay *stay, uint64_t dwarf_register)
 {
-	piece_vec pieces = pieces_of_one(
-		vantage, (struct piece){.kind = PIECE_VALUE, .value = value_register(dwarf_register)});
+	piece_vec pieces =
+		pieces_of_one(vantage, (struct piece){.kind = PIECE_VALUE,
+						      .value = value_register(dwarf_register)});
 
 	return dwarf_register < GENERAL_CELLS && vantage_check_register(vantage, dwarf_register) &&
 	       scrutiny_check(vantage, location, stay, &pieces);
@@ -35,7 +37,7 @@ operation_vec formula_of_variable(const struct vantage *vantage, const struct va
 
 	if (location.kind != LOCATION_LIST || location.owner.unit->is_untracked ||
 	    vantage->spot->is_unsure || variable->is_ambiguous ||
-	    !location_stay_at(&location, vantage->spot->at, &stay))
+	    !body_stay_at(vantage->body, &location, vantage->spot->at, &stay))
 		return (operation_vec){0};
 	operation_vec formula = location_operations(&location, &stay, vantage->arena);
 

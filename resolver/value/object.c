@@ -1,5 +1,6 @@
 #include "resolver/value/object.h"
 
+#include "resolver/site/whereabouts.h"
 #include "resolver/value/convention.h"
 #include "resolver/value/prototype.h"
 #include "resolver/value/scrutiny.h"
@@ -15,19 +16,20 @@ static bool find_stay(const struct vantage *vantage, const struct location *loca
 	struct moment at = vantage->spot ? vantage->spot->at : (struct moment){0};
 	struct stay after_move;
 
-	if (!location_stay_at(location, at, stay)) {
+	if (!body_stay_at(vantage->body, location, at, stay)) {
 		/* A parameter's list may begin only after the profiling call. */
 		if (!vantage->spot || !location->is_of_parameter ||
 		    !vantage_is_at_routine_entry(vantage) || vantage->spot->copy->parent ||
 		    at.address >= body_padding_end(vantage->body))
 			return false;
-		return location_stay_at(location,
-					(struct moment){body_padding_end(vantage->body), 0}, stay);
+		return body_stay_at(vantage->body, location,
+				    (struct moment){body_padding_end(vantage->body), 0}, stay);
 	}
 	/* Where it is known what the instructions in between write, that decides instead. */
 	return location->kind != LOCATION_LIST || !vantage->move.is_ahead ||
 	       vantage->move.effects.registers != ALL_REGISTERS ||
-	       (location_stay_at(location, (struct moment){vantage->address, 0}, &after_move) &&
+	       (body_stay_at(vantage->body, location, (struct moment){vantage->address, 0},
+			     &after_move) &&
 		stays_agree(stay, &after_move));
 }
 

@@ -1,7 +1,11 @@
 #include "resolver/value/scrutiny.h"
 
+#include "resolver/base/hash.h"
+#include "resolver/flow/loops.h"
+#include "resolver/flow/stack_slots.h"
 #include "resolver/flow/walk.h"
 #include "resolver/site/labels.h"
+#include "resolver/site/whereabouts.h"
 
 struct claim {
 	const struct vantage *vantage;
@@ -15,7 +19,8 @@ static bool is_claimed_at(const struct claim *claim, struct moment moment)
 {
 	struct stay stay;
 
-	return location_stay_at(claim->location, moment, &stay) && stays_agree(&stay, claim->stay);
+	return body_stay_at(claim->vantage->body, claim->location, moment, &stay) &&
+	       stays_agree(&stay, claim->stay);
 }
 
 /*
@@ -55,24 +60,16 @@ static bool spans(const struct claim *claim, uint32_t node)
 	       stay_holds(claim->stay, (struct moment){at->address + at->instruction.length, 0});
 }
 
-static bool writes(const struct claim *claim, uint32_t node, uint64_t bit)
-{
-	const struct flow_node *at = flow_node(claim->flow, node);
-
-	return at->instruction.writes != ALL_REGISTERS && (at->instruction.writes & bit) &&
-	       at->is_reached;
-}
-
 static bool reaches_unwritten(const struct claim *claim, uint32_t from, uint64_t bit)
 {
 	AUTO_WALK struct walk walk = walk_start(claim->flow);
 
 	walk_add_successors(&walk, from);
-	for (uint32_t node; !walk.seen[claim->node] && walk_next(&walk, &node);) {
-		if (!writes(claim, node, bit))
+	for (uint32_t node; !walk_has_met(&walk, claim->node) && walk_next(&walk, &node);) {
+		if (!flow_writes(claim->flow, node, bit))
 			walk_add_successors(&walk, node);
 	}
-	return walk.seen[claim->node];
+	return walk_has_met(&walk, claim->node);
 }
 
 /*
@@ -83,9 +80,8 @@ static bool awaits_pair(const struct claim *claim, uint32_t load, uint64_t bit)
 {
 	struct stay stay;
 
-	if (!location_stay_at(claim->location,
-			      (struct moment){flow_node(claim->flow, load)->address, LAST_VIEW},
-			      &stay))
+	if (!body_stay_at(claim->vantage->body, claim->location,
+			  (struct moment){flow_node(claim->flow, load)->address, LAST_VIEW}, &stay))
 		return false;
 	uint32_t start = flow_find(claim->flow, stay.start.address);
 	uint32_t first = flow_block_of(claim->flow, load)->first;
@@ -102,10 +98,11 @@ static bool awaits_pair(const struct claim *claim, uint32_t load, uint64_t bit)
 /* GCC's tracking can miss what a load of two registers does to one of them. */
 static bool scrutinise_pairs(const struct claim *claim, uint64_t bit)
 {
-	for (uint32_t i = 0; i < claim->flow->nodes.count; i++) {
+	vec_each(load, &claim->flow->pair_loads) {
+		uint32_t i = *load;
 		const struct flow_node *node = flow_node(claim->flow, i);
 
-		if (!node->instruction.loads_pair || !writes(claim, i, bit) ||
+		if (!flow_writes(claim->flow, i, bit) ||
 		    !is_claimed_at(claim, (struct moment){node->address, LAST_VIEW}) ||
 		    !is_claimed_at(claim,
 				   (struct moment){node->address + node->instruction.length, 0}))
@@ -155,36 +152,54 @@ static bool is_mid_statement(const struct claim *claim, uint32_t write)
 	return false;
 }
 
+/* The writes to a stay's register that are no assignments. All sites in the stay share them. */
+struct intrusions {
+	u32_vec nodes;
+	uint32_t searched_to;
+};
+
+static const u32_vec *intrusions_before(const struct claim *claim, uint64_t bit)
+{
+	struct body *body = claim->vantage->body;
+	const struct stay *stay = claim->stay;
+	const uint64_t question[] = {stay->start.address,
+				     stay->start.view,
+				     stay->end.address,
+				     stay->end.view,
+				     bit,
+				     claim->vantage->spot->copy->copy_id};
+	uint64_t key = hash_bytes(0, question, sizeof(question));
+	struct intrusions *known = memo_find(&body->intrusions, key);
+
+	if (!known) {
+		known = arena_new(&body->arena, struct intrusions);
+		known->searched_to = flow_find(claim->flow, stay->start.address);
+		memo_keep(&body->intrusions, key, known);
+	}
+	for (; known->searched_to < claim->node; known->searched_to++) {
+		uint32_t node = known->searched_to;
+
+		if (flow_writes(claim->flow, node, bit) && spans(claim, node) &&
+		    is_mid_statement(claim, node))
+			vec_push(&body->arena, &known->nodes, node);
+	}
+	return &known->nodes;
+}
+
 /*
  * GCC sometimes loses track, and a stay goes on over code that uses its register for other things.
  */
 static bool is_stale(const struct claim *claim, uint64_t bit)
 {
-	uint32_t node = flow_find(claim->flow, claim->stay->start.address);
+	const u32_vec *nodes = intrusions_before(claim, bit);
 
-	for (; node < claim->node; node++) {
-		if (writes(claim, node, bit) && spans(claim, node) &&
-		    is_mid_statement(claim, node) && flow_reaches(claim->flow, node, claim->node))
+	/* The nearest is the likeliest to lead here. */
+	for (size_t i = partition_point(nodes->items, nodes->count, node, *node < claim->node);
+	     i--;) {
+		if (flow_reaches(claim->flow, nodes->items[i], claim->node))
 			return true;
 	}
 	return false;
-}
-
-/*
- * Where GCC has tracked a variable nowhere, it names the register that it once meant for it, for
- * the whole function. That is believed only where one instruction can have set the register.
- */
-static bool has_one_source(const struct claim *claim, uint64_t bit)
-{
-	AUTO_WALK struct walk walk = walk_start(claim->flow);
-	size_t sources = 0;
-
-	walk_add_predecessors(&walk, claim->node);
-	for (uint32_t node; sources < 2 && walk_next(&walk, &node);) {
-		sources += writes(claim, node, bit);
-		walk_add_predecessors(&walk, node);
-	}
-	return sources == 1;
 }
 
 static bool scrutinise_plain_register(const struct claim *claim, uint64_t bit)
@@ -192,8 +207,12 @@ static bool scrutinise_plain_register(const struct claim *claim, uint64_t bit)
 	if (claim->location->kind == LOCATION_LIST && is_stale(claim, bit))
 		return vantage_fail(claim->vantage, "the DWARF names a register that the code has "
 						    "since used for something else");
+	/*
+	 * Where GCC has tracked a variable nowhere, it names the register that it once meant for
+	 * it, for the whole function. That is believed only where one instruction can have set it.
+	 */
 	if (claim->location->kind == LOCATION_FIXED && !claim->location->is_of_parameter &&
-	    !has_one_source(claim, bit))
+	    !flow_has_sole_writer(claim->flow, claim->node, bit))
 		return vantage_fail(claim->vantage, "the DWARF names one register for the whole "
 						    "function, and the code does not "
 						    "bear that out");

@@ -259,7 +259,7 @@ void site_fill(const struct vantage *vantage, const struct request *request,
 		filling.is_return = scope.kind == SPOT_RETURN;
 		if (filling.is_return)
 			scope.kind = SPOT_ENTRY;
-		filling.variables = spot_variables(vantage->body, &scope);
+		filling.variables = spot_variables(vantage->body, &scope, vantage->scratch);
 	}
 
 	if (!request->has_arguments && !filling.is_return)

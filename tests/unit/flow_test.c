@@ -1,5 +1,7 @@
 /* Flow graphs, of a few instructions each. */
 #include "resolver/flow/effects.h"
+#include "resolver/flow/loops.h"
+#include "resolver/flow/stack_slots.h"
 #include "resolver/flow/walk.h"
 #include "tests/unit/mock_kernel.h"
 

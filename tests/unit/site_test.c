@@ -157,9 +157,12 @@ static void a_variable_is_in_scope_from_its_line(void **state)
 	mock_statement(nth(code, 2), 13, TOP);
 	mock_open();
 	struct body *body = mock_body(code);
-	variable_vec at_entry = spot_variables(body, spots_of(body_routine(body), 10).items);
-	variable_vec at_12 = spot_variables(body, spots_of(body_routine(body), 12).items);
-	variable_vec at_13 = spot_variables(body, spots_of(body_routine(body), 13).items);
+	variable_vec at_entry =
+		spot_variables(body, spots_of(body_routine(body), 10).items, &body->arena);
+	variable_vec at_12 =
+		spot_variables(body, spots_of(body_routine(body), 12).items, &body->arena);
+	variable_vec at_13 =
+		spot_variables(body, spots_of(body_routine(body), 13).items, &body->arena);
 
 	assert_int_equal(at_entry.count, 1);
 	assert_null(variable_named(&at_12, "late"));

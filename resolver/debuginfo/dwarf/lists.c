@@ -253,9 +253,9 @@ bool dwarf_stay_at(const struct location *location, struct moment moment, struct
 {
 	for (struct location_list list = location_list_open(location);
 	     location_list_next(&list, stay);) {
-		/* Only at the moment's own address does a view matter. */
-		if (stay->start.address == moment.address || stay->end.address == moment.address)
-			settle_views(list.list.unit, stay);
+		if (stay->start.address > moment.address || stay->end.address < moment.address)
+			continue;
+		settle_views(list.list.unit, stay);
 		if (stay_holds(stay, moment))
 			return stay->expression.size;
 	}

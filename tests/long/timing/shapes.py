@@ -1,0 +1,89 @@
+"""C programs whose function `big` repeats one pattern any number of times."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+PRELUDE = """\
+volatile int sink;
+
+__attribute__((noinline)) int use(int value)
+{
+	return sink += value;
+}
+
+static inline __attribute__((always_inline)) int step(int value, int limit)
+{
+	int rest = value - limit;
+
+	if (rest > 0)
+		return use(rest);
+	return value;
+}
+
+int big(int a, int b)
+{
+	int sum = 0;
+
+"""
+ENDING = """\
+	return sum;
+}
+
+int main(int count, char **words)
+{
+	return big(count, **words);
+}
+"""
+
+
+def repeat(pattern: str, count: int) -> str:
+    return "".join(pattern.format(i=i, next=i + 1) for i in range(count))
+
+
+def ifs(count: int) -> str:
+    return repeat("\tif (use(a) > {i})\n\t\tsum += use(b + {i});\n", count)
+
+
+def cases(count: int) -> str:
+    case = "\tcase {i}:\n\t\tsum = use(b + {i});\n\t\tsum += use(sum);\n\t\tbreak;\n"
+    return "\tswitch (a) {\n" + repeat(case, count) + "\t}\n"
+
+
+def interpreter(count: int) -> str:
+    case = "\t\tcase {i}:\n\t\t\tif (use(b + {i}))\n\t\t\t\tsum += use(sum);\n\t\t\tbreak;\n"
+    return "\twhile (use(sum)) {\n\t\tswitch (use(a)) {\n" + repeat(case, count) + "\t\t}\n\t}\n"
+
+
+def inlined_calls(count: int) -> str:
+    return repeat("\tsum += step(use(a), {i});\n", count)
+
+
+def variables(count: int) -> str:
+    """Each is in a block. If all were in scope at all lines, the answer itself would be quadratic."""
+    block = "\t{{\n\t\tint v{i} = use(a + {i});\n\n\t\tif (v{i} > b)\n\t\t\tsum += use(v{i});\n\t}}\n"
+    return repeat(block, count)
+
+
+def gotos(count: int) -> str:
+    tests = repeat("\tif (use(a + {i}))\n\t\tgoto undo{i};\n", count)
+    undoing = "".join(f"undo{i}:\n\tsum += use(b + {i});\n" for i in reversed(range(count)))
+    return tests + "\treturn 0;\n" + undoing
+
+
+@dataclass
+class Shape:
+    name: str
+    statements: Callable[[int], str]
+
+    def source(self, count: int) -> str:
+        return PRELUDE + self.statements(count) + ENDING
+
+
+SHAPES = [
+    Shape("`if`s", ifs),
+    Shape("cases", cases),
+    Shape("cases in a loop", interpreter),
+    Shape("inlined calls", inlined_calls),
+    Shape("variables", variables),
+    Shape("`goto`s", gotos),
+]
