@@ -73,12 +73,12 @@ static enum flow flow_of(const ZydisDecodedInstruction *is)
 	}
 }
 
-bool x86_decode(const struct code *code, size_t offset, struct instruction *instruction)
+bool x86_decode_anew(const struct code *code, size_t offset, struct decoded *decoded,
+		     struct instruction *instruction)
 {
-	struct decoded decoded;
-	const ZydisDecodedInstruction *is = &decoded.is;
+	const ZydisDecodedInstruction *is = &decoded->is;
 
-	if (!run_zydis(code, offset, false, &decoded))
+	if (!run_zydis(code, offset, false, decoded))
 		return false;
 	enum flow flow = flow_of(is);
 
@@ -91,7 +91,7 @@ bool x86_decode(const struct code *code, size_t offset, struct instruction *inst
 	set_flow(instruction, flow,
 		 flow == FLOW_JUMP && is->meta.category == ZYDIS_CATEGORY_COND_BR);
 	if (instruction->writes != ALL_REGISTERS)
-		instruction->writes = written_registers(code, &decoded);
+		instruction->writes = written_registers(code, decoded);
 	if (is->raw.imm[0].is_relative)
 		set_target(instruction, code, offset, is->length + is->raw.imm[0].value.s);
 	return true;

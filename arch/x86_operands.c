@@ -17,7 +17,7 @@ static bool decode_operands(const struct code *code, size_t offset, struct opera
 						       ZYDIS_MAX_OPERAND_COUNT));
 }
 
-struct store x86_store(const struct code *code, size_t offset)
+struct store x86_store_anew(const struct code *code, size_t offset)
 {
 	struct operation operation;
 	const ZydisDecodedInstruction *is = &operation.decoded.is;

@@ -33,6 +33,11 @@ static inline bool run_zydis(const struct code *code, size_t offset, bool minima
 							  &decoded->is));
 }
 
+/* What x86_decode() and x86_store() say, without their memory of earlier instructions. */
+bool x86_decode_anew(const struct code *code, size_t offset, struct decoded *decoded,
+		     struct instruction *instruction);
+struct store x86_store_anew(const struct code *code, size_t offset);
+
 static inline bool is_trap(const ZydisDecodedInstruction *is)
 {
 	return is->mnemonic == ZYDIS_MNEMONIC_UD0 || is->mnemonic == ZYDIS_MNEMONIC_UD1 ||

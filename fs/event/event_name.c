@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "resolver/base/hash.h"
 #include "fs/event/path_name.h"
+#include "resolver/base/hash.h"
 
 enum {
 	HASH_ROOM = sizeof("__01234567") - 1
@@ -176,6 +176,12 @@ const char *event_stem(const struct answer *answer, const struct site *site, siz
 	    strlen(stem) + ORDINAL_ROOM <= limit && !has_function(target->kernel, stem))
 		return stem;
 	return hashed_name(stem, hash_request(request), limit - ORDINAL_ROOM, answer->arena);
+}
+
+bool have_one_stem(const struct answer *answer, const struct site *one, const struct site *other)
+{
+	return answer->query->request.kind != POINT_PATH && one->function == other->function &&
+	       one->relative_line == other->relative_line;
 }
 
 const char *event_name(const char *stem, uint32_t ordinal, size_t limit, struct arena *arena)

@@ -8,6 +8,8 @@
 
 /* Of the first event of a site's kind. It leaves room within `limit` for event_name()'s suffix. */
 const char *event_stem(const struct answer *answer, const struct site *site, size_t limit);
+/* True only if event_stem() is the same for both. */
+bool have_one_stem(const struct answer *answer, const struct site *one, const struct site *other);
 /* Of a stem's first, second or further event, counted from 1. */
 const char *event_name(const char *stem, uint32_t ordinal, size_t limit, struct arena *arena);
 /* Of what is asked for, however it was spelled. */

@@ -12,8 +12,8 @@ static int compare_by_address(const void *left, const void *right)
 
 static int compare_latest_first(const void *left, const void *right)
 {
-	const struct site *a = ((const struct probe *)left)->site;
-	const struct site *b = ((const struct probe *)right)->site;
+	const struct site *a = (*(const struct probe *const *)left)->site;
+	const struct site *b = (*(const struct probe *const *)right)->site;
 
 	return COMPARE(a->address, b->address) ?: COMPARE(b->rank, a->rank) ?: COMPARE(b, a);
 }
@@ -22,20 +22,19 @@ probe_vec probes_in_definition_order(const probe_vec *probes)
 {
 	size_t count = probes->count;
 
-	if (count < 2 || !event_kind_of(probes->items->answer, PROBE_INSTRUCTION)->fires_last_defined_first)
+	if (count < 2 ||
+	    !event_kind_of(probes->items->answer, PROBE_INSTRUCTION)->fires_last_defined_first)
 		return *probes;
-	struct probe *result =
-		arena_copy(probes->items->answer->arena, probes->items, count, sizeof(*result));
-	AUTO_FREE struct probe **places = xcalloc(count, sizeof(*places));
-	AUTO_FREE struct probe *ordered = xcalloc(count, sizeof(*ordered));
+	struct probe *result = arena_alloc(probes->items->answer->arena, count, sizeof(*result));
+	AUTO_FREE const struct probe **places = xcalloc(count, sizeof(struct probe *));
+	AUTO_FREE const struct probe **ordered = xcalloc(count, sizeof(struct probe *));
 
-	for (size_t i = 0; i < count; i++) {
-		places[i] = &result[i];
-		ordered[i] = result[i];
-	}
-	sort_items(places, count, sizeof(*places), compare_by_address);
-	sort_items(ordered, count, sizeof(*ordered), compare_latest_first);
 	for (size_t i = 0; i < count; i++)
-		*places[i] = ordered[i];
+		places[i] = &probes->items[i];
+	sort_items(places, count, sizeof(struct probe *), compare_by_address);
+	memcpy(ordered, places, count * sizeof(struct probe *));
+	sort_items(ordered, count, sizeof(struct probe *), compare_latest_first);
+	for (size_t i = 0; i < count; i++)
+		result[places[i] - probes->items] = *ordered[i];
 	return (probe_vec){result, count, count};
 }

@@ -6,6 +6,8 @@
 #include "fs/event/event_name.h"
 #include "fs/event/padding.h"
 #include "fs/event/spelling.h"
+#include "resolver/base/hash.h"
+#include "resolver/base/memo.h"
 
 enum {
 	MAX_RECORD_SIZE = 3072, /* of the fields of an event, not counting the text of strings */
@@ -17,30 +19,45 @@ struct planner {
 	const struct budget *budget;
 	struct names stems;
 	u32_vec events_of_stem;
-	struct names lines; /* each probe as the kernel compares it with others */
-	u32_vec repeats_of_line;
-	struct names keys; /* for each event, what a probe must have to join it */
+	struct memo repeats;	  /* how often each line has come, by its hash */
+	struct memo first_probes; /* of the events, by what a probe must have to join */
 	struct names events;
+	struct arena scratch;
+	struct text spelling;
 };
 
 const struct budget tracefs_budget = {MAX_EVENT_NAME, MAX_ARGUMENTS, MAX_DEFINITION_LENGTH,
 				      .is_for_lines = true};
 
 /* What stands before the event's name. */
-static const char *heading_of(const struct probe *probe)
+static void spell_heading(const struct probe *probe, struct text *text)
 {
 	const struct answer *answer = probe->answer;
 	uint32_t slots = asked_slots(answer, probe->site->kind);
 
-	/* With a precision of 0, a 0 has no digits. */
-	return arena_printf(answer->arena, "%c%.0u:%s/", event_kind_of(answer, probe->site->kind)->letter, slots,
-			    event_group(answer));
+	text_repeat(text, event_kind_of(answer, probe->site->kind)->letter, 1);
+	if (slots)
+		text_printf(text, "%" PRIu32, slots);
+	text_add(text, ":");
+	text_add(text, event_group(answer));
+	text_add(text, "/");
+}
+
+void probe_spell(const struct probe *probe, struct text *text)
+{
+	spell_heading(probe, text);
+	text_add(text, probe->event);
+	text_add(text, " ");
+	text_add(text, probe->place);
+	text_add(text, probe->fields);
 }
 
 const char *probe_line(const struct probe *probe)
 {
-	return arena_printf(probe->answer->arena, "%s%s %s%s", heading_of(probe),
-			    probe->event, probe->place, probe->fields);
+	AUTO_TEXT struct text text = {0};
+
+	probe_spell(probe, &text);
+	return arena_strdup(probe->answer->arena, text.bytes);
 }
 
 static bool is_given(const struct site *site, bool at_boot)
@@ -62,13 +79,17 @@ size_t count_given_sites(struct answers answers, bool at_boot)
 static void fit_fields(const struct answer *answer, const struct budget *budget,
 		       struct probe *probe)
 {
-	size_t taken = (budget->is_for_lines ? strlen(heading_of(probe)) + strlen(" ") : 0) +
-		       strlen(probe->event) + ORDINAL_ROOM + strlen(probe->place);
+	size_t taken = strlen(probe->event) + ORDINAL_ROOM + strlen(probe->place);
 	const field_vec *fields = &probe->site->fields;
 	AUTO_TEXT struct text text = {0};
 	size_t length = 0;
 	size_t size = 0;
 
+	if (budget->is_for_lines) {
+		spell_heading(probe, &text);
+		taken += text.length + strlen(" ");
+		text_truncate(&text, 0);
+	}
 	for (; probe->first_cut < fields->count; probe->first_cut++) {
 		const struct field *field = &fields->items[probe->first_cut];
 
@@ -88,13 +109,13 @@ static void fit_fields(const struct answer *answer, const struct budget *budget,
 	probe->fields = arena_strndup(answer->arena, text_string(&text), length);
 }
 
-struct probe lone_probe(const struct answer *answer, const struct site *site,
-			const struct budget *budget)
+static struct probe probe_named(const char *stem, const struct answer *answer,
+				const struct site *site, const struct budget *budget)
 {
 	struct probe probe = {
 		.answer = answer,
 		.site = site,
-		.event = event_stem(answer, site, budget->name_limit),
+		.event = stem,
 		.place = place_spelling(&site->place, answer->arena),
 	};
 
@@ -103,6 +124,26 @@ struct probe lone_probe(const struct answer *answer, const struct site *site,
 					   site->reference_counter);
 	fit_fields(answer, budget, &probe);
 	return probe;
+}
+
+struct probe lone_probe(const struct answer *answer, const struct site *site,
+			const struct budget *budget)
+{
+	return probe_named(event_stem(answer, site, budget->name_limit), answer, site, budget);
+}
+
+static void add_probes(const struct answer *answer, const struct budget *budget, probe_vec *probes)
+{
+	const struct site *named = NULL;
+	const char *stem = NULL;
+
+	vec_each(site, &answer->point->sites) {
+		if (!is_given(site, budget->is_for_boot))
+			continue;
+		if (!named || !have_one_stem(answer, named, site))
+			stem = event_stem(answer, named = site, budget->name_limit);
+		vec_push(answer->arena, probes, probe_named(stem, answer, site, budget));
+	}
 }
 
 /* How many times a string has come, this time included. */
@@ -115,36 +156,57 @@ static uint32_t tally(struct names *names, u32_vec *counts, const char *string, 
 	return ++counts->items[number];
 }
 
+/* How many times the probe's very line has come, this time included. */
+static uint32_t count_repeat(struct planner *planner, const struct probe *probe)
+{
+	text_truncate(&planner->spelling, 0);
+	probe_spell(probe, &planner->spelling);
+	uint64_t key = hash_string(0, planner->spelling.bytes);
+	uint32_t *count = memo_find(&planner->repeats, key);
+
+	if (!count)
+		memo_keep(&planner->repeats, key, count = arena_new(&planner->scratch, uint32_t));
+	return ++*count;
+}
+
 /*
  * Probes may share an event if the names and types of their fields agree. The kernel refuses the
  * very same probe twice, so each repeat of one needs an event of its own.
  */
-static const char *event_key(struct planner *planner, const struct probe *probe)
+static uint64_t event_key(struct planner *planner, const struct probe *probe)
 {
-	struct arena *arena = planner->arena;
-	AUTO_TEXT struct text key = {0};
+	struct text *key = &planner->spelling;
 
 	if (!probe->answer->target->abilities->shared_events)
-		return arena_printf(arena, "%zu", planner->events.strings.count);
+		return hash_number(0, planner->events.strings.count);
+	uint32_t repeat = count_repeat(planner, probe);
 
-	text_printf(&key, "%s%s %" PRIu32, heading_of(probe), probe->event,
-		    tally(&planner->lines, &planner->repeats_of_line, probe_line(probe), arena));
+	text_truncate(key, 0);
+	spell_heading(probe, key);
+	text_add(key, probe->event);
 	for (size_t i = 0; i < probe->first_cut; i++) {
 		const struct field *field = &probe->site->fields.items[i];
 
 		if (!field->fetch)
 			continue;
-		text_printf(&key, " %s:", field->name);
-		cast_spell(field->cast, &key);
+		text_add(key, " ");
+		text_add(key, field->name);
+		text_add(key, ":");
+		cast_spell(field->cast, key);
 	}
-	return arena_strdup(arena, key.bytes);
+	return hash_number(hash_string(0, key->bytes), repeat);
 }
 
 static void join_event(struct planner *planner, struct probe *probe)
 {
 	struct arena *arena = planner->arena;
 
-	probe->event_number = names_add(&planner->keys, event_key(planner, probe));
+	uint64_t key = event_key(planner, probe);
+	const struct probe *first = memo_find(&planner->first_probes, key);
+
+	probe->event_number = first ? first->event_number : (uint32_t)planner->events.strings.count;
+	if (!first)
+		memo_keep(&planner->first_probes, key, probe);
 	/* A numbered name may be one that another point has chosen. */
 	while (probe->event_number == planner->events.strings.count) {
 		uint32_t ordinal =
@@ -161,21 +223,18 @@ probe_vec plan_probes(struct answers answers, const struct budget *budget)
 	struct planner planner = {.arena = answers.items->arena, .budget = budget};
 	probe_vec probes = {0};
 
-	for (size_t i = 0; i < answers.count; i++) {
-		const struct answer *answer = &answers.items[i];
-
-		vec_each(site, &answer->point->sites) {
-			if (is_given(site, budget->is_for_boot))
-				vec_push(planner.arena, &probes, lone_probe(answer, site, budget));
-		}
-	}
+	vec_reserve(planner.arena, &probes, count_given_sites(answers, budget->is_for_boot));
+	for (size_t i = 0; i < answers.count; i++)
+		add_probes(&answers.items[i], budget, &probes);
 	if (probes.count == 1)
 		return probes;
 	vec_each(probe, &probes)
 		join_event(&planner, probe);
 	names_release(&planner.stems);
-	names_release(&planner.lines);
-	names_release(&planner.keys);
+	memo_release(&planner.repeats);
+	memo_release(&planner.first_probes);
+	arena_release(&planner.scratch);
+	text_release(&planner.spelling);
 	names_release(&planner.events);
 	return probes;
 }

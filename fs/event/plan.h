@@ -39,6 +39,7 @@ struct probe lone_probe(const struct answer *answer, const struct site *site,
 size_t count_given_sites(struct answers answers, bool at_boot);
 /* Its line in kprobe_events or uprobe_events. */
 const char *probe_line(const struct probe *probe);
+void probe_spell(const struct probe *probe, struct text *text);
 
 /* Adds a line that names the fields for which a format had no room, if there are any. */
 void explain_cuts(const struct answer *answer, const probe_vec *probes, const char *format,

@@ -9,7 +9,8 @@
 #include "fs/format/format.h"
 
 enum {
-	SCHEMA_VERSION = 1
+	SCHEMA_VERSION = 1,
+	INDENT = 2,
 };
 
 static const char *const image_kinds[] = {
@@ -100,12 +101,13 @@ static json_t *append_object(json_t *array)
 	return element;
 }
 
-static void set_strings(json_t *object, const char *key, const string_vec *strings)
+static json_t *strings_value(const string_vec *strings)
 {
-	json_t *array = add_array(object, key);
+	json_t *array = json_array();
 
 	vec_each(string, strings)
 		json_array_append_new(array, string_value(*string));
+	return array;
 }
 
 static void describe_image(json_t *object, const struct image *image)
@@ -233,23 +235,51 @@ static void describe_site(json_t *object, const struct answer *answer, const str
 		describe_field(append_object(variables), field);
 }
 
-static void describe_sites(json_t *array, const struct answer *answer)
+struct output {
+	struct text *text;
+	size_t margin;
+};
+
+static int add_output(const char *bytes, size_t length, void *context)
+{
+	const struct output *output = context;
+
+	for (const char *newline; (newline = memchr(bytes, '\n', length));) {
+		size_t taken = (size_t)(newline + 1 - bytes);
+
+		text_add_bytes(output->text, bytes, taken);
+		text_repeat(output->text, ' ', output->margin);
+		bytes += taken;
+		length -= taken;
+	}
+	text_add_bytes(output->text, bytes, length);
+	return 0;
+}
+
+/* Takes over the value. */
+static void add_value(struct text *text, json_t *value, size_t depth)
+{
+	json_dump_callback(value, add_output, &(struct output){text, depth * INDENT},
+			   JSON_INDENT(INDENT));
+	json_decref(value);
+}
+
+/* One at a time, since the library's tree of a site is many times as large as its text. */
+static void add_sites(struct text *text, const struct answer *answer)
 {
 	probe_vec probes = plan_probes(answers_of_one(answer), &tracefs_budget);
 	size_t next = 0;
 
+	text_add(text, "[");
 	vec_each(site, &answer->point->sites) {
 		bool has_probe = next < probes.count && probes.items[next].site == site;
+		json_t *object = json_object();
 
-		describe_site(append_object(array), answer, site,
-			      has_probe ? &probes.items[next++] : NULL);
+		describe_site(object, answer, site, has_probe ? &probes.items[next++] : NULL);
+		text_add(text, site == answer->point->sites.items ? "\n    " : ",\n    ");
+		add_value(text, object, 2);
 	}
-}
-
-static int add_output(const char *bytes, size_t length, void *text)
-{
-	text_add_bytes(text, bytes, length);
-	return 0;
+	text_add(text, answer->point->sites.count ? "\n  ]" : "]");
 }
 
 static void *allocate(size_t size)
@@ -275,11 +305,14 @@ static void render(const struct answer *answer, struct text *text)
 	uint32_t slots = asked_slots(answer, strictest_kind(answer));
 
 	set_line(root, "maxactive", slots, slots);
-	describe_sites(add_array(root, "sites"), answer);
-	set_strings(root, "why", &why);
-	json_dump_callback(root, add_output, text, JSON_INDENT(2));
-	text_add(text, "\n");
-	json_decref(root);
+	add_value(text, root, 0);
+	/* The object is opened again for its last members. */
+	text_truncate(text, text->length - strlen("\n}"));
+	text_add(text, ",\n  \"sites\": ");
+	add_sites(text, answer);
+	text_add(text, ",\n  \"why\": ");
+	add_value(text, strings_value(&why), 1);
+	text_add(text, "\n}\n");
 }
 
 const struct format json_format = {

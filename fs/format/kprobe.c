@@ -6,15 +6,24 @@
 #include "fs/event/padding.h"
 #include "fs/format/format.h"
 
-void add_tracefs_lines(const struct answer *answer, struct text *text)
+static void add_lines(const struct answer *answer, struct text *text,
+		      void (*add)(struct text *text, const char *line))
 {
 	probe_vec planned = plan_probes(answers_of_one(answer), &tracefs_budget);
 	probe_vec probes = probes_in_definition_order(&planned);
+	AUTO_TEXT struct text line = {0};
 
 	vec_each(probe, &probes) {
-		text_add(text, probe_line(probe));
-		text_add(text, "\n");
+		text_truncate(&line, 0);
+		probe_spell(probe, &line);
+		text_add(&line, "\n");
+		add(text, line.bytes);
 	}
+}
+
+void add_tracefs_lines(const struct answer *answer, struct text *text)
+{
+	add_lines(answer, text, text_add);
 }
 
 static bool check(const struct answer *answer, struct error *error)
@@ -25,10 +34,7 @@ static bool check(const struct answer *answer, struct error *error)
 
 static void render(const struct answer *answer, struct text *text)
 {
-	AUTO_TEXT struct text lines = {0};
-
-	add_tracefs_lines(answer, &lines);
-	add_padded_lines(text, text_string(&lines));
+	add_lines(answer, text, add_padded_lines);
 }
 
 static void explain(const struct answer *answer, string_vec *lines)

@@ -99,10 +99,8 @@ void free_pointee(void *pointer_to_pointer)
 	free(*(void **)pointer_to_pointer);
 }
 
-static char *add_block(struct arena *arena, size_t size)
+static char *add_block(struct arena *arena, struct arena_block *block, size_t size)
 {
-	struct arena_block *block = xrealloc(NULL, 1, sizeof(*block) + size);
-
 	block->previous = arena->blocks;
 	arena->blocks = block;
 	arena->size += size;
@@ -115,12 +113,15 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
 		out_of_memory();
+	/* Unlike memset(), calloc() leaves fresh pages alone until they are used. */
 	if (bytes >= BLOCK_SIZE / 4)
-		return memset(add_block(arena, bytes), 0, bytes);
+		return add_block(arena, xcalloc(1, sizeof(struct arena_block) + bytes), bytes);
 
 	bytes = (MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
 	if (bytes > arena->left) {
-		arena->next = add_block(arena, BLOCK_SIZE);
+		arena->next =
+			add_block(arena, xrealloc(NULL, 1, sizeof(struct arena_block) + BLOCK_SIZE),
+				  BLOCK_SIZE);
 		arena->left = BLOCK_SIZE;
 	}
 	void *memory = memset(arena->next, 0, bytes);

@@ -24,6 +24,11 @@
 		(vec)->items[(vec)->count++] = pushed_;                                           \
 	} while (0)
 
+/* Gives an empty vector room for that many items at once. */
+#define vec_reserve(arena, vec, wanted) \
+	((vec)->capacity = (wanted),    \
+	 (vec)->items = arena_alloc(arena, (vec)->capacity, sizeof(*(vec)->items)))
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 /* Declares `item` as a pointer to each item in turn. */

@@ -135,6 +135,20 @@ static void set_blocks(struct flow_graph *flow, struct arena *arena)
 	}
 }
 
+/* Instructions are seldom shorter than this on average. Debug info may lie about the ranges. */
+static size_t likely_node_count(const struct flow_source *source)
+{
+	enum {
+		SHORT_INSTRUCTION = 3,
+		MOST_RESERVED = 1 << 16
+	};
+	uint64_t bytes = 0;
+
+	vec_each(range, &source->ranges)
+		bytes += range->end - range->start;
+	return (size_t)MIN(bytes / SHORT_INSTRUCTION, MOST_RESERVED);
+}
+
 struct flow_graph *flow_build(const struct flow_source *source, struct arena *arena)
 {
 	struct flow_graph *flow = arena_new(arena, struct flow_graph);
@@ -145,6 +159,7 @@ struct flow_graph *flow_build(const struct flow_source *source, struct arena *ar
 	flow->image = source->image;
 	flow->start = source->symbol->address;
 	flow->is_compact = source->symbol->is_compact;
+	vec_reserve(arena, &flow->nodes, likely_node_count(source));
 	vec_each(range, &source->ranges) {
 		if (range->start < done)
 			continue;

@@ -277,11 +277,11 @@ bool image_relocates_code(const struct image *image, uint64_t address, size_t le
 
 const char *image_import_at(const struct image *image, uint64_t address)
 {
+	if (!image->imports || address < image->imports)
+		return NULL;
 	struct symbol_table table =
 		elf_symbol_table(image->code, elf_section_of_type(image->code, SHT_SYMTAB));
 	uint64_t index = (address - image->imports) / IMPORT_SPACING;
 
-	if (!image->imports || address < image->imports || index >= table.count)
-		return NULL;
-	return elf_symbol(&table, (size_t)index).name;
+	return index < table.count ? elf_symbol(&table, (size_t)index).name : NULL;
 }

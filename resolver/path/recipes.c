@@ -104,7 +104,7 @@ recipe_vec recipes_at(struct chart *chart, const struct spot *spot, struct move 
 	AUTO_ARENA struct arena scratch = {0};
 	struct error error;
 	struct vantage vantage = vantage_of(chart, spot, arena, &scratch, &error);
-	variable_vec variables = spot_variables(&chart->body, spot, &chart->body.arena);
+	variable_vec variables = spot_variables(&chart->body, spot, &scratch);
 	recipe_vec recipes = {0};
 
 	vantage.detail = detail;

@@ -13,6 +13,7 @@ struct building building_start(struct resolver *resolver, const struct request *
 		.resolver = resolver,
 		.request = request,
 		.point = point,
+		.site_arena = &point->arena,
 		.records = arena_alloc(&point->arena, request->arguments.count,
 				       sizeof(struct argument_record)),
 	};
@@ -87,7 +88,7 @@ static void finish_site(struct building *building, struct vantage vantage,
 	vantage.error = &error;
 	site->kind = point->kind;
 	site_fill(&vantage, building->request, marker, building->records, site);
-	vec_push(&point->arena, &point->sites, *site);
+	vec_push(building->site_arena, &point->sites, *site);
 }
 
 static void add_placed(struct building *building, struct vantage *vantage, struct site *site)
@@ -100,8 +101,6 @@ static void add_placed(struct building *building, struct vantage *vantage, struc
 	}
 	finish_site(building, *vantage, NULL, site);
 }
-
-
 
 static void add_site(struct building *building, struct body *body, const struct spot *spot,
 		     bool takes_flaws)

@@ -13,6 +13,7 @@ struct building {
 	struct resolver *resolver;
 	const struct request *request;
 	struct point *point;
+	struct arena *site_arena;	 /* for the point's vector of sites */
 	struct argument_record *records; /* for each argument */
 	size_t skipped_inlines;
 };

@@ -92,6 +92,9 @@ static bool visit_selected(struct building *building, copy_visitor *visit, void 
 	if (request->function) {
 		if (!select_copies(building->resolver, request, &copy_ids, &arena, error))
 			return false;
+		/* In this order, a routine is read once for all the functions that a glob finds in
+		 * it. */
+		vec_sort(&copy_ids, compare_u32);
 		visit_copies(building->resolver, &copy_ids, visit, context);
 		return true;
 	}

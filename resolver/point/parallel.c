@@ -4,19 +4,21 @@
 
 #include "resolver/base/pool.h"
 
-/* About a millisecond of work, which is well above the cost of a thread. */
 enum {
-	INSTANCES_PER_SHARE = 12
+	/* About a millisecond of work, which is well above the cost of a thread. */
+	LEAST_COPIES_PER_SHARE = 12,
+	/* Each has an arena, whose last block is partly unused. */
+	MOST_SHARES = 256,
 };
 
 struct share {
+	u32_vec copy_ids;
 	struct building building;
 	struct point point;
 };
 
 struct sharing {
 	const struct building *whole;
-	const u32_vec *copy_ids;
 	copy_visitor *visit;
 	struct share *shares;
 	atomic_size_t site_count;
@@ -26,16 +28,14 @@ static void build_share(void *context, size_t number, size_t worker)
 {
 	struct sharing *sharing = context;
 	struct share *share = &sharing->shares[number];
-	size_t first = number * INSTANCES_PER_SHARE;
-	u32_vec copy_ids = {.items = sharing->copy_ids->items + first,
-			    .count = MIN(sharing->copy_ids->count - first, INSTANCES_PER_SHARE)};
 
 	(void)worker;
 	if (sharing->site_count > MAX_SITES)
 		return;
 	share->building =
 		building_start(sharing->whole->resolver, sharing->whole->request, &share->point);
-	visit_copies(share->building.resolver, &copy_ids, sharing->visit, &share->building);
+	share->building.site_arena = NULL;
+	visit_copies(share->building.resolver, &share->copy_ids, sharing->visit, &share->building);
 	sharing->site_count += share->point.sites.count;
 }
 
@@ -46,6 +46,7 @@ static void take_share(struct building *whole, struct share *share)
 
 	vec_each(site, &share->point.sites)
 		vec_push(&point->arena, &point->sites, *site);
+	free(share->point.sites.items);
 	vec_each(note, &share->point.notes)
 		building_remark(whole, *note);
 	for (size_t i = 0; records && i < whole->request->arguments.count; i++) {
@@ -57,18 +58,41 @@ static void take_share(struct building *whole, struct share *share)
 	arena_adopt(&point->arena, &share->point.arena);
 }
 
-void build_in_parallel(struct building *building, const u32_vec *copy_ids, copy_visitor *visit)
+/* The copies in one routine stay together, so that its body is read once. Returns how many there
+ * are. */
+static size_t divide(const struct functions *functions, const u32_vec *copy_ids, size_t least_size,
+		     struct share *shares)
 {
-	size_t count = (copy_ids->count + INSTANCES_PER_SHARE - 1) / INSTANCES_PER_SHARE;
+	size_t count = 0;
 
-	if (count <= 1) {
+	for (size_t first = 0, end; first < copy_ids->count; first = end) {
+		end = MIN(first + least_size, copy_ids->count);
+		uint32_t next_routine = routine_end(functions, copy_ids->items[end - 1]);
+
+		while (end < copy_ids->count && copy_ids->items[end] < next_routine)
+			end++;
+		shares[count++].copy_ids = (u32_vec){copy_ids->items + first, end - first, 0};
+	}
+	return count;
+}
+
+void build_in_parallel(struct building *building, u32_vec *copy_ids, copy_visitor *visit)
+{
+	size_t least_size = MAX(LEAST_COPIES_PER_SHARE, copy_ids->count / MOST_SHARES);
+	struct point *point = building->point;
+
+	vec_sort(copy_ids, compare_u32);
+	if (copy_ids->count <= least_size) {
 		visit_copies(building->resolver, copy_ids, visit, building);
 		return;
 	}
-	AUTO_FREE struct share *shares = xcalloc(count, sizeof(*shares));
-	struct sharing sharing = {building, copy_ids, visit, shares, 0};
+	AUTO_FREE struct share *shares = xcalloc(copy_ids->count / least_size + 1, sizeof(*shares));
+	size_t count = divide(&building->resolver->debug->functions, copy_ids, least_size, shares);
+	struct sharing sharing = {building, visit, shares, 0};
 
 	pool_run(count, build_share, &sharing);
+	if (!point->sites.count)
+		vec_reserve(&point->arena, &point->sites, sharing.site_count);
 	for (size_t i = 0; i < count; i++)
 		take_share(building, &shares[i]);
 }

@@ -4,5 +4,6 @@
 #include "resolver/browse/selection.h"
 #include "resolver/point/building.h"
 
-/* As visit_copies(), for a visitor whose context is a `struct building`, and with its result. */
-void build_in_parallel(struct building *building, const u32_vec *copy_ids, copy_visitor *visit);
+/* As visit_copies(), for a visitor whose context is a `struct building`, and with its result. It
+ * sorts the ids. */
+void build_in_parallel(struct building *building, u32_vec *copy_ids, copy_visitor *visit);

@@ -69,7 +69,7 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 	field.has_own_name = naming.is_users || str_equal(field.name, naming.expression);
 	if (type && vantage->detail == DETAIL_FULL)
 		field.c_type = type_spelling(type, arena);
-	vec_push(arena, fields, field);
+	vec_push(vantage->scratch, fields, field);
 }
 
 static void add_refusal(const struct vantage *vantage, field_vec *fields, struct naming naming,

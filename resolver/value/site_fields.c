@@ -277,4 +277,9 @@ void site_fill(const struct vantage *vantage, const struct request *request,
 	string_vec variables = names_to_keep_free(&filling);
 
 	make_names_unique(vantage, &site->fields, &variables);
+	site->fields.capacity = site->fields.count;
+	site->fields.items = site->fields.count
+				     ? arena_copy(vantage->arena, site->fields.items,
+						  site->fields.count, sizeof(struct field))
+				     : NULL;
 }
