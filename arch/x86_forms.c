@@ -86,7 +86,11 @@ static void learn(const struct code *code, size_t offset, const ZydisDecodedInst
 
 static int64_t number_at(const struct code *code, size_t offset, size_t size)
 {
-	return sign_extend(load_uint(code->bytes + offset, size, false), 8 * size);
+	uint64_t number = size && code->bytes[offset + size - 1] >> 7 ? UINT64_MAX : 0;
+
+	while (size--)
+		number = number << 8 | code->bytes[offset + size];
+	return (int64_t)number;
 }
 
 bool x86_decode(const struct code *code, size_t offset, struct instruction *instruction)

@@ -47,6 +47,12 @@ void names_reserve(struct names *names, size_t count)
 	}
 }
 
+void names_expect(const struct names *names, uint32_t hash)
+{
+	if (names->slots)
+		__builtin_prefetch(&names->slots[hash & (names->slot_count - 1)]);
+}
+
 uint32_t names_add_hashed(struct names *names, const char *name, uint32_t hash)
 {
 	names_reserve(names, names->strings.count + 1);

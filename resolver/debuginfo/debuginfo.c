@@ -31,6 +31,7 @@ struct debuginfo *debuginfo_create(const struct image *image, struct debug_store
 	/* Even a stripped image may have rules for its frames. */
 	debug->frames = store->reader->frame_at ? store : readers[0]->open(image, NULL);
 	functions_build(&debug->functions, image, store, side_jobs);
+	debug->returning = xcalloc(image->symbols.all.count, sizeof(*debug->returning));
 	return debug;
 }
 
@@ -38,6 +39,7 @@ void debuginfo_destroy(struct debuginfo *debug)
 {
 	files_destroy(lazy_peek(&debug->files));
 	globals_destroy(lazy_peek(&debug->globals));
+	free(debug->returning);
 	functions_release(&debug->functions);
 	if (debug->frames != debug->store)
 		debug->frames->reader->close(debug->frames);

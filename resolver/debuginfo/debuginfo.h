@@ -4,12 +4,19 @@
 #include "resolver/debuginfo/files.h"
 #include "resolver/debuginfo/globals.h"
 
+enum returning {
+	RETURNING_UNKNOWN,
+	RETURNING_PERHAPS,
+	RETURNING_NEVER,
+};
+
 struct debuginfo {
 	const struct image *image;
 	struct debuginfo *kernel; /* of a module, or NULL */
 	struct debug_store *store;
 	struct debug_store *frames; /* the same, if its format tells of them */
 	struct functions functions;
+	_Atomic enum returning *returning; /* for each symbol, once a flow graph has asked */
 	struct lazy files;
 	struct lazy globals;
 };

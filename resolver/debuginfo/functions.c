@@ -3,10 +3,20 @@
 #include "resolver/base/pool.h"
 #include "resolver/base/text.h"
 
+enum {
+	LEAST_UNITS_PER_ROUND = 64,
+	FINDS_AHEAD = 16,
+};
+
+/*
+ * Units are scanned on all cores, but must be added in their order. So the work goes in rounds, and
+ * one share of each adds what the round before has scanned.
+ */
 struct build {
 	struct functions *functions;
 	struct side_jobs side_jobs;
-	found_vec *finds; /* for each unit */
+	found_vec *finds;      /* for each unit */
+	size_t added, scanned; /* units before this round */
 	atomic_size_t damaged_units;
 };
 
@@ -75,45 +85,19 @@ static void bind_routine(const struct symbols *symbols, const struct debug_unit 
 		found->symbol = symbol_index(symbols, symbol);
 }
 
-static void scan_share(void *context, size_t share, size_t worker)
-{
-	struct build *build = context;
-
-	(void)worker;
-	if (!share)
-		build->side_jobs.first(build->side_jobs.context);
-	else if (!build->functions->store->reader->scan(unit_of(build->functions, share - 1),
-							&build->finds[share - 1]))
-		build->damaged_units++;
-}
-
-static void bind_share(void *context, size_t share, size_t worker)
-{
-	struct build *build = context;
-	const struct functions *functions = build->functions;
-
-	(void)worker;
-	if (!share) {
-		build->side_jobs.second(build->side_jobs.context);
-		return;
-	}
-	vec_each(found, &build->finds[share - 1]) {
-		if (found->parent == NO_INDEX)
-			bind_routine(&functions->image->symbols, unit_of(functions, share - 1),
-				     found);
-	}
-}
-
-static void add_finds(struct functions *functions, uint32_t unit, const found_vec *finds)
+static void add_finds(struct functions *functions, uint32_t unit, found_vec *finds)
 {
 	uint32_t shift = 0; /* from an index among the finds to one among the copies */
 	bool is_alive = false;
 
 	for (uint32_t i = 0; i < finds->count; i++) {
-		const struct found *found = &finds->items[i];
+		struct found *found = &finds->items[i];
 		bool is_routine = found->parent == NO_INDEX;
 
+		if (i + FINDS_AHEAD < finds->count)
+			names_expect(&functions->names, found[FINDS_AHEAD].hash);
 		if (is_routine) {
+			bind_routine(&functions->image->symbols, unit_of(functions, unit), found);
 			is_alive = found->symbol != NO_INDEX;
 			shift = (uint32_t)functions->copies.count - i;
 		}
@@ -206,28 +190,68 @@ static void group_by_function(struct functions *functions)
 	functions->group_starts = starts;
 }
 
-void functions_build(struct functions *functions, const struct image *image,
-		     struct debug_store *store, struct side_jobs side_jobs)
+static void prepare_for_adding(struct build *build)
 {
-	size_t unit_count = store->unit_count;
-	AUTO_FREE found_vec *finds = xcalloc(unit_count, sizeof(*finds));
-	struct build build = {functions, side_jobs, finds, 0};
-	const struct symbols *symbols = &image->symbols;
+	struct functions *functions = build->functions;
+	const struct symbols *symbols = &functions->image->symbols;
 
-	*functions = (struct functions){.image = image, .store = store};
-	pool_run(unit_count + 1, scan_share, &build);
-	pool_run(unit_count + 1, bind_share, &build);
-	functions->damaged_units = build.damaged_units;
-
+	build->side_jobs.first(build->side_jobs.context);
 	functions->function_of_symbol = xcalloc(symbols->all.count, sizeof(uint32_t));
 	memset(functions->function_of_symbol, 0xff, symbols->all.count * sizeof(uint32_t));
 	names_reserve(&functions->names, 2 * symbols->code.count);
-	for (uint32_t unit = 0; unit < unit_count; unit++) {
-		add_finds(functions, unit, &finds[unit]);
-		free(finds[unit].items);
+}
+
+static void add_scanned(struct build *build)
+{
+	for (; build->added < build->scanned; build->added++) {
+		add_finds(build->functions, (uint32_t)build->added, &build->finds[build->added]);
+		free(build->finds[build->added].items);
 	}
-	add_symbols(functions);
-	group_by_function(functions);
+}
+
+static void scan_share(void *context, size_t share, size_t worker)
+{
+	struct build *build = context;
+	size_t unit = build->scanned + share - 1;
+
+	(void)worker;
+	if (!share)
+		(build->functions->function_of_symbol ? add_scanned : prepare_for_adding)(build);
+	else if (!build->functions->store->reader->scan(unit_of(build->functions, unit),
+							&build->finds[unit]))
+		build->damaged_units++;
+}
+
+static void finish_share(void *context, size_t share, size_t worker)
+{
+	struct build *build = context;
+
+	(void)worker;
+	if (share) {
+		build->side_jobs.second(build->side_jobs.context);
+		return;
+	}
+	add_scanned(build);
+	add_symbols(build->functions);
+	group_by_function(build->functions);
+}
+
+void functions_build(struct functions *functions, const struct image *image,
+		     struct debug_store *store, struct side_jobs side_jobs)
+{
+	AUTO_FREE found_vec *finds = xcalloc(store->unit_count, sizeof(*finds));
+	struct build build = {functions, side_jobs, finds, 0, 0, 0};
+
+	*functions = (struct functions){.image = image, .store = store};
+	do {
+		size_t left = store->unit_count - build.scanned;
+		size_t count = MIN(left, MAX(left / 2, LEAST_UNITS_PER_ROUND));
+
+		pool_run(1 + count, scan_share, &build);
+		build.scanned += count;
+	} while (build.scanned < store->unit_count);
+	pool_run(2, finish_share, &build);
+	functions->damaged_units = build.damaged_units;
 }
 
 struct copy_id_list function_copy_ids(const struct functions *functions, uint32_t function)

@@ -89,8 +89,11 @@ static void order_code(struct symbols *symbols)
 			vec_push(NULL, &order, {symbol->address, rank(symbol), i});
 	}
 	vec_sort(&order, compare_ranked);
-	vec_each(ranked, &order)
+	symbols->code_addresses = xcalloc(order.count, sizeof(*symbols->code_addresses));
+	vec_each(ranked, &order) {
+		symbols->code_addresses[symbols->code.count] = ranked->address;
 		vec_push(NULL, &symbols->code, ranked->index);
+	}
 	free(order.items);
 }
 
@@ -171,6 +174,7 @@ void symbols_release(struct symbols *symbols)
 {
 	free(symbols->all.items);
 	free(symbols->code.items);
+	free(symbols->code_addresses);
 	free(symbols->first_of_name.items);
 	names_release(&symbols->names);
 }
@@ -193,8 +197,8 @@ const struct symbol *symbol_next_namesake(const struct symbols *symbols,
 
 size_t symbols_code_from(const struct symbols *symbols, uint64_t address)
 {
-	return partition_point(symbols->code.items, symbols->code.count, index,
-			       symbols->all.items[*index].address < address);
+	return partition_point(symbols->code_addresses, symbols->code.count, start,
+			       *start < address);
 }
 
 static size_t code_after(const struct symbols *symbols, uint64_t address)
@@ -217,9 +221,9 @@ const struct symbol *symbol_at(const struct symbols *symbols, uint64_t address)
 	if (!after)
 		return NULL;
 	size_t best = after - 1;
-	uint64_t start = code_symbol(symbols, best)->address;
+	uint64_t start = symbols->code_addresses[best];
 
-	while (best && code_symbol(symbols, best - 1)->address == start)
+	while (best && symbols->code_addresses[best - 1] == start)
 		best--;
 	/* A symbol that marks the end of the section before may share the address. */
 	for (; best < after; best++) {
@@ -234,5 +238,5 @@ uint64_t symbol_extent_end(const struct symbols *symbols, const struct symbol *s
 	size_t next = code_after(symbols, symbol->address);
 	uint64_t end = section_end(symbols, symbol);
 
-	return next < symbols->code.count ? MIN(end, code_symbol(symbols, next)->address) : end;
+	return next < symbols->code.count ? MIN(end, symbols->code_addresses[next]) : end;
 }

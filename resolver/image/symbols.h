@@ -25,6 +25,7 @@ struct symbols {
 	VEC(struct symbol) all;
 	/* Indexes in `all` of those in code, by address. Of aliases, the best name is first. */
 	u32_vec code;
+	uint64_t *code_addresses; /* theirs, close together for a quick search */
 	struct names names;
 	u32_vec first_of_name;
 	const struct elf_file *file;

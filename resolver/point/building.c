@@ -37,6 +37,12 @@ void building_note(struct building *building, const char *format, ...)
 	va_end(values);
 }
 
+bool too_many_sites(struct error *error)
+{
+	return error_fail(error, ENOENT,
+			  "this would be more than %d sites; ask for fewer functions", MAX_SITES);
+}
+
 bool building_takes_copy(struct building *building, const struct copy *copy)
 {
 	if (!copy->whole->parent)

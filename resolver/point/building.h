@@ -23,6 +23,7 @@ struct building building_start(struct resolver *resolver, const struct request *
 void building_add_spot(struct building *building, struct body *body, const struct spot *spot);
 /* For those of one line, or one entry, in one copy. */
 void building_add_spots(struct building *building, struct body *body, const spot_vec *spots);
+bool too_many_sites(struct error *error);
 void add_marker(struct building *building, const struct marker *marker);
 void building_remark(struct building *building, struct remark remark);
 PRINTF(2, 3) void building_note(struct building *building, const char *format, ...);

@@ -12,7 +12,7 @@ static void add_line_of(struct building *building, struct body *body, struct cop
 {
 	spot_vec spots = {0};
 
-	if (!job_has_failed())
+	if (!job_has_failed() && building->point->sites.count <= MAX_SITES)
 		line_spots(body, copy, line, &spots);
 	if (spots.count && building_takes_copy(building, copy))
 		building_add_spots(building, body, &spots);
@@ -209,7 +209,7 @@ static void add_matching_lines(void *context, struct body *body, struct copy *co
 {
 	struct matching *matching = context;
 
-	if (!copy_has_lines(body, copy))
+	if (matching->building->point->sites.count > MAX_SITES || !copy_has_lines(body, copy))
 		return;
 	struct matched_file *matched = match_file(matching, copy->file);
 

@@ -12,7 +12,8 @@
 #include "resolver/site/positions.h"
 
 enum {
-	MOST_ROUTINES = 64 /* that an inlined function is followed in */
+	MOST_ROUTINES = 64, /* that an inlined function is followed in */
+	MOST_PATHS = 10000, /* in one request; they have over 100,000 probes */
 };
 
 static bool is_given(const void *context, struct site *site, struct arena *arena)
@@ -163,6 +164,11 @@ bool find_path(struct building *building, struct error *error)
 	vec_each(holder, &holders)
 		inlined +=
 			indexed_copy_at(functions, holder->routine)->function != holder->function;
+	if (holders.count - inlined > MOST_PATHS)
+		return error_fail(
+			error, ENOENT,
+			"this would be the paths of more than %d functions; ask for fewer",
+			MOST_PATHS);
 	if (inlined > MOST_ROUTINES)
 		building_note(building,
 			      "it is inlined into %zu functions, and a path follows at most %d, so "

@@ -53,6 +53,19 @@ static void note_lacking_prototype(struct building *building, const u32_vec *cop
 	}
 }
 
+/* Nearly every copy has one entry, so this is known before any is looked at. */
+static bool check_size(const struct building *building, const u32_vec *copy_ids,
+		       struct error *error)
+{
+	const struct resolver *resolver = building->resolver;
+	size_t count = 0;
+
+	vec_each(copy_id, copy_ids)
+		count += !resolver->options.no_inlines ||
+			 indexed_copy_at(&resolver->debug->functions, *copy_id)->parent == NO_INDEX;
+	return count <= MAX_SITES || too_many_sites(error);
+}
+
 bool find_entry(struct building *building, struct error *error)
 {
 	AUTO_ARENA struct arena arena = {0};
@@ -70,6 +83,8 @@ bool find_entry(struct building *building, struct error *error)
 		}
 		copy_ids.count = kept;
 	}
+	if (!check_size(building, &copy_ids, error))
+		return false;
 	build_in_parallel(building, &copy_ids, add_entries);
 	note_folding(building);
 	note_lacking_prototype(building, &copy_ids);

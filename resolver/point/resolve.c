@@ -55,9 +55,7 @@ bool resolver_resolve(struct resolver *resolver, const struct request *request, 
 	if (!job_check(error) || !is_found)
 		return false;
 	if (point->sites.count > MAX_SITES)
-		return error_fail(error, ENOENT,
-				  "this would be more than %d sites; ask for fewer functions",
-				  MAX_SITES);
+		return too_many_sites(error);
 	for (size_t i = 0; i < request->arguments.count; i++) {
 		const struct argument_record *record = &building.records[i];
 

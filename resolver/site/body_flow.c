@@ -4,6 +4,29 @@
 #include "resolver/image/relocation.h"
 #include "resolver/site/body.h"
 
+/* The compiler calls this one by itself, and knows more of it than its source says. */
+#define STACK_CHECK_FAILURE "__stack_chk_fail"
+
+static bool is_declared_not_to_return(const struct functions *functions,
+				      const struct symbol *symbol)
+{
+	uint32_t function = function_of_symbol(functions, symbol);
+
+	if (str_equal(symbol->name, STACK_CHECK_FAILURE))
+		return true;
+	if (function == NO_INDEX)
+		return false;
+	struct copy_id_list copies = function_copy_ids(functions, function);
+
+	for (size_t i = 0; i < copies.count; i++) {
+		if (indexed_copy_at(functions, copies.items[i])->parent == NO_INDEX &&
+		    routine_symbol(functions, copies.items[i]) == symbol)
+			return debug_has_trait(indexed_copy_ref(functions, copies.items[i]),
+					       TRAIT_NEVER_RETURNS);
+	}
+	return false;
+}
+
 static bool never_returns(void *context, uint64_t callee)
 {
 	const struct debuginfo *debug = context;
@@ -16,23 +39,16 @@ static bool never_returns(void *context, uint64_t callee)
 	} else if (symbol && symbol->address != callee) {
 		symbol = NULL;
 	}
-	/* The compiler calls this one by itself, and knows more of it than its source says. */
-	if (str_equal(import ? import : symbol ? symbol->name : "", "__stack_chk_fail"))
+	if (import && str_equal(import, STACK_CHECK_FAILURE))
 		return true;
-	const struct functions *functions = &debug->functions;
-	uint32_t function = symbol ? function_of_symbol(functions, symbol) : NO_INDEX;
-
-	if (function == NO_INDEX)
+	if (!symbol)
 		return false;
-	struct copy_id_list copies = function_copy_ids(functions, function);
+	_Atomic enum returning *known = &debug->returning[symbol - debug->image->symbols.all.items];
 
-	for (size_t i = 0; i < copies.count; i++) {
-		if (indexed_copy_at(functions, copies.items[i])->parent == NO_INDEX &&
-		    routine_symbol(functions, copies.items[i]) == symbol)
-			return debug_has_trait(indexed_copy_ref(functions, copies.items[i]),
-					       TRAIT_NEVER_RETURNS);
-	}
-	return false;
+	if (*known == RETURNING_UNKNOWN)
+		*known = is_declared_not_to_return(&debug->functions, symbol) ? RETURNING_NEVER
+									      : RETURNING_PERHAPS;
+	return *known == RETURNING_NEVER;
 }
 
 static int compare_ranges(const void *left, const void *right)

@@ -146,6 +146,55 @@ static void a_slot_holds_leftovers_until_it_is_stored_to(void **state)
 	assert_false(flow_fills_slot_later(graph_of(code), 3, SP, 8));
 }
 
+/* Without any shortcut. */
+static bool leads_to(const struct flow_graph *flow, uint32_t from, uint32_t to)
+{
+	AUTO_WALK struct walk walk = walk_start(flow);
+
+	for (walk_add_successors(&walk, from); walk_next(&walk, &from);)
+		walk_add_successors(&walk, from);
+	return walk_has_met(&walk, to);
+}
+
+static struct range add_tangle(uint64_t *seed)
+{
+	uint32_t code[16];
+
+	for (uint32_t i = 0; i < COUNT_OF(code); i++) {
+		uint32_t distance = (uint32_t)random_below(seed, COUNT_OF(code)) - i;
+		const uint32_t choices[] = {MOV(1, 0), NOP, NOP, CBZ(0, distance), B(distance)};
+
+		code[i] = random_of(seed, choices);
+	}
+	return mock_code(IN_TEXT, "tangle", code, COUNT_OF(code));
+}
+
+static void shortcuts_agree_with_a_plain_search(void **state)
+{
+	struct range tangles[40];
+	uint64_t seed = 1;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(tangles); i++)
+		tangles[i] = add_tangle(&seed);
+	mock_open();
+	for (size_t i = 0; i < COUNT_OF(tangles); i++) {
+		const struct flow_graph *flow = graph_of(tangles[i]);
+
+		for (uint32_t to = 0; to < flow->nodes.count; to++) {
+			size_t writers = 0;
+
+			for (uint32_t from = 0; from < flow->nodes.count; from++) {
+				assert_int_equal(flow_reaches(flow, from, to),
+						 leads_to(flow, from, to));
+				writers +=
+					flow_writes(flow, from, 1 << 1) && leads_to(flow, from, to);
+			}
+			assert_int_equal(flow_has_sole_writer(flow, to, 1 << 1), writers == 1);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -156,6 +205,7 @@ int main(void)
 		mock_test(a_computed_jump_may_lead_to_any_known_start),
 		mock_test(a_write_counts_on_every_path_and_around_a_loop),
 		mock_test(a_slot_holds_leftovers_until_it_is_stored_to),
+		mock_test(shortcuts_agree_with_a_plain_search),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

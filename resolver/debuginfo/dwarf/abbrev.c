@@ -78,6 +78,7 @@ static bool read_specs(const struct unit *unit, struct cursor *cursor, struct ab
 			abbrev->sibling_at = (uint8_t)MIN(size, VARIABLE_SIZE);
 		if (name == DW_AT_low_pc || name == DW_AT_ranges || name == DW_AT_entry_pc)
 			abbrev->has_code = true;
+		abbrev->name_bits |= attribute_bit(name);
 		size += form_size(unit, form);
 	}
 	return false;

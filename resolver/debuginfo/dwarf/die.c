@@ -112,14 +112,16 @@ bool die_attribute(struct die die, uint16_t name, struct attribute *attribute)
 {
 	struct cursor values;
 
-	return die.abbrev && seek(die, name, name, &values, attribute);
+	return die.abbrev && die.abbrev->name_bits & attribute_bit(name) &&
+	       seek(die, name, name, &values, attribute);
 }
 
 bool die_either_attribute(struct die die, uint16_t one, uint16_t other, struct attribute *attribute)
 {
 	struct cursor values;
 
-	return die.abbrev && seek(die, one, other, &values, attribute);
+	return die.abbrev && die.abbrev->name_bits & (attribute_bit(one) | attribute_bit(other)) &&
+	       seek(die, one, other, &values, attribute);
 }
 
 uint64_t die_values_end(struct die die)

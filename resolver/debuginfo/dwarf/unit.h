@@ -9,12 +9,20 @@
 struct abbrev {
 	const uint8_t *specs; /* the pairs of attribute and form, in .debug_abbrev */
 	uint32_t code;
+	uint32_t name_bits; /* attribute_bit() of each of its attributes */
 	uint16_t tag;
 	uint8_t fixed_size; /* of all attributes, or VARIABLE_SIZE */
 	uint8_t sibling_at; /* where a 4-byte DW_AT_sibling is among them, or VARIABLE_SIZE */
 	bool has_children;
 	bool has_code;
 };
+
+/* Most searches are for an attribute that is not there. Several share a bit, but few common ones.
+ */
+static inline uint32_t attribute_bit(uint64_t name)
+{
+	return UINT32_C(1) << (uint16_t)name % 31;
+}
 
 enum {
 	VARIABLE_SIZE = UINT8_MAX
