@@ -1,4 +1,4 @@
-"""C programs whose function `big` repeats one pattern any number of times."""
+"""C files whose function `big` repeats one pattern any number of times."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,16 +28,11 @@ int big(int a, int b)
 ENDING = """\
 	return sum;
 }
-
-int main(int count, char **words)
-{
-	return big(count, **words);
-}
 """
 
 
 def repeat(pattern: str, count: int) -> str:
-    return "".join(pattern.format(i=i, next=i + 1) for i in range(count))
+    return "".join(pattern.format(i=i) for i in range(count))
 
 
 def ifs(count: int) -> str:
@@ -64,6 +59,15 @@ def variables(count: int) -> str:
     return repeat(block, count)
 
 
+def assignments(count: int) -> str:
+    """One basic block, without a call."""
+    return repeat("\tsum = sum * b + sink + {i};\n", count)
+
+
+def loops(count: int) -> str:
+    return repeat("\tfor (int i = 0; i < b; i++)\n\t\tsum += use(i + {i});\n", count)
+
+
 def gotos(count: int) -> str:
     tests = repeat("\tif (use(a + {i}))\n\t\tgoto undo{i};\n", count)
     undoing = "".join(f"undo{i}:\n\tsum += use(b + {i});\n" for i in reversed(range(count)))
@@ -74,16 +78,18 @@ def gotos(count: int) -> str:
 class Shape:
     name: str
     statements: Callable[[int], str]
-
+    count: int = 2000  # in the larger of the two that are compared
     def source(self, count: int) -> str:
         return PRELUDE + self.statements(count) + ENDING
 
 
 SHAPES = [
     Shape("`if`s", ifs),
-    Shape("cases", cases),
+    Shape("cases", cases, 5000),
     Shape("cases in a loop", interpreter),
     Shape("inlined calls", inlined_calls),
     Shape("variables", variables),
     Shape("`goto`s", gotos),
+    Shape("assignments", assignments),
+    Shape("loops", loops),
 ]
