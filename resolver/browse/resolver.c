@@ -203,29 +203,7 @@ uint32_t resolver_function_named(const struct resolver *resolver, const char *na
 	return names_find(&resolver->debug->functions.names, name);
 }
 
-/* The macros of a system call wrap its body, which alone has the arguments by name. */
-static uint32_t system_call_named(const struct resolver *resolver, const char *name)
-{
-	static const struct {
-		const char *typed, *actual;
-	} prefixes[] = {
-		{"sys_", "__do_sys_"}, {"sys_", "SYSC_"}, {"compat_sys_", "__do_compat_sys_"},
-		{"", "__do_sys_"},     {"", "SYSC_"},
-	};
-	uint32_t function = NO_INDEX;
-
-	for (size_t i = 0; i < COUNT_OF(prefixes) && function == NO_INDEX; i++) {
-		if (!str_starts_with(name, prefixes[i].typed))
-			continue;
-		AUTO_FREE char *actual =
-			xprintf("%s%s", prefixes[i].actual, name + strlen(prefixes[i].typed));
-
-		function = resolver_function_named(resolver, actual);
-	}
-	return function;
-}
-
-uint32_t resolver_function_called(const struct resolver *resolver, const char *name)
+static uint32_t function_or_symbol_named(const struct resolver *resolver, const char *name)
 {
 	const struct symbols *symbols = &resolver->image->symbols;
 	uint32_t function = resolver_function_named(resolver, name);
@@ -233,6 +211,36 @@ uint32_t resolver_function_called(const struct resolver *resolver, const char *n
 	for (const struct symbol *symbol = symbol_named(symbols, name);
 	     symbol && function == NO_INDEX; symbol = symbol_next_namesake(symbols, symbol))
 		function = function_of_symbol(&resolver->debug->functions, symbol);
+	return function;
+}
+
+/*
+ * The macros of a system call wrap its body, which alone has the arguments by name. A wrapper is
+ * all there is of a call that takes none, or where no DWARF tells of an inlined body.
+ */
+static uint32_t system_call_named(const struct resolver *resolver, const char *name)
+{
+	static const char *const prefixes[] = {"__do_",	   "__se_",    "__x64_", "__arm64_",
+					       "__s390x_", "__riscv_", "__ia32_"};
+	bool has_sys = str_starts_with(name, "sys_") || str_starts_with(name, "compat_sys_");
+	AUTO_ARENA struct arena arena = {0};
+	const char *call = has_sys ? name : arena_printf(&arena, "sys_%s", name);
+	uint32_t function = NO_INDEX;
+
+	/* The body's name before Linux 4.17. */
+	if (str_starts_with(call, "sys_"))
+		function = resolver_function_named(
+			resolver, arena_printf(&arena, "SYSC_%s", call + strlen("sys_")));
+	for (size_t i = 0; i < COUNT_OF(prefixes) && function == NO_INDEX; i++)
+		function = function_or_symbol_named(
+			resolver, arena_printf(&arena, "%s%s", prefixes[i], call));
+	return function == NO_INDEX ? function_or_symbol_named(resolver, call) : function;
+}
+
+uint32_t resolver_function_called(const struct resolver *resolver, const char *name)
+{
+	uint32_t function = function_or_symbol_named(resolver, name);
+
 	if (function == NO_INDEX && resolver->image->kind == IMAGE_KERNEL)
 		return system_call_named(resolver, name);
 	return function;

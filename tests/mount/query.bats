@@ -124,8 +124,11 @@ numbers() { grep -v '^#' "query/source/$1" | awk '{ print $1 }' | xargs; }
 	local image=$BATS_TEST_TMPDIR/image
 	printf '%s\n' 'volatile long sink;' \
 		'static inline long __do_sys_kill(int pid, int sig) { return sink = pid * sig; }' \
-		'long __x64_sys_kill(const long *regs) { return __do_sys_kill(regs[0], regs[1]); }' >"$image.c"
+		'long __x64_sys_kill(const long *regs) { return __do_sys_kill(regs[0], regs[1]); }' \
+		'long __x64_sys_fork(const long *regs) { return ++sink; }' >"$image.c"
 	build_kernel "$image" x86_64 "$image.c"
 	run -0 "$PROBEFS" --cat "$image" func/{sys_,}kill/kprobe query/kprobe/{sys_,}kill
 	same "$(grep -c ' __x64_sys_kill+[0-9]* pid=.* sig=' <<<"$output")" 4
+	run -0 "$PROBEFS" --cat "$image" func/{sys_,}fork/kprobe
+	same "$(grep -c ' __x64_sys_fork+' <<<"$output")" 2
 }
