@@ -41,7 +41,8 @@ struct line_range {
 
 /* All of these fail with ENOENT, and a sentence that points at the place. */
 
-/* Adds to a query what follows the first comma in a format's name: "count,as=rd,n=file.f_flags". */
+/* Adds to a query what follows the first comma in a format's name: "count,as=mine,n=file.f_flags".
+ */
 bool parse_argument_list(const char *list, struct query *query, struct arena *arena,
 			 struct error *error);
 /* "[[GROUP:]EVENT=]PLACE [ARGUMENT...]", into a zeroed query. */

@@ -6,9 +6,8 @@
 #include "fs/shelf/survey.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "fs/mount_options.h"
 #include "resolver/base/job.h"
@@ -178,18 +177,19 @@ static void walk(const char *folder, unsigned depth, candidate_vec *candidates)
 	closedir(entries);
 }
 
+/* `apply snapshot` packs its file with gzip. zlib passes on any other file as it is. */
 static bool starts_like_image(const char *path)
 {
 	uint8_t start[64] = {0};
-	int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	gzFile file = gzopen(path, "rbe");
 
-	if (file < 0) {
+	if (!file) {
 		job_note_errno(errno);
 		return false;
 	}
-	bool is_read = read(file, start, sizeof(start)) > 0;
+	bool is_read = gzread(file, start, sizeof(start)) > 0;
 
-	close(file);
+	gzclose(file);
 	return is_read && (!memcmp(start, ELFMAG, SELFMAG) ||
 			   is_snapshot((struct bytes){start, sizeof(start)}));
 }

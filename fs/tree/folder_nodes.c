@@ -19,8 +19,20 @@ static const char *const leaf_names[LEAF_COUNT] = {NULL, "README", "apply", "why
 struct view {
 	struct shelf *shelf;
 	build_vec builds;
+	string_vec releases; /* of those that have one, in order */
 	struct arena arena;
 };
+
+static void open_view(struct view *view, struct shelf *shelf)
+{
+	*view = (struct view){.shelf = shelf};
+	view->builds = shelf_hold_all(shelf, &view->arena);
+	vec_each(build, &view->builds) {
+		if ((*build)->release)
+			vec_push(&view->arena, &view->releases, (*build)->release);
+	}
+	vec_sort(&view->releases, compare_strings);
+}
 
 static void close_view(struct view *view)
 {
@@ -29,18 +41,16 @@ static void close_view(struct view *view)
 	arena_release(&view->arena);
 }
 
-static size_t count_with_release(const struct view *view, const char *release)
-{
-	size_t count = 0;
-
-	vec_each(build, &view->builds)
-		count += (*build)->release && str_equal((*build)->release, release);
-	return count;
-}
-
 static bool has_link(const struct view *view, const struct build *build)
 {
-	return build->release && count_with_release(view, build->release) == 1;
+	const string_vec *releases = &view->releases;
+
+	if (!build->release)
+		return false;
+	size_t next = 1 + partition_point(releases->items, releases->count, release,
+					  strcmp(*release, build->release) < 0);
+
+	return next == releases->count || !str_equal(releases->items[next], build->release);
 }
 
 static struct node link_of(const struct build *build)
@@ -135,9 +145,9 @@ static bool render(const struct view *view, struct node node, struct content *co
 bool folder_render(struct shelf *shelf, struct node node, struct content *content,
 		   struct error *error)
 {
-	struct view view = {.shelf = shelf};
+	struct view view;
 
-	view.builds = shelf_hold_all(shelf, &view.arena);
+	open_view(&view, shelf);
 	bool is_there = render(&view, node, content);
 
 	close_view(&view);

@@ -2,6 +2,7 @@
 # Kernels that are no ELF file, or have no symbols. Each is held against the vmlinux it was made of.
 
 load ../lib/helpers
+load ../lib/builds
 
 # board NAME ARCH MACHINE [FLAG...]: a vmlinux that has symbols, but no DWARF and no kallsyms yet.
 board() { build_kernel "$1" "$2" boot/board.c -- -g0 -fno-toplevel-reorder "-DMACHINE=\"$3\"" "${@:4}"; }
@@ -306,6 +307,19 @@ snapshot() { busybox sh "$ROOT/scripts/apply" snapshot --root "$PWD/target" "$@"
 	contains "$(<"$MNT/why")" 'is a snapshot and does not show the code'
 	contains "$(<"$MNT/query/why/work_100+8")" 'a snapshot has no code'
 	same "$(probes module/extra/all/kprobe | grep -v '^#' | xargs)" 'extra:first+0 extra:last+0 extra:first+32'
+}
+
+@test "a snapshot in a folder still has its modules after it was closed" {
+	local number id
+	make_target
+	mkdir lab
+	snapshot lab/board
+	for number in {1..4}; do with_id "$MADE/other" "$number" "lab/other$number"; done
+	mount_tree lab
+	id=$(id_of "$MADE/vmlinux")
+	same "$(listed "by-id/$id/module")" extra
+	cat "$MNT"/by-id/0000000?*/arch
+	same "$(probes "by-id/$id/module/extra/func/last/kprobe")" extra:last+0
 }
 
 @test "a snapshot says what the target did not show, and heeds its config" {

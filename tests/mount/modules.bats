@@ -78,6 +78,7 @@ submit() { "$PROBEFS" --cat "$@" module/a_b/func/tiny_submit/kprobe; }
 
 @test "a module alone is an image" {
 	same "$("$PROBEFS" --cat "$MODULE" func/tiny_submit/kprobe release)" "$SUBMIT"$'\n6.1.0-fixture'
+	contains "$("$PROBEFS" --cat "$MODULE" "func/tiny_submit/kprobe,\$arg2")" ' arg2=%si:x64'
 	refused "no 'char' type" --cat "$MODULE" func/tiny_submit/kprobe,times:char
 	contains "$("$PROBEFS" -o kernel=6.6 --cat "$MODULE" func/tiny_submit/kprobe,times:char)" :char
 	refused 'came with Linux 4.12' -o kernel=4.9 --cat "$MODULE" func/tiny_submit/return/kprobe,maxactive=20
