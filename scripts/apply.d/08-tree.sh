@@ -25,6 +25,17 @@ find_tree() {
 	[ -z "$tree" ] || ! holds_kernels "$tree" || { kernels=$tree tree=''; }
 }
 
+# Sets $tree_id. With -o follow, it may change at any moment.
+read_tree_id() {
+	tree_id=''
+	[ -z "$tree" ] || [ -n "$kernels" ] || read -r tree_id <"$tree/build-id" || :
+} 2>/dev/null
+
+pass_on_staleness() {
+	[ -n "$tree" ] && [ -f "$tree/why" ] || return 0
+	sed -n '/: has changed since it was opened, /s/^/apply: warning: /p' "$tree/why" >&2
+}
+
 print_target_id() {
 	[ -n "$host" ] || { read_build_id "$root/sys/kernel/notes"; return; }
 	quote "$root/sys/kernel/notes"

@@ -82,12 +82,17 @@ plan_what() {
 
 make_plan() {
 	find_tree
+	pass_on_staleness
+	read_tree_id
+	first_id=$tree_id
 	[ -z "$cache" ] || [ -f "$cache" ] || die "$cache: no such file; save all/kprobe there"
 	case $action in
 	record) plan=$(awk '!seen[$0]++') ;;
 	time) plan_timing "${whats%"$newline"}" ;;
 	*) each_line "$whats" plan_what ;;
 	esac || exit 1
+	read_tree_id
+	[ "$tree_id" = "$first_id" ] || die "$tree has just moved on to another build: try again"
 	[ -z "$may_repeat" ] ||
 		plan=$(printf '%s' "$plan" | scan '!seen[parse($0) ? canonical() : $0]++') || exit 1
 	store "$work/plan" "${plan%"$newline"}"

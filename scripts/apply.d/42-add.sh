@@ -75,6 +75,7 @@ do_add() {
 		echo "$state ${entry##*:}"
 	done
 	[ -z "$enable" ] || warn_if_tracing_is_off
+	warn_of_cut_stacks
 }
 
 # The instance $1 is from an apply that kept no journal, if none is left and its process has gone.

@@ -51,6 +51,14 @@ report_overruns() {
 	[ "$lost" = 0 ] || say "warning: $lost record(s) were lost, as the buffer was full: $1"
 }
 
+# x86's ORC unwinder cannot step out of the buffer that an optimised probe jumps to.
+warn_of_cut_stacks() {
+	case $triggers in *stacktrace*) ;; *) return 0 ;; esac
+	grep -qsx 1 "$root/proc/sys/debug/kprobes-optimization" &&
+		grep -Eq '^p:[^ ]* [^ /]*\+(0x)?[1-9a-f]' "$work/plan" || return 0
+	say "if a stack ends at optimized_callback, run: sysctl debug.kprobes-optimization=0"
+}
+
 # Work that COMMAND hands to a kernel thread looks like code that never ran. $1 is the number of
 # hits that were COMMAND's. The kernel counts hits before any filter, and none for tracepoints.
 report_other_tasks() {

@@ -169,6 +169,7 @@ do_trace() {
 	choose_tasks
 	case $states in *same:*) count_hits ;; esac
 	start_events
+	warn_of_cut_stacks
 	# shellcheck disable=SC2086 # to count them
 	set -- $started
 	watch_events "tracing $# event(s)"

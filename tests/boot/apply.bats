@@ -70,6 +70,7 @@ teardown_file() { unmount_tree; }
 @test "takes back a killed add" { passed x86_64-cloud killed_add; }
 @test "says what kernel workers did, and shows it if asked" { passed x86_64-cloud other_tasks; }
 @test "says that tracing is off" { passed x86_64-cloud tracing_off; }
+@test "says how to get whole stacks from inside a function" { passed x86_64-cloud stacks; }
 @test "traces tracepoints beside probes" { passed x86_64-cloud tracepoints; }
 @test "times calls with a histogram, also with no tree" { passed x86_64-cloud time; }
 @test "times calls by pairing events" { passed x86_64-cloud time_by_pairs; }

@@ -165,6 +165,18 @@ refuses() {
 	refuses 'board runs the kernel with build id 0123456789abcdef' add --tree lab --ssh board count_down
 }
 
+@test "does not mix the definitions of one build with the id of the next" {
+	local pid
+	copy_tree tree func/count_down
+	mkfifo slow
+	write_notes little 00ff
+	with_dash add --tree tree ./slow 2>said 3>&- &
+	pid=$!
+	{ echo 00ff >tree/build-id && echo "$ENTRY"; } >slow
+	wait $pid || contains "$(<said)" 'has just moved on to another build'
+	same "$(<"$EVENTS")" ''
+}
+
 @test "waits for a running apply, and not for a dead one" {
 	local namespace pid waiter
 	namespace=$(readlink /proc/self/ns/pid | tr -dc 0-9)

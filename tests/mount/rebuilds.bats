@@ -37,6 +37,7 @@ module_has() { [[ -e $MNT/module/tiny/func/$1 ]]; }
 	cp "$BATS_FILE_TMPDIR/tiny.ko" modules
 	same "$(probes module/tiny/func/tiny_elsewhere/kprobe,%none)" tiny:tiny_elsewhere+0
 	replace vmlinux "$FIRST"
+	contains "$("$MNT/apply" save vfs_read)" 'p:probe/vfs_read '
 	[[ ! -e $MNT/why && ! -s $MNT_LOG ]]
 }
 
@@ -50,6 +51,8 @@ module_has() { [[ -e $MNT/module/tiny/func/$1 ]]; }
 	contains "$output" 'Input/output error'
 	run ! ls "$MNT/func"
 	contains "$(<"$MNT/why")" 'cannot be read; mount it again, or with -o follow'
+	run -1 "$MNT/apply" save vfs_read
+	contains "$output" 'cannot be read; mount it again'
 	cp "$FIRST" vmlinux
 	same "$(count_field)" 'count=%dx:u64'
 	[[ ! -e $MNT/why ]]
@@ -62,6 +65,7 @@ module_has() { [[ -e $MNT/module/tiny/func/$1 ]]; }
 	same "$(count_field)" 'count=%dx:u64'
 	contains "$(listed .)" why
 	contains "$(<"$MNT/why")" 'this tree is stale'
+	contains "$("$MNT/apply" save vfs_read 2>&1 >/dev/null)" 'this tree is stale'
 }
 
 @test "a module that is replaced after it was closed is still the old one" {
@@ -119,6 +123,14 @@ module_has() { [[ -e $MNT/module/tiny/func/$1 ]]; }
 	module_has tiny_renamed
 
 	cp "$BATS_FILE_TMPDIR/tiny.ko" modules
+	eventually module_has tiny_first
+}
+
+@test "follow: a module that gives way to a copy with its own time can still be read" {
+	mount_tree vmlinux follow modules=modules
+	cp -p modules/tiny.ko copy.ko
+	mv copy.ko modules/tiny.ko
+	EXPECTED_LOG+='|is of a newer build'
 	eventually module_has tiny_first
 }
 

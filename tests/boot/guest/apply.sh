@@ -370,6 +370,16 @@ check_tracing_off() {
 	apply remove --all
 }
 
+check_stacks() {
+	set -- trace --trigger stacktrace /tree/func/vfs_symlink/lines -- ln -sf a /tmp/stacked
+	has "$(apply "$@" 2>&1)" 'run: sysctl debug.kprobes-optimization=0$'
+	sysctl debug.kprobes-optimization=0
+	output=$(apply "$@" 2>&1)
+	sysctl debug.kprobes-optimization=1
+	lacks "$output" optimiz
+	has "$output" '=> do_symlinkat'
+}
+
 check_tracepoints() {
 	output=$(apply trace vfs_read sched:sched_process_exec 'events/sched/sched_process_ex*' -- \
 		/usr/local/bin/dash -c 'read -r _ </checks')
