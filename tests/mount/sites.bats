@@ -64,7 +64,7 @@ hosts() { probes "$@" | sed 's/+.*//' | sort | xargs; }
 
 @test "an __init function is for boot alone" {
 	same "$(listed func/during_boot)" \
-		'bootconfig callers calls cmdline json line lines return source vars why'
+		'bootconfig callers calls cmdline json line lines path return source vars why'
 	contains "$(<"$MNT/func/during_boot/why")" 'freed after boot'
 	same "$(<"$MNT/func/during_boot/cmdline")" \
 		'kprobe_event=p:probe/during_boot,during_boot+0,stage=%di:s32 trace_event=probe:*'

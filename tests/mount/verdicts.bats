@@ -87,8 +87,8 @@ mount_lesser() {
 	contains "$(<"$MNT/why")" 'too few symbols'
 	same "$(fields func/out_of_line/kprobe,third:ustring)" 'third=+0(%dx):ustring'
 	same "$(fields func/cloned/kprobe)" 'varying=%di:s64'
-	# These depend on how the kernel was configured.
-	[[ ! -e $MNT/func/out_of_line/kprobe,\$arg1 ]]
+	# The kernel's own $arg1 and boot-time tracing depend on how it was configured.
+	same "$(fields func/out_of_line/kprobe,\$arg1)" 'arg1=%di:x64'
 	contains "$(<"$MNT/func/out_of_line/bootconfig")" 'does not show whether'
 	contains "$(<"$MNT/func/out_of_line/cmdline")" kprobe_event=
 }
