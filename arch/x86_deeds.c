@@ -197,7 +197,9 @@ static bool describe_data(const struct reader *reader)
 		return true;
 	case ZYDIS_MNEMONIC_LEA:
 		operand = address_of(reader, second);
-		write_first(reader, DEED_ADD, in_cell(operand.cell), constant(operand.number));
+		/* i386 pads with those that add nothing. */
+		write_first(reader, operand.number ? DEED_ADD : DEED_COPY, in_cell(operand.cell),
+			    constant(operand.number));
 		return true;
 	case ZYDIS_MNEMONIC_ADD:
 		describe_arithmetic(reader, DEED_ADD);

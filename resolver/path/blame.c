@@ -14,9 +14,12 @@
 
 #include "resolver/base/str.h"
 #include "resolver/debuginfo/types.h"
+#include "resolver/path/appeal.h"
 
 enum {
-	SETTLED_WITHIN = 48 /* scenes after the branch */
+	SETTLED_WITHIN = 48, /* scenes after the branch */
+	LONGEST_TEST =
+		3, /* lines that one is taken to go on for; a row further down is another's */
 };
 
 bool are_of_one_line(struct replayer *replayer, uint32_t step, uint32_t other_step)
@@ -82,6 +85,12 @@ static enum origin_kind blame_shared_branch(const struct hearing *hearing, const
 	name(hearing, begun->line, ORIGIN_TEST, origin);
 	if (hearing->made_line != begun->line + 1)
 		name(hearing, hearing->made_line, ORIGIN_TEST, origin);
+	/* A statement that has lost its mark may share the branch. Its block's test is certain. */
+	for (const struct outline_line *head = begun;
+	     hearing->made_line == hearing->test_line && hearing->test &&
+	     (head = outline_head(hearing->outline, head)) &&
+	     !outline_encloses(head, hearing->test);)
+		name(hearing, head->line, ORIGIN_TEST, origin);
 	return name(hearing, hearing->test_line, ORIGIN_TEST, origin);
 }
 
@@ -175,6 +184,8 @@ static enum origin_kind blame_own_test(const struct hearing *hearing, struct ori
 		return name(hearing, made->line, ORIGIN_STATEMENT, origin);
 	if (line && (line == hearing->made_line || hearing->made_line == hearing->test_line))
 		return name(hearing, line, ORIGIN_STATEMENT, origin);
+	if (hearing->test_line > test->line + LONGEST_TEST)
+		return name(hearing, hearing->test_line, ORIGIN_TEST, origin);
 	return name(hearing, test->line, ORIGIN_TEST, origin);
 }
 
@@ -190,6 +201,9 @@ static bool leads_to_error(const struct hearing *hearing)
 
 	if (made_speaks_for(hearing, test) || (hearing->made == test && !hearing->is_inner))
 		return true;
+	if (came && has_body && !outline_encloses(test, came) && !came->follows_label &&
+	    settled_test(hearing))
+		return false;
 	if (came && came == statement_after(hearing, test) && !came->follows_label)
 		return !has_body && test->is_if && !hearing->is_inner && !settled_test(hearing);
 	/* What is merely assigned from an inlined call is followed by its own test. */
@@ -308,6 +322,32 @@ static bool is_named_around(struct replayer *replayer, const struct decision *de
 	return false;
 }
 
+static void hear_appeal(const struct hearing *hearing, struct origin *origin)
+{
+	struct appeal appeal = appeal_against(hearing, origin->places.items->place.line);
+
+	if (!appeal.scene)
+		return;
+	if (appeal.overturns)
+		origin->places.count = 0;
+	add_place(hearing->replayer, appeal.scene->place, appeal.scene->step, origin);
+}
+
+/* No line of the path bears on a branch that may not even have run, so its row must do. */
+static void blame_unseen(struct replayer *replayer, uint32_t node, uint32_t step,
+			 struct origin *origin)
+{
+	struct body *body = &replayer->chart->body;
+	struct copy_line place = copy_line_at(body, chart_address(replayer->chart, node));
+	size_t count = origin->places.count;
+
+	while (!script_shows(replayer->chart, place.copy))
+		place = copy_line_of_call(body, place);
+	add_place(replayer, place, step, origin);
+	if (origin->places.count > count)
+		vec_last(&origin->places)->address = chart_address(replayer->chart, node);
+}
+
 enum origin_kind blame_decision(struct replayer *replayer, const struct decision *decision,
 				struct origin *origin)
 {
@@ -337,5 +377,9 @@ enum origin_kind blame_decision(struct replayer *replayer, const struct decision
 
 	if (!origin->places.count)
 		blame_instruction(replayer, inner.step, origin);
+	else if (origin->places.count == 1 && origin->places.items->place.copy == inner.copy)
+		hear_appeal(&inner, origin);
+	vec_each(node, &decision->unseen)
+		blame_unseen(replayer, *node, decision->after_unseen, origin);
 	return kind;
 }

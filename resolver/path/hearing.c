@@ -56,13 +56,29 @@ static uint32_t made_line_in(struct replayer *replayer, uint32_t step, const str
 	return made.copy == copy ? made.line : 0;
 }
 
+/* Whether its first word is the name of an inlined function, so that it is no test. */
+static bool begins_with_call(const struct hearing *hearing, const struct outline_line *statement)
+{
+	struct body *body = &hearing->replayer->chart->body;
+
+	for (uint32_t i = 1; i < body->copy_count; i++) {
+		const struct copy *copy = body_located_copy(body, i);
+
+		if (copy->parent->whole == hearing->copy && copy->call_line == statement->line &&
+		    debug_called_at(copy->ref).column == statement->depth)
+			return true;
+	}
+	return false;
+}
+
 /* A `return` that has no mark is not in the outline, so the line above it may be its test. */
 static const struct outline_line *head_of_made(const struct hearing *hearing)
 {
 	const struct outline_line *made = hearing->made;
 
 	if (made && made->line != hearing->made_line && hearing->made_line <= made->line + 4 &&
-	    (made->is_if || !made->acts || made == hearing->test))
+	    (made->is_if || made == hearing->test ||
+	     (!made->acts && !begins_with_call(hearing, made))))
 		return made;
 	return made ? made->head : NULL;
 }

@@ -10,6 +10,8 @@ struct decision {
 	uint32_t step;	/* the branch or the conditional move; NO_INDEX if nothing could have
 			   differed */
 	uint32_t facts; /* the term that it went by, or NO_TERM */
+	u32_vec unseen; /* nodes of later branches, in detours, that may have decided instead */
+	uint32_t after_unseen; /* the step that follows those */
 };
 
 /* The witnesses, as one function sees them. */

@@ -15,6 +15,7 @@
 
 #include "resolver/path/blame.h"
 #include "resolver/path/holders.h"
+#include "resolver/path/legs.h"
 
 enum {
 	MOST_CANDIDATES = 8,
@@ -78,6 +79,36 @@ static bool escapes_at(struct inquiry *inquiry, uint32_t step, struct holders ho
 	return taken != NO_INDEX && inquiry->chart->nodes[node].transfer == TRANSFER_TAIL_CALL;
 }
 
+/* Notes the branches of the detour before a step that could have led to another result. */
+static void weigh_detour(struct inquiry *inquiry, uint32_t step, const struct holders *preset,
+			 struct decision *decision)
+{
+	struct chart *chart = inquiry->chart;
+	const struct stride *stride = stride_at(inquiry->replayer, step);
+	uint32_t made = stride_at(inquiry->replayer, decision->made)->node;
+
+	if (!stride->detour)
+		return;
+	vec_each(block, &stride->detour->blocks) {
+		uint32_t last = chart_span(chart, *block)->last;
+		bool may_decide = false;
+
+		if (chart->blocks[*block].ways.count < 2)
+			continue;
+		vec_each(other, &flow_node(chart->flow, last)->successors)
+			may_decide = may_decide ||
+				     (*other != stride->node &&
+				      (preset ? holders_escape(chart, stride->node, *other, *preset)
+					      : can_avoid_constant(chart, *other, made,
+								   inquiry->constant)));
+		if (may_decide) {
+			vec_push(inquiry->replayer->arena, &decision->unseen,
+				 chart_mover(chart, last));
+			decision->after_unseen = step;
+		}
+	}
+}
+
 /* `choice` is the first one that the constant went through, or NULL. */
 static void look_ahead(struct inquiry *inquiry, const struct term *choice,
 		       struct decision *decision)
@@ -91,6 +122,8 @@ static void look_ahead(struct inquiry *inquiry, const struct term *choice,
 		const struct stride *stride = stride_at(replayer, step);
 		const struct flow_node *node = flow_node(chart->flow, stride->node);
 
+		if (step > decision->made)
+			weigh_detour(inquiry, step, &holders, decision);
 		if (step > decision->made && node->predecessors.count > 1 &&
 		    (weighed++ > MOST_BRANCHES ||
 		     !holders_are_preset(chart, stride->node, holders, inquiry->constant)))
@@ -98,6 +131,7 @@ static void look_ahead(struct inquiry *inquiry, const struct term *choice,
 		if (choice && choice->step == step) {
 			decision->step = step;
 			decision->facts = choice->facts;
+			decision->unseen.count = 0;
 			return;
 		}
 		if (step > decision->made)
@@ -105,6 +139,7 @@ static void look_ahead(struct inquiry *inquiry, const struct term *choice,
 		if (escapes_at(inquiry, step, holders)) {
 			decision->step = step - (stride->node - chart_mover(chart, stride->node));
 			decision->facts = stride_at(replayer, decision->step)->facts;
+			decision->unseen.count = 0;
 		}
 	}
 }
@@ -121,6 +156,7 @@ static void look_back(struct inquiry *inquiry, struct decision *decision)
 
 		if (stride_at(replayer, step + 1)->follows_gap)
 			return;
+		weigh_detour(inquiry, step + 1, NULL, decision);
 		if (!is_fork(inquiry, step, &taken))
 			continue;
 		bool decides = chart->nodes[node].transfer >= TRANSFER_RETURN;
@@ -177,7 +213,8 @@ static void blame_constant(struct inquiry *inquiry, const struct term *made,
 		if (has_decided || is_written == SOURCE_LACKS_IT)
 			return;
 	}
-	if (decision.step == NO_INDEX && inquiry->replayer->has_gap)
+	if ((decision.step == NO_INDEX && inquiry->replayer->has_gap) ||
+	    decision.unseen.count > MOST_CANDIDATES)
 		give_up(inquiry, "the test that decided on it is in a gap");
 	else
 		conclude(inquiry, blame_decision(inquiry->replayer, &decision, &inquiry->origin));
@@ -236,7 +273,7 @@ static void follow_arithmetic(struct inquiry *inquiry, const struct term *term, 
 
 		if (test) {
 			struct decision decision = {inquiry->constant, term->step, term->step,
-						    test->facts};
+						    .facts = test->facts};
 
 			conclude(inquiry,
 				 blame_decision(inquiry->replayer, &decision, &inquiry->origin));
@@ -252,7 +289,8 @@ static void follow_arithmetic(struct inquiry *inquiry, const struct term *term, 
 	/* Such as `ok - 1`, or `-code`. */
 	if (term->deed != DEED_OTHER &&
 	    (term_at(terms, term->left)->is_fixed || term_at(terms, term->right)->is_fixed)) {
-		struct decision decision = {inquiry->constant, term->step, term->step, NO_TERM};
+		struct decision decision = {inquiry->constant, term->step, term->step,
+					    .facts = NO_TERM};
 
 		conclude(inquiry, blame_decision(inquiry->replayer, &decision, &inquiry->origin));
 		return;

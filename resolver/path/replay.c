@@ -298,7 +298,7 @@ static void run_node(struct replayer *replayer, uint32_t index, struct leg leg,
 	vec_push(NULL, &replayer->strides, stride);
 }
 
-static uint32_t take_detour(struct replayer *replayer, uint32_t fork, struct leg leg)
+static const struct detour *take_detour(struct replayer *replayer, uint32_t fork, struct leg leg)
 {
 	struct chart *chart = replayer->chart;
 	const struct detour *detour = leg_detour(chart, fork, leg.end);
@@ -312,7 +312,7 @@ static uint32_t take_detour(struct replayer *replayer, uint32_t fork, struct leg
 		    chart->script->first_cue[span->last + 1])
 			add_gap(replayer, GAP_FORBIDDEN);
 	}
-	return detour->end;
+	return detour;
 }
 
 /* NO_INDEX if no guess is being tried. */
@@ -391,8 +391,8 @@ static bool run_leg(struct replayer *replayer, uint32_t node, struct leg leg, st
 						  : ANSWER_YES);
 		}
 		way = leave_block(replayer, block, way, way_count, leg);
-		next.follows_detour = way == NO_INDEX;
-		block = next.follows_detour ? take_detour(replayer, block, leg) : way;
+		next.detour = way == NO_INDEX ? take_detour(replayer, block, leg) : NULL;
+		block = next.detour ? next.detour->end : way;
 		if (block == chart->exit)
 			return true;
 		node = chart_span(chart, block)->first;

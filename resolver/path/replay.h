@@ -14,8 +14,8 @@ struct stride {
 	uint32_t leg;
 	uint32_t facts;		   /* the term that a branch or a conditional instruction went by */
 	const struct story *inner; /* of a call */
-	bool follows_gap;	   /* what ran just before it is not known */
-	bool follows_detour;	   /* nor that, but what it can have changed is */
+	const struct detour *detour; /* of which some blocks ran just before it; or NULL */
+	bool follows_gap;	     /* nothing is known of what ran just before it */
 };
 
 /* A variable at a scene. Its value may be known only once the call has ended. */
