@@ -63,6 +63,7 @@ static void find_warnings(struct resolver *resolver)
 {
 	struct debug_store *store = resolver->debug->store;
 	const char *problem = NULL;
+	const char *limit = store->limit;
 	size_t unreadable = 0;
 
 	for (uint32_t i = 0; i < store->unit_count; i++) {
@@ -70,6 +71,7 @@ static void find_warnings(struct resolver *resolver)
 
 		unreadable += unit->problem != NULL;
 		problem = problem ? problem : unit->problem;
+		limit = limit ? limit : unit->limit;
 	}
 	if (store->warning)
 		warn(resolver, "%s", store->warning);
@@ -82,6 +84,9 @@ static void find_warnings(struct resolver *resolver)
 	if (store->is_damaged || resolver->debug->functions.damaged_units)
 		warn(resolver, "some of its DWARF is damaged; the functions there have no "
 			       "variables or lines");
+	if (limit)
+		warn(resolver,
+		     "some of its DWARF %s; the functions there have no variables or lines", limit);
 	if (unreadable)
 		warn(resolver,
 		     "%zu split unit%s cannot be read, and those functions have no variables: %s",

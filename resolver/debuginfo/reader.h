@@ -14,7 +14,8 @@
 struct debug_store {
 	const struct debug_reader *reader;
 	uint32_t unit_count;
-	bool is_damaged; /* there were more units, which cannot be found */
+	bool is_damaged;     /* there were more units, which cannot be found */
+	char *limit;	     /* as a unit's, of those that are not counted; or NULL */
 	bool has_only_types; /* and prototypes: no lines, no places and no local variables */
 	/* What the user should hear, or NULL. Without units, it is why there are none. */
 	char *warning;
@@ -134,9 +135,10 @@ static inline struct type_link debug_type_link(struct debug_ref type)
 	return type.unit ? type.unit->reader->type_link(type) : (struct type_link){0};
 }
 
-/* Blocks may nest deeper than this, but are not followed. */
 enum {
-	MAX_BLOCK_DEPTH = 64
+	/* Of blocks, inlined calls and namespaces together. A routine with more is left out. */
+	MAX_NESTING = 512,
+	MAX_BLOCK_DEPTH = MAX_NESTING,
 };
 
 /* Reads it once. Its blocks are not read yet. */

@@ -32,6 +32,7 @@ struct debug_unit {
 	bool is_untracked;
 	bool is_unoptimised; /* by GCC, whose options say so */
 	char *problem;	     /* why its records cannot be read, or NULL */
+	char *limit; /* how a part of them is beyond its reader, after "its DWARF"; or NULL */
 };
 
 /* A function, block, variable or type. Only its unit's reader knows what the numbers mean. */

@@ -36,7 +36,8 @@ struct image {
 	const char *module_name;
 	uint64_t imports; /* where a module's undefined symbols are taken to be, or 0 */
 	VEC(struct code_reference) code_references; /* of a module, by address */
-	const char *debug_folder; /* what `debuginfo` named, if it is a folder; or NULL */
+	const char *debug_folder;  /* what `debuginfo` named, if it is a folder; or NULL */
+	const char *given_package; /* the same, if it is a .dwp */
 	/* If there is no DWARF: what was tried, and the cure, each after "; ". Else NULL. */
 	const char *shortfall;
 	struct arena arena;

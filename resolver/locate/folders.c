@@ -14,7 +14,8 @@ enum {
 
 const char *path_stem(const char *path, struct arena *arena)
 {
-	static const char *const endings[] = {".debug", ".xz", ".zst", ".gz"};
+	static const char *const endings[] = {".debug", ".xz",	 ".zst", ".gz",
+					      ".bz2",	".lzma", ".lz4", ".lzo"};
 	const char *base = path_base(path);
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {

@@ -13,6 +13,7 @@
 #include "resolver/locate/given_btf.h"
 #include "resolver/locate/links.h"
 #include "resolver/locate/search.h"
+#include "resolver/locate/split_units.h"
 
 static const char build_id_prefix[] = "build-id:";
 
@@ -204,6 +205,9 @@ static bool gather_files(struct image *image, const char *name, const struct ima
 
 	if (given && path_is_folder(given)) {
 		image->debug_folder = path_absolute(given, &image->arena);
+		given = NULL;
+	} else if (given && names_split_package(given) && path_is_file(given)) {
+		image->given_package = path_absolute(given, &image->arena);
 		given = NULL;
 	}
 	image->code = image->debug = is_build_id ? open_by_build_id(image, name, given, error)

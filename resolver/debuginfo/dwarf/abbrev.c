@@ -6,6 +6,10 @@ enum {
 	MAX_ATTRIBUTES = 256
 };
 
+enum {
+	FIRST_VENDOR_FORM = 0x1f00
+};
+
 uint8_t form_size_of(const struct unit *unit, uint64_t form)
 {
 	switch (form) {
@@ -58,13 +62,26 @@ static int compare_codes(const void *left, const void *right)
 	return COMPARE(((const struct abbrev *)left)->code, ((const struct abbrev *)right)->code);
 }
 
-static bool read_specs(const struct unit *unit, struct cursor *cursor, struct abbrev *abbrev)
+static void note_limit(struct unit *unit, char *limit)
+{
+	free(unit->common.limit);
+	unit->common.limit = limit;
+}
+
+static bool is_unknown_extension(uint64_t form)
+{
+	return form >= FIRST_VENDOR_FORM && form <= UINT16_MAX && form != DW_FORM_GNU_addr_index &&
+	       form != DW_FORM_GNU_str_index && form != DW_FORM_GNU_ref_alt &&
+	       form != DW_FORM_GNU_strp_alt && form != FORM_LLVM_ADDRX_OFFSET;
+}
+
+static bool read_specs(struct unit *unit, struct cursor *cursor, struct abbrev *abbrev)
 {
 	uint32_t size = 0;
 
 	abbrev->specs = cursor->at;
 	abbrev->sibling_at = VARIABLE_SIZE;
-	for (size_t count = 0; count < MAX_ATTRIBUTES; count++) {
+	for (size_t count = 0; count <= MAX_ATTRIBUTES; count++) {
 		uint64_t name = cursor_uleb(cursor);
 		uint64_t form = cursor_uleb(cursor);
 
@@ -79,21 +96,32 @@ static bool read_specs(const struct unit *unit, struct cursor *cursor, struct ab
 		if (name == DW_AT_low_pc || name == DW_AT_ranges || name == DW_AT_entry_pc)
 			abbrev->has_code = true;
 		abbrev->name_bits |= attribute_bit(name);
+		if (is_unknown_extension(form))
+			note_limit(unit, xprintf("has the attribute form %#x, which is unknown",
+						 (unsigned)form));
 		size += form_size(unit, form);
 	}
+	note_limit(unit, xprintf("has an entry with more than %d attributes, which is the limit",
+				 MAX_ATTRIBUTES));
 	return false;
 }
 
-void abbrevs_read(struct unit *unit, uint64_t offset)
+void abbrevs_read(struct unit *unit)
 {
-	struct cursor cursor = cursor_at(unit->file->abbrev, offset, unit->big_endian);
+	struct cursor cursor = cursor_at(unit->file->abbrev, unit->abbrev_offset, unit->big_endian);
 
 	for (size_t form = 0; form < sizeof(unit->form_sizes); form++)
 		unit->form_sizes[form] = form_size_of(unit, form);
 	unit->abbrevs.count = 0;
-	for (uint64_t code; (code = cursor_uleb(&cursor)) && unit->abbrevs.count < MAX_ABBREVS;) {
+	for (uint64_t code; (code = cursor_uleb(&cursor));) {
 		struct abbrev abbrev = {.code = (uint32_t)code};
 
+		if (unit->abbrevs.count == MAX_ABBREVS) {
+			note_limit(unit, xprintf("is in a unit with more than %d abbreviations, "
+						 "which is the limit",
+						 MAX_ABBREVS));
+			break;
+		}
 		abbrev.tag = (uint16_t)cursor_uleb(&cursor);
 		abbrev.has_children = cursor_u8(&cursor);
 		if (!read_specs(unit, &cursor, &abbrev))

@@ -3,7 +3,13 @@
 
 #include "resolver/debuginfo/dwarf/unit.h"
 
-void abbrevs_read(struct unit *unit, uint64_t offset);
+/* Clang's, for an address as an index and a distance from that one. Not all dwarf.h have it. */
+enum {
+	FORM_LLVM_ADDRX_OFFSET = 0x2001
+};
+
+/* Sets the unit's `limit` if they pass one. */
+void abbrevs_read(struct unit *unit);
 const struct abbrev *abbrev_search(const struct unit *unit, uint64_t code);
 
 static inline const struct abbrev *abbrev_find(const struct unit *unit, uint64_t code)

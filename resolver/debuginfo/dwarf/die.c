@@ -39,6 +39,10 @@ static void read_variable_form(struct cursor *cursor, struct attribute *attribut
 	case DW_FORM_GNU_str_index:
 		attribute->number = cursor_uleb(cursor);
 		break;
+	case FORM_LLVM_ADDRX_OFFSET:
+		attribute->number = cursor_uleb(cursor) << 32;
+		attribute->number |= cursor_uint(cursor, 4);
+		break;
 	case DW_FORM_exprloc:
 	case DW_FORM_block:
 		attribute->block = cursor_take(cursor, cursor_uleb(cursor));
@@ -246,6 +250,23 @@ bool unit_indexed_address(const struct unit *unit, uint64_t index, uint64_t *add
 			   address);
 }
 
+/* What clang writes in place of that form, if asked to: the same sum as an expression. */
+static bool summed_address(const struct attribute *attribute, uint64_t *address)
+{
+	const struct unit *unit = attribute->owner.unit;
+	struct cursor sum = cursor_at(attribute->block, 0, unit->big_endian);
+
+	if (cursor_u8(&sum) != DW_OP_addrx ||
+	    !unit_indexed_address(unit, cursor_uleb(&sum), address))
+		return false;
+	if (!cursor_left(&sum))
+		return true;
+	if (cursor_u8(&sum) != DW_OP_const4u)
+		return false;
+	*address += cursor_uint(&sum, 4);
+	return cursor_u8(&sum) == DW_OP_plus && !cursor_left(&sum);
+}
+
 bool attribute_address(const struct attribute *attribute, uint64_t *address)
 {
 	switch (attribute->form) {
@@ -259,6 +280,13 @@ bool attribute_address(const struct attribute *attribute, uint64_t *address)
 	case DW_FORM_addrx4:
 	case DW_FORM_GNU_addr_index:
 		return unit_indexed_address(attribute->owner.unit, attribute->number, address);
+	case FORM_LLVM_ADDRX_OFFSET:
+		if (!unit_indexed_address(attribute->owner.unit, attribute->number >> 32, address))
+			return false;
+		*address += (uint32_t)attribute->number;
+		return true;
+	case DW_FORM_exprloc:
+		return summed_address(attribute, address);
 	default:
 		return false;
 	}

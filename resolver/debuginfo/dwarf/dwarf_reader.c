@@ -30,19 +30,11 @@ static struct debug_store *open_store(const struct image *image, const struct im
 	return &dwarf->store;
 }
 
-static void close_file(struct dwarf_file *file)
-{
-	vec_each(unit, &file->units)
-		line_header_destroy(lazy_peek(&unit->lines));
-	units_release(file);
-}
-
 static void close_store(struct debug_store *store)
 {
 	struct dwarf *dwarf = dwarf_from(store);
 
-	close_file(&dwarf->main);
-	close_file(&dwarf->shared);
+	units_release(dwarf);
 	source_files_destroy(lazy_peek(&dwarf->source_files));
 	cfi_destroy(dwarf->cfi);
 	free(dwarf);

@@ -3,6 +3,7 @@
  * grow, and knows no location views. From the bottom up:
  *
  *   unit.h abbrev die       one unit's bytes, and the entries in it
+ *   unit_headers dwp skeletons   finding units, also those of split DWARF
  *   units references        readying units, and going from one entry to another
  *   line_header file_names line_table lists cfi       the other sections
  *   scan scopes locations type_links dwarf_reader     the operations of reader.h

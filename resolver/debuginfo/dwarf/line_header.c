@@ -4,7 +4,7 @@
 
 #include "resolver/base/path.h"
 #include "resolver/debuginfo/dwarf/die.h"
-#include "resolver/debuginfo/dwarf/units.h"
+#include "resolver/debuginfo/dwarf/unit_headers.h"
 
 /* The assembler may write a 32-bit table for a 64-bit unit, so it has its own `offset_size`. */
 static void read_entries(const struct unit *unit, struct cursor *cursor, uint8_t offset_size,

@@ -136,8 +136,8 @@ static bool next_tagged(struct list *list, struct range *range)
 static bool list_next(struct list *list, struct range *range)
 {
 	/* Split DWARF 4 had tagged location lists before DWARF 5 did. */
-	bool is_tagged =
-		list->unit->version >= 5 || (list->unit->split && list->kind == LIST_OF_LOCATIONS);
+	bool is_tagged = list->unit->version >= 5 ||
+			 (list->unit->file->is_split && list->kind == LIST_OF_LOCATIONS);
 
 	return is_tagged ? next_tagged(list, range) : next_pair(list, range);
 }
@@ -215,7 +215,7 @@ static struct location_list location_list_open(const struct location *location)
 	/* A pair of views for each entry of the list, in the same section. */
 	if (die_attribute(list.owner, DW_AT_GNU_locviews, &attribute)) {
 		/* In a split file, they count from the end of the section's header. */
-		if (unit->split && unit->version >= 5)
+		if (unit->file->is_split && unit->version >= 5)
 			attribute.number += unit->loclists_base;
 		opened.views = list_open(&attribute, LIST_OF_LOCATIONS).cursor;
 	}

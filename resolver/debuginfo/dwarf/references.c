@@ -11,28 +11,23 @@ static struct die die_in_file(const struct dwarf_file *file, uint64_t offset)
 {
 	const struct unit *unit = unit_holding(file, offset);
 
-	if (!unit || unit->split)
+	if (!unit || unit->file->is_split)
 		return (struct die){0};
 	return die_at(unit, offset - (uint64_t)(unit->extent.data - file->info.data));
 }
 
 struct die die_at_section_offset(const struct unit *from, uint64_t offset)
 {
-	if (from->split)
+	if (from->file->is_split)
 		return die_at(from, offset - (uint64_t)(from->bytes.data - from->file->info.data));
 	return die_in_file(from->file, offset);
 }
 
-static struct die type_with_signature(const struct dwarf *dwarf, uint64_t signature)
+static struct die type_with_signature(const struct unit *from, uint64_t signature)
 {
-	vec_each(unit, &dwarf->main.units) {
-		if (unit->signature && unit->signature == signature) {
-			const struct unit *ready = unit_ready(unit);
+	const struct unit *unit = unit_of_type(from, signature);
 
-			return die_at(ready, ready->type_offset);
-		}
-	}
-	return (struct die){0};
+	return unit ? die_at(unit, unit->type_offset) : (struct die){0};
 }
 
 struct die attribute_reference(const struct attribute *attribute)
@@ -53,7 +48,7 @@ struct die attribute_reference(const struct attribute *attribute)
 	case DW_FORM_GNU_ref_alt:
 		return die_in_file(&unit->dwarf->shared, attribute->number);
 	case DW_FORM_ref_sig8:
-		return type_with_signature(unit->dwarf, attribute->number);
+		return type_with_signature(unit, attribute->number);
 	default:
 		return (struct die){0};
 	}
@@ -65,6 +60,14 @@ struct die die_reference(struct die die, uint16_t name)
 
 	return die_attribute(die, name, &attribute) ? attribute_reference(&attribute)
 						    : (struct die){0};
+}
+
+struct die die_past_stub(struct die type)
+{
+	struct attribute signature;
+
+	return die_attribute(type, DW_AT_signature, &signature) ? attribute_reference(&signature)
+								: type;
 }
 
 bool die_inherited(struct die die, uint16_t name, struct attribute *attribute)
@@ -90,8 +93,9 @@ uint64_t die_inherited_number(struct die die, uint16_t name, uint64_t otherwise)
 const char *die_name(struct die die)
 {
 	struct attribute attribute;
-	const char *name =
-		die_inherited(die, DW_AT_name, &attribute) ? attribute_string(&attribute) : NULL;
+	bool is_named = die_inherited(die, DW_AT_name, &attribute) ||
+			die_inherited(die_reference(die, DW_AT_signature), DW_AT_name, &attribute);
+	const char *name = is_named ? attribute_string(&attribute) : NULL;
 
 	return name && *name ? name : NULL;
 }

@@ -7,6 +7,8 @@
 struct die die_at_section_offset(const struct unit *from, uint64_t offset);
 struct die attribute_reference(const struct attribute *attribute);
 struct die die_reference(struct die die, uint16_t name);
+/* The type of a type unit, for the stub that stands for it; else the entry itself. */
+struct die die_past_stub(struct die type);
 
 /* These also look at the entry's abstract origin and its specification. */
 bool die_inherited(struct die die, uint16_t name, struct attribute *attribute);

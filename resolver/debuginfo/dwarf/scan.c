@@ -5,7 +5,6 @@
 #include "resolver/debuginfo/dwarf/references.h"
 
 enum {
-	MAX_NESTING = 512,
 	REMEMBERED_ORIGINS = 256,
 	ONE_BYTE_CODES = 0x80,
 	PREFETCH_DISTANCE = 2048,
@@ -26,6 +25,7 @@ struct skip {
 struct scan {
 	const struct unit *unit;
 	found_vec *finds;
+	bool was_too_deep;
 	/* The same few functions are inlined again and again. */
 	struct origin origins[REMEMBERED_ORIGINS];
 	struct skip skips[UINT8_MAX + 1];
@@ -125,11 +125,30 @@ static uint64_t skip_plain(const struct scan *scan, uint64_t offset)
 	return offset;
 }
 
+/*
+ * Leaves out the routine in which the limit was passed, since a part of it would give lines and
+ * variables to the wrong copy. Returns the offset after it, or after `die` if that is in none.
+ */
+static uint64_t drop_too_deep(struct scan *scan, struct die die, const uint32_t *parents,
+			      size_t *depth)
+{
+	size_t level = 0;
+
+	scan->was_too_deep = true;
+	while (level <= *depth && parents[level] == NO_INDEX)
+		level++;
+	if (level > *depth)
+		return die_subtree_end(die);
+	*depth = level - 1;
+	scan->finds->count = parents[level];
+	return die_subtree_end(die_at(scan->unit, scan->finds->items[parents[level]].offset));
+}
+
 /* Scans from an offset to the end of that list of siblings. Nested functions are put aside. */
 static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool only_one)
 {
 	const struct unit *unit = scan->unit;
-	uint32_t parents[MAX_NESTING] = {NO_INDEX};
+	uint32_t parents[MAX_NESTING + 1] = {NO_INDEX};
 	size_t depth = 0;
 
 	while ((offset = skip_plain(scan, offset)) < unit->bytes.size) {
@@ -141,7 +160,7 @@ static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool
 		}
 		struct die die = die_at(unit, offset);
 
-		if (!die.abbrev || depth + 1 == MAX_NESTING)
+		if (!die.abbrev)
 			return false;
 
 		const struct abbrev *abbrev = die.abbrev;
@@ -155,11 +174,15 @@ static bool scan_level(struct scan *scan, uint64_t offset, u64_vec *nested, bool
 							    : DW_TAG_inlined_subroutine))
 			own = record(scan, die, parent);
 
-		if (abbrev->has_children && (own != NO_INDEX || may_hold_code(unit, abbrev))) {
+		if (!abbrev->has_children || (own == NO_INDEX && !may_hold_code(unit, abbrev))) {
+			offset = die_subtree_end(die);
+		} else if (depth == MAX_NESTING) {
+			if (parent == NO_INDEX && own != NO_INDEX)
+				scan->finds->count = own;
+			offset = drop_too_deep(scan, die, parents, &depth);
+		} else {
 			parents[++depth] = own != NO_INDEX ? own : parent;
 			offset = die_values_end(die);
-		} else {
-			offset = die_subtree_end(die);
 		}
 		if (only_one && !depth)
 			return true;
@@ -175,9 +198,10 @@ bool dwarf_scan(const struct debug_unit *common, found_vec *finds)
 	u64_vec nested = {0};
 
 	if (!root.abbrev)
-		return common->problem != NULL;
+		return common->limit != NULL;
 	/* What an assembler says of its routines, the symbol table says too. */
-	if (!root.abbrev->has_children || common->language == LANGUAGE_ASSEMBLY)
+	if (!root.abbrev->has_children || common->language == LANGUAGE_ASSEMBLY ||
+	    unit_is_of_type(unit))
 		return true;
 	plan_skips(&scan);
 	bool is_whole = scan_level(&scan, die_values_end(root), &nested, false);
@@ -185,5 +209,9 @@ bool dwarf_scan(const struct debug_unit *common, found_vec *finds)
 	for (size_t i = 0; i < nested.count && is_whole; i++)
 		is_whole = scan_level(&scan, nested.items[i], &nested, true);
 	free(nested.items);
-	return is_whole;
+	/* Nobody else has the unit while it is scanned. */
+	if (scan.was_too_deep && !common->limit)
+		((struct debug_unit *)common)->limit =
+			xprintf("is nested more than %d deep, which is the limit", MAX_NESTING);
+	return is_whole || common->limit;
 }

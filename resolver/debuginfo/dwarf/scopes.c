@@ -1,6 +1,7 @@
 #include "resolver/debuginfo/dwarf/scopes.h"
 
 #include "resolver/debuginfo/dwarf/references.h"
+#include "resolver/debuginfo/dwarf/units.h"
 
 /* Where a linker drops a function's code, it leaves 0 or -1 for the address. */
 static bool is_codeless(struct die function)
@@ -35,9 +36,12 @@ static enum global_kind global_kind_of(struct die die)
 	}
 }
 
-void dwarf_globals(const struct debug_unit *unit, global_visitor *visit, void *context)
+static bool visit_globals(const struct unit *unit, global_visitor *visit, void *context)
 {
-	die_each_child(die, unit_root(unit_from(unit))) {
+	bool may_have_stubs = unit->near_types || unit->dwarf->types.count;
+
+	die_each_child(child, unit_root(unit)) {
+		struct die die = may_have_stubs ? die_past_stub(child) : child;
 		struct global global = {.kind = global_kind_of(die), .ref = die_ref(die)};
 
 		if (global.kind == GLOBAL_KINDS ||
@@ -50,6 +54,20 @@ void dwarf_globals(const struct debug_unit *unit, global_visitor *visit, void *c
 			global.shape = (uint32_t)(die_number(die, DW_AT_byte_size, 0) << 16 ^
 						  die_number(die, DW_AT_decl_line, 0));
 		if (!visit(context, &global))
+			return false;
+	}
+	return true;
+}
+
+/* The type units of a .dwo have no numbers of their own, and count as part of its unit. */
+void dwarf_globals(const struct debug_unit *common, global_visitor *visit, void *context)
+{
+	const struct unit *unit = unit_from(common);
+
+	if (!visit_globals(unit, visit, context) || !unit->near_types)
+		return;
+	vec_each(type, unit->near_types) {
+		if (!visit_globals(unit_ready(type), visit, context))
 			return;
 	}
 }

@@ -106,14 +106,9 @@ static void read_dimension(struct die array, struct debug_ref ref, struct type_l
 	}
 }
 
-/* Past the stub that stands for the type of a type unit. */
 static struct die definition_of(struct debug_ref type)
 {
-	struct die die = die_of(type);
-	struct attribute signature;
-
-	return die_attribute(die, DW_AT_signature, &signature) ? attribute_reference(&signature)
-							       : die;
+	return die_past_stub(die_of(type));
 }
 
 struct type_link dwarf_type_link(struct debug_ref type)

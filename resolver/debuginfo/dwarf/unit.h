@@ -28,10 +28,13 @@ enum {
 	VARIABLE_SIZE = UINT8_MAX
 };
 
+typedef VEC(struct unit) unit_vec;
+
 struct dwarf_file {
-	struct bytes info, abbrev, str, line_str, str_offsets, addr, line;
+	struct bytes info, types, abbrev, str, line_str, str_offsets, addr, line;
 	struct bytes loc, loclists, ranges, rnglists;
-	VEC(struct unit) units;
+	unit_vec units; /* but for type units */
+	bool is_split;
 };
 
 struct unit {
@@ -40,13 +43,15 @@ struct unit {
 	/* Its header as found. For a skeleton, what follows is about the split unit. */
 	const struct dwarf_file *home;
 	struct bytes extent;
-	uint64_t signature; /* of a type unit */
+	uint64_t signature; /* of a type, or what ties a skeleton to its split unit */
+	uint8_t kind;	    /* DW_UT_* */
 	struct lazy readiness;
 
 	const struct dwarf_file *file;
 	struct bytes bytes;
 	uint32_t root;	      /* offset in `bytes` of the first DIE */
 	uint32_t type_offset; /* in a type unit */
+	uint64_t abbrev_offset;
 	uint16_t version;
 	uint8_t address_size;
 	uint8_t offset_size;
@@ -61,18 +66,27 @@ struct unit {
 	uint64_t base_address;
 	uint64_t line_offset;
 	uint64_t addr_base, str_offsets_base, ranges_base, loclists_base;
-	struct split_file *split;
-	struct lazy lines; /* its `struct line_header` */
+	struct split_file *split;   /* its .dwo, or NULL */
+	const unit_vec *near_types; /* the type units of the .dwo that it is in, or NULL */
+	struct lazy lines;	    /* its `struct line_header` */
 };
 
 struct dwarf {
 	struct debug_store store;
 	const struct image *image;
 	struct dwarf_file main;
-	struct dwarf_file shared; /* what dwz moved out */
+	struct dwarf_file shared;	   /* what dwz moved out */
+	unit_vec types;			   /* of those two and of the package, by signature */
+	struct dwp *package;		   /* or NULL */
+	struct split_search *split_search; /* NULL without skeletons */
 	struct lazy source_files;
 	struct cfi *cfi;
 };
+
+static inline bool unit_is_of_type(const struct unit *unit)
+{
+	return unit->kind == DW_UT_type || unit->kind == DW_UT_split_type;
+}
 
 static inline const struct unit *unit_from(const struct debug_unit *common)
 {
