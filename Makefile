@@ -13,6 +13,8 @@ DOCDIR ?= $(PREFIX)/share/doc/probefs
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
 PACKAGES := fuse3 libelf libdw jansson zlib liblzma libzstd liblz4 lzo2 libmd
+LEAST_FUSE := 3.12
+LEAST_ZYDIS := 4
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wundef -Wvla -Wpointer-arith -Wconversion -Wno-sign-conversion
 OWN_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROBEFS_VERSION='"$(VERSION)"' \
@@ -32,7 +34,7 @@ DOCS := $(wildcard README.md docs/*.md)
 
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
-.PHONY: all units fuzzers install uninstall clean print-apply print-flags print-version
+.PHONY: all check-libraries units fuzzers install uninstall clean print-apply print-flags print-version
 .SECONDARY:
 
 all: $(BUILD)/probefs
@@ -57,7 +59,17 @@ $(BUILD)/libprobefs.a: $(LIBRARY_OBJECTS)
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+# One line about a library that is missing or too old, before the compiler's hundreds.
+check-libraries:
+	@for name in $(PACKAGES); do $(PKG_CONFIG) --exists $$name || { echo "probefs needs the" \
+		"headers of $$name; 'scripts/packages build' installs them on Debian" >&2; exit 1; }; done
+	@$(PKG_CONFIG) --atleast-version=$(LEAST_FUSE) fuse3 || { echo "probefs needs libfuse" \
+		"$(LEAST_FUSE) or later, and this is $$($(PKG_CONFIG) --modversion fuse3)" >&2; exit 1; }
+	@echo '_Static_assert(ZYDIS_VERSION_MAJOR(ZYDIS_VERSION) >= $(LEAST_ZYDIS), "");' | \
+		$(CC) $(CPPFLAGS) $(CFLAGS) -include Zydis/Zydis.h -fsyntax-only -x c - 2>/dev/null || \
+		{ echo "probefs needs Zydis $(LEAST_ZYDIS) or later, and $(CC) finds none" >&2; exit 1; }
+
+$(BUILD)/%.o: %.c | check-libraries
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

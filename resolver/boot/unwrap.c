@@ -3,6 +3,7 @@
 #include "resolver/base/job.h"
 #include "resolver/boot/containers.h"
 #include "resolver/boot/flat_kernel.h"
+#include "resolver/boot/packages.h"
 #include "resolver/boot/snapshot.h"
 #include "resolver/image/compression.h"
 
@@ -22,10 +23,6 @@ static const struct {
 	struct magic magic;
 	const char *description;
 } other_files[] = {
-	{MAGIC(0, "!<arch>\ndebian"),
-	 "a Debian package; unpack it with dpkg-deb -x, and give its vmlinux"},
-	{MAGIC(0, "\xed\xab\xee\xdb"),
-	 "an RPM package; unpack it with rpm2cpio, and give its vmlinux"},
 	{MAGIC(0, "VNDRBOOT"), "Android's vendor_boot image, which has no kernel; give boot.img"},
 	{MAGIC(0, "\x9f\xeb\x01"), IS_BTF},
 	{MAGIC(0, "\xeb\x9f\x01"), IS_BTF},
@@ -36,6 +33,7 @@ static const struct magic elf_magic = MAGIC(0, ELFMAG);
 struct unwrapping {
 	struct mapping *mapping; /* the innermost layer so far */
 	const char *container;	 /* the kind of the last one that was opened, or NULL */
+	const char *build_id;	 /* of the file that is wanted from a package, or NULL */
 	struct error *error;
 };
 
@@ -52,16 +50,29 @@ static bool name_file(const struct unwrapping *unwrapping)
 	return error_fail(error, error->code, "%s: %s", unwrapping->mapping->path, error->text);
 }
 
-/* Takes over `data`, from the heap, as the next layer. */
-static bool descend(struct unwrapping *unwrapping, uint8_t *data, size_t size)
+static bool descend_to(struct unwrapping *unwrapping, struct mapping *inner)
 {
 	struct mapping *outer = unwrapping->mapping;
 
-	unwrapping->mapping = mapping_adopt(outer, data, size);
+	unwrapping->mapping = inner;
 	bool is_intact = mapping_check(outer, unwrapping->error);
 
 	mapping_close(outer);
 	return is_intact;
+}
+
+/* Takes over `data`, from the heap, as the next layer. */
+static bool descend(struct unwrapping *unwrapping, uint8_t *data, size_t size)
+{
+	return descend_to(unwrapping, mapping_adopt(unwrapping->mapping, data, size));
+}
+
+static bool open_package(struct unwrapping *unwrapping)
+{
+	struct mapping *member =
+		package_member(unwrapping->mapping, unwrapping->build_id, unwrapping->error);
+
+	return member ? descend_to(unwrapping, member) : name_file(unwrapping);
 }
 
 static bool unpack_layer(struct unwrapping *unwrapping, struct bytes stream)
@@ -152,6 +163,8 @@ static bool peel(struct unwrapping *unwrapping, struct elf_file **file)
 		return open_elf(unwrapping, file);
 	if (compression_of(bytes))
 		return unpack_layer(unwrapping, bytes);
+	if (is_package(bytes))
+		return open_package(unwrapping);
 	if (is_snapshot(bytes)) {
 		*file = snapshot_open(take_mapping(unwrapping), unwrapping->error);
 		return false;
@@ -177,9 +190,9 @@ static bool peel(struct unwrapping *unwrapping, struct elf_file **file)
 			  unwrapping->mapping->path);
 }
 
-struct elf_file *unwrap_file(const char *path, struct error *error)
+static struct elf_file *unwrap(const char *path, const char *build_id, struct error *error)
 {
-	struct unwrapping unwrapping = {mapping_open(path, error), NULL, error};
+	struct unwrapping unwrapping = {mapping_open(path, error), NULL, build_id, error};
 	struct elf_file *file = NULL;
 
 	for (unsigned layer = 0; unwrapping.mapping && peel(&unwrapping, &file); layer++) {
@@ -194,9 +207,19 @@ struct elf_file *unwrap_file(const char *path, struct error *error)
 	return file;
 }
 
+struct elf_file *unwrap_file(const char *path, struct error *error)
+{
+	return unwrap(path, NULL, error);
+}
+
 struct elf_file *unwrap_elf(const char *path, struct error *error)
 {
-	struct elf_file *file = unwrap_file(path, error);
+	return unwrap_debug_file(path, NULL, error);
+}
+
+struct elf_file *unwrap_debug_file(const char *path, const char *build_id, struct error *error)
+{
+	struct elf_file *file = unwrap(path, build_id, error);
 
 	if (!file || file->form == FORM_ELF)
 		return file;

@@ -10,3 +10,5 @@
 struct elf_file *unwrap_file(const char *path, struct error *error);
 /* The same, for a file that is of use only as ELF. */
 struct elf_file *unwrap_elf(const char *path, struct error *error);
+/* The same, but of a package it takes the debug file with that build id, unless that is NULL. */
+struct elf_file *unwrap_debug_file(const char *path, const char *build_id, struct error *error);

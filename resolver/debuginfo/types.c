@@ -1,8 +1,7 @@
 #include "resolver/debuginfo/types.h"
 
-/* They end cycles, and are far above what programs have. */
+/* It ends cycles, and is far above what programs have. */
 enum {
-	MAX_TYPE_DEPTH = 32,
 	MAX_MEMBERS = 1 << 14
 };
 
@@ -22,7 +21,8 @@ static struct type describe(struct debug_ref declared, size_t depth)
 		type.plain = link.target;
 		link = debug_type_link(type.plain);
 	}
-	if (depth >= MAX_TYPE_DEPTH)
+	type.is_too_deep = depth >= MAX_TYPE_DEPTH;
+	if (type.is_too_deep)
 		return type;
 	type.kind = type.plain.unit ? kinds[link.tag] : TYPE_VOID;
 	type.target = link.target;

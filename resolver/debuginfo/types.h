@@ -3,6 +3,11 @@
 
 #include "resolver/debuginfo/reader.h"
 
+/* Of typedefs, qualifiers and dimensions around one type. It ends cycles. */
+enum {
+	MAX_TYPE_DEPTH = 32
+};
+
 enum type_kind {
 	TYPE_UNKNOWN,
 	TYPE_VOID,
@@ -23,7 +28,8 @@ struct type {
 	uint64_t size;		   /* in bytes; 0 if it is not known */
 	uint64_t length;	   /* of an array; 0 if it is not known */
 	bool is_incomplete;
-	bool is_cast; /* a pointer that the user made: it has only a `target` */
+	bool is_too_deep; /* and so TYPE_UNKNOWN */
+	bool is_cast;	  /* a pointer that the user made: it has only a `target` */
 };
 
 struct member {

@@ -1,5 +1,5 @@
 /*
- * The codecs' own libraries are called here, and not libarchive. Its 3.6.2 fails on
+ * The codecs' own libraries are called here; libarchive is only for packages. Its 3.6.2 fails on
  * `zstd --long=31`, loses the tail of an xz or zstd stream that has the kernel's appended size,
  * starts a program for lzop, and adds 2.8 ms to every start.
  */
@@ -99,6 +99,8 @@ static int run_lzma(struct cursor *packed, struct output *output)
 	lzma_end(&stream);
 	if (status == LZMA_MEM_ERROR)
 		return ENOMEM;
+	if (status == LZMA_MEMLIMIT_ERROR)
+		return E2BIG;
 	return status == LZMA_STREAM_END ? 0 : ENOEXEC;
 }
 
@@ -352,12 +354,32 @@ uint8_t *unpack(struct bytes packed, size_t limit, size_t *size, struct error *e
 	if (output.size > output.limit)
 		error_set(error, EFBIG, "unpacks to more than %zu MiB; unpack it with %s first",
 			  output.limit >> 20, format->name);
+	else if (failure == E2BIG)
+		error_set(
+			error, EFBIG,
+			"has a dictionary of more than %d MiB, which is the limit; unpack it first",
+			(int)(MAX_LZMA_MEMORY >> 20));
 	else if (failure == ENOMEM)
 		error_set(error, ENOMEM, "takes more memory to unpack than there is");
 	else
 		error_set(error, ENOEXEC, "is truncated or damaged (as %s data); copy it again",
 			  format->name);
 	return NULL;
+}
+
+bool unpack_start(struct bytes packed, uint8_t *start, size_t size)
+{
+	const struct format *format = format_of(packed);
+	struct output output = {.limit = size};
+
+	if (format)
+		run_streams(format->run, packed, &output);
+	bool has_enough = output.data && output.size >= size;
+
+	if (has_enough)
+		memcpy(start, output.data, size);
+	free(output.data);
+	return has_enough;
 }
 
 uint8_t *unpack_exactly(struct bytes packed, uint64_t size)

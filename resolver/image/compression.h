@@ -15,5 +15,7 @@ const char *compression_of(struct bytes packed);
  * follows a file's name.
  */
 uint8_t *unpack(struct bytes packed, size_t limit, size_t *size, struct error *error);
+/* Only its first bytes, which is quick. False if it has fewer. */
+bool unpack_start(struct bytes packed, uint8_t *start, size_t size);
 /* For a zlib or zstd stream whose size is stated. NULL unless it has exactly that size. */
 uint8_t *unpack_exactly(struct bytes packed, uint64_t size);

@@ -53,7 +53,8 @@ static bool lay_out(struct elf_file *file, const struct elf_file *model, uint64_
 			section->address = twin->address;
 		else if (!place_section(section, next))
 			return error_fail(error, EFBIG,
-					  "%s: is damaged: it would take over %d MiB to load",
+					  "%s: would take over %d MiB to load, which is the limit "
+					  "for a module",
 					  file->mapping->path, MAX_MODULE_SIZE >> 20);
 	}
 	return true;

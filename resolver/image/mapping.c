@@ -2,6 +2,7 @@
 
 #include "resolver/base/job.h"
 #include "resolver/image/pins.h"
+#include "resolver/image/pipes.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -81,7 +83,7 @@ static bool map_file(struct mapping *mapping, const char *path, struct error *er
 		return error_fail(error, errno, "%s: %s", path, strerror(errno));
 	if (!S_ISREG(status.st_mode))
 		return error_fail(error, EINVAL, "%s: is %s, not a regular file", path,
-				  S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
+				  S_ISDIR(status.st_mode) ? "a directory" : "a device or a socket");
 	if ((uint64_t)status.st_size > SIZE_MAX / 2)
 		return error_fail(error, EFBIG, "%s: is too large for this host to map", path);
 
@@ -100,9 +102,34 @@ static bool map_file(struct mapping *mapping, const char *path, struct error *er
 	return true;
 }
 
+static struct mapping *read_pipe(const char *path, struct error *error)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct mapping origin = {.path = real ?: (char *)path, .modified = time(NULL)};
+	struct text bytes = {0};
+	int fd = pins_open(path);
+
+	if (fd < 0) {
+		error_set(error, errno, "%s: %s", path, strerror(errno));
+		return NULL;
+	}
+	bool is_read = pipe_drain(fd, &bytes, error);
+
+	close(fd);
+	if (is_read)
+		return mapping_adopt(&origin, (uint8_t *)bytes.bytes, bytes.length);
+	error_set(error, error->code, "%s: %s", path, error->text);
+	text_release(&bytes);
+	return NULL;
+}
+
 struct mapping *mapping_open(const char *path, struct error *error)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct stat status;
+
+	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+		return read_pipe(path, error);
 	struct mapping_state *state = claim_state();
 
 	pthread_once(&once, catch_bus_errors);

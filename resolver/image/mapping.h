@@ -16,7 +16,7 @@ struct mapping {
 	struct mapping_state *state;
 };
 
-/* Regular files only. */
+/* A regular file; or a pipe, which is read to its end. */
 struct mapping *mapping_open(const char *path, struct error *error);
 /* The same for bytes that were unpacked from `origin`. Takes over `data`, from the heap. */
 struct mapping *mapping_adopt(const struct mapping *origin, uint8_t *data, size_t size);

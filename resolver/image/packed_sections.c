@@ -83,6 +83,11 @@ bool unpack_sections(struct elf_file *file, struct error *error)
 	if (!shares.count)
 		return true;
 	vec_sort(&shares, compare_largest_first);
+	if (shares.items->size > MAX_UNPACKED_SIZE)
+		return error_fail(
+			error, EFBIG,
+			"%s: its section %s unpacks to more than %zu MiB, which is the limit",
+			file->mapping->path, shares.items->section->name, MAX_UNPACKED_SIZE >> 20);
 	pool_run(shares.count, run_share, shares.items);
 	vec_each(share, &shares) {
 		if (share->plain)

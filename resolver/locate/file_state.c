@@ -21,7 +21,8 @@ uint64_t file_state(const char *path)
 {
 	struct stat status;
 
-	if (!path || stat(path, &status))
+	/* What came through a pipe cannot change, whatever becomes of its name. */
+	if (!path || stat(path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return 0;
 	const uint64_t traits[] = {status.st_dev, status.st_ino, status.st_size,
 				   status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
@@ -32,7 +33,8 @@ uint64_t file_state(const char *path)
 /* Linux gives no read lease on a file that is open for writing. */
 bool file_is_being_written(const char *path)
 {
-	int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	int file =
+		path_is_file(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
 
 	if (file < 0)
 		return false;

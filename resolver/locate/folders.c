@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "resolver/base/job.h"
+#include "resolver/base/log.h"
 #include "resolver/base/text.h"
 
 enum {
@@ -72,10 +73,14 @@ static bool is_real_folder(const struct dirent *entry, const char *path)
 
 static bool walk_folder(struct walk *walk, unsigned depth)
 {
+	static atomic_bool has_met_limit;
 	DIR *folder = depth < MAX_WALK_DEPTH ? opendir(text_string(&walk->path)) : NULL;
 	size_t length = walk->path.length;
 	bool goes_on = true;
 
+	if (depth == MAX_WALK_DEPTH && !atomic_exchange(&has_met_limit, true))
+		log_line("%s: is not searched, since the limit is %d folders deep",
+			 walk->path.bytes, MAX_WALK_DEPTH);
 	if (!folder) {
 		job_note_errno(depth < MAX_WALK_DEPTH ? errno : 0);
 		return true;

@@ -54,7 +54,7 @@ static const char *parse_build_id(const char *name, struct arena *arena, struct 
 static struct elf_file *open_given(const char *path, const struct elf_file *known,
 				   const char *build_id, struct error *error)
 {
-	struct elf_file *file = unwrap_elf(path, error);
+	struct elf_file *file = unwrap_debug_file(path, build_id, error);
 
 	if (!file)
 		return NULL;

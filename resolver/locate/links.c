@@ -30,6 +30,11 @@ static bool debug_link_allows(const struct elf_file *file, const struct elf_file
 	return cursor_uint(&link, 4) == crc32_z(0, debug->mapping->data, debug->mapping->size);
 }
 
+bool debug_link_vouches(const struct elf_file *file, const struct elf_file *debug)
+{
+	return debug_link_name(file) && debug_link_allows(file, debug);
+}
+
 static struct shared_link read_supplement(const struct elf_file *file, bool *is_supplement,
 					  struct arena *arena)
 {

@@ -17,3 +17,5 @@ struct shared_link {
 struct shared_link shared_link_of(const struct elf_file *file, struct arena *arena);
 /* What the links to a shared file give as its id, or NULL. */
 const char *shared_file_id(const struct elf_file *file, struct arena *arena);
+/* Whether `file` has a debug link, with the checksum of `debug`. */
+bool debug_link_vouches(const struct elf_file *file, const struct elf_file *debug);

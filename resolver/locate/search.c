@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "resolver/base/job.h"
 #include "resolver/boot/unwrap.h"
+#include "resolver/image/compression.h"
 #include "resolver/image/identity.h"
 #include "resolver/locate/download.h"
 #include "resolver/locate/folders.h"
@@ -19,6 +21,7 @@ struct search {
 	const char *release; /* of a kernel, or NULL */
 	string_vec names;    /* that the wanted file may have */
 	string_vec tried;
+	string_vec strangers; /* files of other names, in the folder that is being walked */
 	struct elf_file *found;
 	struct elf_file *second_best;
 	struct text *notes;
@@ -197,29 +200,105 @@ static void try_beside(struct search *search, const char *path)
 		try_system(search, root);
 }
 
-static bool try_walked(void *context, const char *path)
+static bool has_known_name(const struct search *search, const char *path)
 {
-	struct search *search = context;
-	struct error ignored;
-
 	vec_each(name, &search->names) {
 		if (str_equal(*name, path_base(path)))
-			try_file(search, path);
+			return true;
 	}
-	/* With no name to go by, any file may be the one. */
-	struct elf_file *file = search->names.count ? NULL : elf_file_open(path, &ignored);
+	return false;
+}
 
-	if (file && is_of_wanted_build(search, file))
+/* A module's file is not opened for another: there are thousands, and they may be compressed. */
+static bool is_other_module(const struct search *search, const char *path)
+{
+	AUTO_ARENA struct arena arena = {0};
+	const struct elf_file *known = search->request->known;
+	const char *name = module_name_of_file(path_base(path), &arena);
+
+	return name && known &&
+	       !str_equal(name, module_name_of_file(path_base(known->mapping->path), &arena) ?: "");
+}
+
+/* Whether that start of a file is ELF's, for the known file's machine, and linked if that is. */
+static bool has_fitting_header(const struct search *search, struct bytes start)
+{
+	const struct elf_file *known = search->request->known;
+
+	if (start.size < sizeof(Elf32_Ehdr) || memcmp(start.data, ELFMAG, SELFMAG) != 0)
+		return false;
+	if (!known || search->request->wanted == WANT_SHARED)
+		return true;
+	struct cursor header = cursor_at(start, EI_NIDENT, known->big_endian);
+	bool is_linked = cursor_uint(&header, 2) != ET_REL;
+
+	return is_linked == (known->type != ET_REL) && cursor_uint(&header, 2) == known->machine;
+}
+
+/* Sizes alone could agree by chance, so a file of any name needs a build id or a checksum. */
+static void try_stranger(struct search *search, const char *path)
+{
+	const struct search_request *request = search->request;
+	struct error ignored;
+	struct elf_file *file = unwrap_elf(path, &ignored);
+
+	if (file && is_of_wanted_build(search, file) &&
+	    (request->wanted == WANT_SHARED || (request->build_id && file->build_id) ||
+	     (request->wanted == WANT_DWARF && debug_link_vouches(request->known, file))))
 		keep(search, file);
 	else
 		elf_file_close(file);
-	return !search->found;
 }
 
-static void try_walk(struct search *search, const char *folder)
+/* Files of another name wait until those of the right one have been tried. */
+static bool sort_walked(void *context, const char *path)
 {
+	struct search *search = context;
+
+	if (has_known_name(search, path))
+		try_file(search, path);
+	else if (!is_other_module(search, path))
+		vec_push(&search->arena, &search->strangers, arena_strdup(&search->arena, path));
+	return !search->found && !job_has_failed();
+}
+
+static bool is_worth_opening(const struct search *search, const char *path, bool is_packed)
+{
+	struct error ignored;
+	struct mapping *mapping = path_is_file(path) ? mapping_open(path, &ignored) : NULL;
+	uint8_t header[sizeof(Elf32_Ehdr)];
+
+	if (!mapping)
+		return false;
+	struct bytes bytes = {mapping->data, mapping->size};
+	bool is_worth =
+		is_packed
+			? unpack_start(bytes, header, sizeof(header)) &&
+				  has_fitting_header(search, (struct bytes){header, sizeof(header)})
+			: has_fitting_header(search, bytes);
+
+	mapping_close(mapping);
+	return is_worth;
+}
+
+static void try_strangers(struct search *search, bool are_packed)
+{
+	vec_each(path, &search->strangers) {
+		if (!search->found && !job_has_failed() &&
+		    is_worth_opening(search, *path, are_packed))
+			try_stranger(search, *path);
+	}
+}
+
+static void try_walk(struct search *search, const char *folder, bool unpacks)
+{
+	search->strangers.count = 0;
 	if (!search->found)
-		walk_files(folder, try_walked, search);
+		walk_files(folder, sort_walked, search);
+	vec_sort(&search->strangers, compare_strings);
+	try_strangers(search, false);
+	if (unpacks)
+		try_strangers(search, true);
 }
 
 static void try_server(struct search *search)
@@ -291,10 +370,10 @@ struct elf_file *search_file(const struct search_request *request, struct text *
 		try_beside(&search, request->known->mapping->path);
 	try_system(&search, "");
 	if (request->folder)
-		try_walk(&search, request->folder);
+		try_walk(&search, request->folder, true);
 	/* Debian's kernel packages have no links by build id. */
 	if (!request->known)
-		try_walk(&search, DEBUG_FOLDER);
+		try_walk(&search, DEBUG_FOLDER, false);
 	try_server(&search);
 	arena_release(&search.arena);
 	if (!search.found)

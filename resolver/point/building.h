@@ -16,6 +16,7 @@ struct building {
 	struct arena *site_arena;	 /* for the point's vector of sites */
 	struct argument_record *records; /* for each argument */
 	size_t skipped_inlines;
+	bool is_past_last_line; /* the line that is asked for, in some copy */
 };
 
 struct building building_start(struct resolver *resolver, const struct request *request,

@@ -22,7 +22,9 @@ static void add_relative_line(void *context, struct body *body, struct copy *cop
 {
 	struct building *building = context;
 
-	if (copy_has_lines(body, copy) && building->request->line < MAX_LINES)
+	if ((uint64_t)copy_locate(body, copy)->line + building->request->line >= MAX_LINES)
+		building->is_past_last_line = true;
+	else if (copy_has_lines(body, copy))
 		add_line_of(building, body, copy, copy->line + building->request->line);
 }
 
@@ -61,6 +63,10 @@ static bool no_code_there(struct building *building, const char *subject, struct
 	request.detail = DETAIL_VALUES;
 	if (!resolver_listings(building->resolver, &request, &listings, &arena, error))
 		return false;
+	if (request.line >= MAX_LINES || building->is_past_last_line)
+		return error_fail(error, ENOENT,
+				  "line %u of %s is past line %d of its file, which is the limit",
+				  request.line, subject, MAX_LINES - 1);
 	vec_each(listing, &listings) {
 		vec_each(listed, &listing->lines) {
 			uint32_t line = listed->line - (request.function ? listing->first_line : 0);

@@ -5,10 +5,6 @@
 #include "resolver/base/text.h"
 #include "resolver/site/marks.h"
 
-enum {
-	MAX_VARIABLES = 1024
-};
-
 enum presence {
 	ABSENT,
 	PERHAPS,
@@ -49,7 +45,11 @@ static void add_variable(struct gathering *gathering, const struct declaration *
 		.is_parameter = declared->is_parameter,
 	};
 
-	if (!variable.name || declared->is_hidden || gathering->variables.count >= MAX_VARIABLES)
+	if (!variable.name || declared->is_hidden)
+		return;
+	/* Past the limit, one must still hide its outer namesake. */
+	if (gathering->variables.count == MAX_VARIABLES &&
+	    names_find(&gathering->names, variable.name) == NO_INDEX)
 		return;
 	if (!variable.is_parameter) {
 		variable.is_ahead =

@@ -3,6 +3,11 @@
 
 #include "resolver/site/spot.h"
 
+/* At one spot. Later ones are left out. */
+enum {
+	MAX_VARIABLES = 1024
+};
+
 struct variable {
 	const char *name;
 	struct debug_ref ref;

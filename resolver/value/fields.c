@@ -309,6 +309,12 @@ static void add_natural(const struct vantage *vantage, struct expansion *expansi
 	else if (kind == TYPE_FLOAT)
 		add_refusal(vantage, fields, naming, object,
 			    "a probe has no floating-point types; ':x' gives its bits");
+	else if (object->type.is_too_deep)
+		add_refusal(vantage, fields, naming, object,
+			    arena_printf(vantage->arena,
+					 "its type has more than %d typedefs and qualifiers, which "
+					 "is the limit",
+					 MAX_TYPE_DEPTH - 1));
 	else
 		add_refusal(vantage, fields, naming, object,
 			    "it has no type that a probe can read");

@@ -137,6 +137,12 @@ static bool add_named(const struct filling *filling, const struct argument *argu
 		if (str_equal(known->name, argument->word))
 			return add_chain(filling, argument, naming, known->object);
 	}
+	/* A global of that name might be hidden by a variable that was left out. */
+	if (filling->variables.count == MAX_VARIABLES)
+		return vantage_fail(
+			filling->vantage,
+			"'%s' is not among the first %d variables here, which is the limit",
+			argument->word, MAX_VARIABLES);
 	vec_each(known, &filling->variables)
 		nearest_consider(&nearest, known->name);
 	return global_object(filling->vantage, &nearest, &object) &&

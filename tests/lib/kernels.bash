@@ -1,7 +1,7 @@
 # The kernels that tests can boot: one row each. See docs/testing.md.
 # shellcheck shell=bash
 
-# The series is a version of Linux in this system's Debian release, or another release, for its
+# The series is a version of Linux in Debian 12, or another release, for its
 # newest kernel. A flavour of `-` marks a kernel that compile-kernel builds.
 #       name            series   Debian  flavour     console  QEMU
 KERNEL_ROWS='

@@ -19,6 +19,8 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+teardown() { unmount_tree; }
+
 digest() { "$PROBEFS" --cat "$@" release all/kprobe func/{vfs_read,account_read}/lines/{kprobe,json} 2>&1; }
 
 # is_whole ARGUMENT...: they give the tree of the plain file, and no warning.
@@ -126,4 +128,88 @@ PYTHON
 	refused 'give -o debuginfo=PATH' --cat image arch
 	cp "$WHOLE/debug" alone
 	refused 'holds debug info but no code' --cat alone arch
+}
+
+@test "below debuginfo=, a file of any name and packing, but only of the same build" {
+	need xz zstd
+	local file
+	cp "$WHOLE/stripped" image
+	mkdir -p store/a/b
+	cp "$WHOLE/other" store/a/another
+	xz -c "$WHOLE/other" >store/a/another.xz
+	echo text | gzip >store/a/notes.gz
+	mkfifo store/a/pipe
+	refused 'has no symbols and no DWARF' -o debuginfo=store --cat image arch
+	for file in b.dbg:cat b.debug.xz:xz whatever:zstd; do
+		"${file#*:}" <"$WHOLE/debug" >"store/a/b/${file%:*}"
+		is_whole -o debuginfo=store image
+		rm store/a/b/*
+	done
+	gzip <"$WHOLE/vmlinux" >store/a/b/whole
+	is_whole -o debuginfo=store "build-id:$ID"
+	cp "$WHOLE/debug" alone
+	is_whole -o debuginfo=store alone
+}
+
+@test "without a build id, such a file needs the debug link's checksum" {
+	mkdir store
+	build_kernel whole x86_64 sample.c -- -Wl,--build-id=none
+	objcopy --only-keep-debug whole named
+	objcopy --strip-debug whole unlinked
+	objcopy --add-gnu-debuglink=named unlinked linked
+	mv named store/renamed
+	same "$(digest -o debuginfo=store linked)" "$(digest whole)"
+	contains "$("$PROBEFS" -o debuginfo=store --cat unlinked arch 2>&1)" 'has no DWARF'
+}
+
+# deb OUT COMPRESSION: of the folder `root`.
+deb() {
+	mkdir -p root/DEBIAN
+	chmod 755 root/DEBIAN
+	printf '%s\n' 'Package: a' 'Version: 1' 'Architecture: all' 'Maintainer: a' 'Description: a' \
+		>root/DEBIAN/control
+	dpkg-deb -Z"$2" -z1 -b root "$1" >/dev/null
+	rm -r root/DEBIAN
+}
+
+@test "a package, as the image or as its debug info" {
+	need dpkg-deb rpmbuild
+	local method
+	install -D "$WHOLE/other" root/usr/lib/debug/a.ko
+	install -D "$WHOLE/vmlinux" root/usr/lib/debug/boot/vmlinux-6.1.0-fixture
+	echo text >root/usr/lib/debug/boot/vmlinux.h
+	for method in none gzip zstd xz; do
+		deb kernel.deb $method
+		is_whole kernel.deb
+	done
+	head -c -3000 kernel.deb >short.deb
+	refused 'is a package that is truncated or damaged' --cat short.deb arch
+	tar -czf kernel.tgz root
+	is_whole kernel.tgz
+	printf '%s\n' 'Name: a' 'Version: 1' 'Release: 1' 'Summary: a' 'License: a' 'AutoReqProv: no' \
+		%description %install "cp -r $PWD/root/usr %{buildroot}" %files /usr >a.spec
+	rpmbuild --quiet -bb -D "_topdir $PWD/top" -D "_dbpath $PWD/top/db" -D '__spec_install_post :' \
+		-D '_build_id_links none' -D 'debug_package %{nil}' a.spec
+	is_whole top/RPMS/*/a-1*.rpm
+
+	rm root/usr/lib/debug/boot/*
+	deb one.deb gzip
+	same "$(digest one.deb)" "$(digest "$WHOLE/other")"
+	refused "no debug file of build id $ID" -o debuginfo=one.deb --cat "$WHOLE/stripped" arch
+	cp "$WHOLE/debug" root/usr/lib/debug/z.debug
+	deb two.deb gzip
+	refused 'no kernel and 2 ELF files' --cat two.deb arch
+	is_whole -o debuginfo=two.deb "$WHOLE/stripped"
+}
+
+@test "a pipe, however slow, which never goes stale" {
+	is_whole <(xz -1 <"$WHOLE/vmlinux")
+	is_whole -o debuginfo=<(cat "$WHOLE/debug") "$WHOLE/stripped"
+	mkfifo pipe
+	{ sleep 1.2 && cat "$WHOLE/vmlinux"; } >pipe 3>&- &
+	mount_tree pipe
+	touch pipe
+	same "$(cd "$MNT" && cat why func/vfs_read/kprobe)" \
+		"$("$PROBEFS" --cat "$WHOLE/vmlinux" why func/vfs_read/kprobe)"
+	unmount_tree
 }

@@ -67,8 +67,11 @@ static bool read_header(struct btf_table *table, struct bytes bytes, struct erro
 		return error_fail(error, ENOEXEC, "is truncated");
 	if (version != VERSION)
 		return error_fail(error, ENOEXEC, "has the unknown version %u", version);
-	if (table->strings.size > MAX_STRING_BYTES ||
-	    (table->strings.size && table->strings.data[table->strings.size - 1]))
+	if (table->strings.size > MAX_STRING_BYTES)
+		return error_fail(error, EFBIG,
+				  "has more than %d MiB of strings, which is the limit",
+				  MAX_STRING_BYTES >> 20);
+	if (table->strings.size && table->strings.data[table->strings.size - 1])
 		return error_fail(error, ENOEXEC, "has damaged strings");
 	return true;
 }
@@ -92,7 +95,11 @@ bool btf_table_read(struct btf_table *table, struct bytes bytes, struct error *e
 				"is damaged or too new: record %zu has the unknown kind %u",
 				table->offsets.count, kind_in(info));
 		cursor_take(&cursor, cursor.overrun ? 0 : rest_size(info));
-		if (cursor.overrun || table->offsets.count > MAX_RECORDS)
+		if (table->offsets.count > MAX_RECORDS)
+			return error_fail(error, EFBIG,
+					  "has more than %d records, which is the limit",
+					  MAX_RECORDS);
+		if (cursor.overrun)
 			return error_fail(error, ENOEXEC, "is damaged at record %zu",
 					  table->offsets.count);
 	}
