@@ -43,7 +43,7 @@ static const struct scene *test_of(const struct hearing *hearing, const struct s
 
 	if (statement->is_if || statement->is_top)
 		return scene;
-	const struct outline_line *head = outline_head(hearing->outline, statement);
+	const struct outline_line *head = statement->head;
 
 	return head && head->is_if ? hearing_passed(hearing, head) ?: scene : scene;
 }

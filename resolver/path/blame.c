@@ -86,10 +86,9 @@ static enum origin_kind blame_shared_branch(const struct hearing *hearing, const
 	if (hearing->made_line != begun->line + 1)
 		name(hearing, hearing->made_line, ORIGIN_TEST, origin);
 	/* A statement that has lost its mark may share the branch. Its block's test is certain. */
-	for (const struct outline_line *head = begun;
-	     hearing->made_line == hearing->test_line && hearing->test &&
-	     (head = outline_head(hearing->outline, head)) &&
-	     !outline_encloses(head, hearing->test);)
+	for (const struct outline_line *head = begun; hearing->made_line == hearing->test_line &&
+						      hearing->test && (head = head->head) &&
+						      !outline_encloses(head, hearing->test);)
 		name(hearing, head->line, ORIGIN_TEST, origin);
 	return name(hearing, hearing->test_line, ORIGIN_TEST, origin);
 }
