@@ -5,6 +5,8 @@
  */
 #include "resolver/path/appeal.h"
 
+#include "resolver/debuginfo/types.h"
+
 enum {
 	FURTHEST = 64,	    /* scenes from the branch */
 	DEEPEST_FACTS = 12, /* terms between a branch and a call's result */
@@ -93,6 +95,37 @@ static struct appeal appeal_to_later(const struct hearing *hearing, const struct
 	return (struct appeal){0};
 }
 
+/* False also if the source is not at hand. */
+static bool lacks_else(const struct hearing *hearing, uint32_t first, uint32_t end)
+{
+	for (uint32_t line = first; line < end; line++) {
+		const char *text = script_text(hearing->replayer->chart,
+					       (struct copy_line){hearing->copy, line});
+
+		if (!text || strstr(text, "else"))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The call has passed over the body of the named test, and has then jumped away. That jump has no
+ * mark. Unless it is an `else`, it comes either way, as after `if (!silent) printk(...);`.
+ */
+static struct appeal appeal_to_head(const struct hearing *hearing, const struct scene *named)
+{
+	const struct outline_line *test = statement_of(hearing, named);
+	const struct outline_line *after = statement_after(hearing, test);
+	uint32_t next = hearing_line_from(hearing, named + 1, hearing->copy);
+
+	if (!test->head || !test->head->is_if || !after || outline_encloses(test->head, after) ||
+	    !statement_has_body(hearing->outline, test) || !test[1].acts ||
+	    (next >= test->line && next <= after->line))
+		return (struct appeal){0};
+	return (struct appeal){hearing_passed(hearing, test->head),
+			       lacks_else(hearing, test->line + 1, after->line)};
+}
+
 /* The step of a call that a term was computed from, with no fork since; or NO_INDEX. */
 static uint32_t call_behind(const struct terms *terms, uint32_t number, size_t depth)
 {
@@ -133,6 +166,34 @@ static struct appeal appeal_to_joined(const struct hearing *hearing, const struc
 	return (struct appeal){0};
 }
 
+uint32_t appeal_to_callee(struct replayer *replayer, const struct decision *decision)
+{
+	struct hearing hearing =
+		hearing_open(replayer, decision, place_of_step(replayer, decision->step));
+	const struct scene *after = hearing_scene(&hearing, hearing.scenes_before);
+	const struct scene *end = hearing_scene(&hearing, replayer->scenes.count);
+
+	while (after < end && (after->kind != SCENE_LINE || after->place.copy != hearing.copy))
+		after++;
+	if (after == end || !has_error(&hearing, after))
+		return NO_INDEX;
+	const struct scene *last = after - 1;
+
+	while (last > hearing_scene(&hearing, 0) && last->kind == SCENE_LINE &&
+	       last->place.copy == hearing.copy && has_error(&hearing, last))
+		last--;
+	if (last->kind != SCENE_LINE || !has_error(&hearing, last) || !last->place.copy->parent ||
+	    last->place.copy->parent->whole != hearing.copy ||
+	    type_of(last->place.copy->ref).kind != TYPE_SIGNED)
+		return NO_INDEX;
+	uint32_t step = last->step;
+
+	while (step < decision->step &&
+	       copy_is_inside(place_of_step(replayer, step).copy, last->place.copy))
+		step++;
+	return step;
+}
+
 struct appeal appeal_against(const struct hearing *hearing, uint32_t line)
 {
 	const struct scene *named = hearing_passed(hearing, statement_at(hearing, line));
@@ -142,5 +203,7 @@ struct appeal appeal_against(const struct hearing *hearing, uint32_t line)
 	struct appeal appeal = has_error(hearing, named) ? appeal_to_earlier(hearing, named)
 							 : appeal_to_later(hearing, named);
 
+	if (!appeal.scene && has_error(hearing, named))
+		appeal = appeal_to_head(hearing, named);
 	return appeal.scene ? appeal : appeal_to_joined(hearing, named);
 }

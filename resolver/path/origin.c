@@ -13,6 +13,7 @@
  */
 #include "resolver/path/origin.h"
 
+#include "resolver/path/appeal.h"
 #include "resolver/path/blame.h"
 #include "resolver/path/holders.h"
 #include "resolver/path/legs.h"
@@ -193,6 +194,21 @@ static const struct term *equality_before(const struct inquiry *inquiry, const s
 	return NULL;
 }
 
+/* A test for the very error that an inlined call has returned leaves no comparison in the code. */
+static void look_into_callee(struct inquiry *inquiry, struct decision *decision)
+{
+	struct decision earlier = {inquiry->constant, appeal_to_callee(inquiry->replayer, decision),
+				   .step = NO_INDEX};
+
+	if (earlier.made == NO_INDEX)
+		return;
+	look_back(inquiry, &earlier);
+	if (earlier.step != NO_INDEX &&
+	    copy_is_inside(place_of_step(inquiry->replayer, earlier.step).copy,
+			   place_of_step(inquiry->replayer, earlier.made - 1).copy))
+		*decision = earlier;
+}
+
 /* After `if (error != -EINVAL)`, a compiler may load the constant where the source has `error`. */
 static void blame_constant(struct inquiry *inquiry, const struct term *made,
 			   const struct term *choice, size_t depth)
@@ -204,6 +220,8 @@ static void blame_constant(struct inquiry *inquiry, const struct term *made,
 	look_ahead(inquiry, choice, &decision);
 	if (decision.step == NO_INDEX)
 		look_back(inquiry, &decision);
+	if (decision.step != NO_INDEX && !equality)
+		look_into_callee(inquiry, &decision);
 	if (equality) {
 		enum naming_verdict is_written = decision_is_written(inquiry->replayer, &decision);
 		bool has_decided = equality == term_at(&inquiry->replayer->terms, decision.facts);

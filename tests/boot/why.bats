@@ -90,6 +90,7 @@ finds_all() {
 # These take minutes, so the usual run has only the first.
 @test "finds everyday failures" {
 	sed -n "1${PROBEFS_LONG:+,\$}p" <<'TABLE' | finds_all
+fat_read_bpb|fat_reserved|mount -t vfat /dev/loop1 /tmp/fat
 do_move_mount|if (|mount -o move /tmp/plain /tmp/two
 can_umount|mnt_root|umount /tmp/plain
 do_umount|propagate_mount_busy|umount /tmp/one
@@ -98,7 +99,6 @@ do_linkat|mnt != |ln /tmp/one/file /tmp/small/link
 lookup_open|got_write|touch /tmp/ro/file
 reserve_stack|MAXSYMLINKS|cat /tmp/loop
 shmem_|shmem_inode_acct_block|dd if=/dev/zero of=/tmp/small/file bs=8k count=2
-fat_read_bpb|fat_reserved|mount -t vfat /dev/loop1 /tmp/fat
 vfat_is_used_badchars|vfat_bad_char|touch /tmp/good/a:b
 vfs_symlink|symlink|ln -s a /tmp/good/link
 loop_clr_fd|lo_state|losetup -d /dev/loop5
