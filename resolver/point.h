@@ -135,9 +135,15 @@ struct field {
 	struct cast cast;	   /* with nothing left open */
 	bool is_doubtful;	   /* the remark belongs in `why` */
 	bool has_own_name;	   /* a variable's or the user's, and not one that was made up */
-	struct field_meaning meaning;
+	const struct field_meaning *meaning; /* NULL for all zero: see field_meaning() */
 };
 
+static inline const struct field_meaning *field_meaning(const struct field *field)
+{
+	static const struct field_meaning none;
+
+	return field->meaning ?: &none;
+}
 typedef VEC(struct field) field_vec;
 
 struct position {
@@ -166,8 +172,8 @@ struct site {
 	uint64_t address; /* as linked */
 	uint32_t view;
 	enum probe_kind kind; /* its point's, but for the return of a path */
-	uint64_t rank;	    /* of the sites at one address, those with a lower one run first */
-	struct place place; /* `base` is NULL if it cannot be named; then it is not given */
+	uint64_t rank;	      /* of the sites at one address, those with a lower one run first */
+	struct place place;   /* `base` is NULL if it cannot be named; then it is not given */
 	struct verdict verdict;
 	struct omission omission; /* this alone says whether the site is given */
 	struct place moved_from;  /* `base` is NULL unless it was moved off a refused instruction */
@@ -179,7 +185,7 @@ struct site {
 	/* The site itself, then the calls that it was inlined through, from the inside out. */
 	position_vec positions;
 	struct waypoint_name waypoint; /* in a path */
-	
+
 	remark_vec warnings;
 	field_vec fields;
 };

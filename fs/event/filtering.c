@@ -117,7 +117,7 @@ static struct enumerator look_up(const struct comparison *comparison, const char
 	const struct probe *probe = comparison->probe;
 	uint32_t error_number = errno_named(image_of(comparison)->arch, name);
 
-	vec_each(enumerator, &comparison->field->meaning.enumerators) {
+	vec_each(enumerator, &field_meaning(comparison->field)->enumerators) {
 		if (str_equal(enumerator->name, name))
 			return *enumerator;
 	}
@@ -178,7 +178,8 @@ static void add_plain(const struct comparison *comparison, enum relation relatio
 	text_printf(text, "%s %s ", field->name, operators[relation]);
 	if (!is_negative)
 		text_printf(text, "%" PRIu64, value);
-	else if (field->cast.kind != CAST_SIGNED && bits >= 32 && bits == 8 * field->meaning.size)
+	else if (field->cast.kind != CAST_SIGNED && bits >= 32 &&
+		 bits == 8 * field_meaning(field)->size)
 		text_printf(text, "0x%" PRIx64, low_bits(value, bits));
 	else
 		text_printf(text, "%" PRId64, (int64_t)value);
@@ -201,7 +202,8 @@ static bool tests_for_error_pointers(const struct comparison *comparison)
 	const struct field *field = comparison->field;
 	int64_t bound = (int64_t)bound_of(comparison);
 
-	if ((field->meaning.kind != MEANING_POINTER && field->meaning.kind != MEANING_FUNCTION) ||
+	if ((field_meaning(field)->kind != MEANING_POINTER &&
+	     field_meaning(field)->kind != MEANING_FUNCTION) ||
 	    image_of(comparison)->kind == IMAGE_PROGRAM ||
 	    (comparison->value && !comparison->is_negative))
 		return false;
@@ -278,9 +280,10 @@ static bool add_converted(const struct comparison *comparison, struct text *text
 	const struct conversion *conversion = comparison->conversion;
 	const struct field *field = comparison->field;
 
-	if (field->meaning.order != ORDER_NATIVE && field->meaning.size != conversion->size) {
+	if (field_meaning(field)->order != ORDER_NATIVE &&
+	    field_meaning(field)->size != conversion->size) {
 		warn(comparison, "%s has %u bytes, and %s() makes %u", field->name,
-		     (unsigned)field->meaning.size, conversion->name, conversion->size);
+		     (unsigned)field_meaning(field)->size, conversion->name, conversion->size);
 		return false;
 	}
 	if (conversion->is_big_endian != image_of(comparison)->big_endian)
@@ -305,14 +308,14 @@ static void warn_of_swapped_bytes(const struct comparison *comparison)
 {
 	const struct field *field = comparison->field;
 	const char *sign = operators[comparison->relation];
-	bool is_big_endian = field->meaning.order == ORDER_BIG;
+	bool is_big_endian = field_meaning(field)->order == ORDER_BIG;
 
 	if (comparison->relation < AT_MOST
-		    ? swap_bytes(comparison->value, field->meaning.size) == comparison->value
+		    ? swap_bytes(comparison->value, field_meaning(field)->size) == comparison->value
 		    : !bound_of(comparison))
 		return;
 	for (size_t i = 0; i < COUNT_OF(conversions); i++) {
-		if (conversions[i].size != field->meaning.size ||
+		if (conversions[i].size != field_meaning(field)->size ||
 		    conversions[i].is_big_endian != is_big_endian)
 			continue;
 		warn(comparison,
@@ -342,7 +345,7 @@ static bool add_comparison(struct comparison *comparison, struct text *text)
 {
 	if (!comparison->field || !read_value(comparison))
 		return false;
-	const struct field_meaning *meaning = &comparison->field->meaning;
+	const struct field_meaning *meaning = field_meaning(comparison->field);
 	bool big_endian = image_of(comparison)->big_endian;
 	bool is_error_range =
 		comparison->relation >= AT_MOST && tests_for_error_pointers(comparison);

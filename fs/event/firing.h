@@ -6,4 +6,4 @@
 
 #include "fs/event/plan.h"
 
-probe_vec probes_in_definition_order(const probe_vec *probes);
+void put_in_definition_order(probe_vec *probes);

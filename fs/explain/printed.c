@@ -24,11 +24,15 @@ const char *read_decimal(const char *at, uint64_t *number)
 	return at;
 }
 
+/* -1 if it is no digit. A table, since a branch between digits and letters cannot be predicted. */
 static int hex_value(char c)
 {
-	char lower = (char)(c | 0x20);
+	static const uint8_t one_more[UINT8_MAX + 1] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
+		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+	};
 
-	return is_digit(c) ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+	return one_more[(uint8_t)c] - 1;
 }
 
 static bool has_hex_mark(const char *at)
@@ -38,15 +42,17 @@ static bool has_hex_mark(const char *at)
 
 const char *read_hex(const char *at, uint64_t *number)
 {
+	uint64_t sum = 0;
+
 	at += has_hex_mark(at) ? 2 : 0;
 	if (hex_value(*at) < 0)
 		return NULL;
-	*number = 0;
 	for (int digit; (digit = hex_value(*at)) >= 0; at++) {
-		if (*number >> 60)
+		if (sum >> 60)
 			return NULL;
-		*number = *number << 4 | (uint64_t)digit;
+		sum = sum << 4 | (uint64_t)digit;
 	}
+	*number = sum;
 	return at;
 }
 

@@ -204,7 +204,7 @@ static bool add_numbers(const struct display *display, const struct numbers *num
 void readable_add(const struct target *target, const struct field *field, const char *printed,
 		  uint64_t load_offset, bool load_offset_is_known, struct text *text)
 {
-	const struct field_meaning *meaning = &field->meaning;
+	const struct field_meaning *meaning = field_meaning(field);
 	struct display display = {target, meaning, load_offset_is_known ? &load_offset : NULL,
 				  field->cast.kind == CAST_HEX};
 	AUTO_TEXT struct text reading = {0};

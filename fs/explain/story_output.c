@@ -44,7 +44,7 @@ static void add_number(struct text *text, const struct story_value *value)
 /* Most values are counts and pointers, of which there is nothing more to say. */
 static bool is_plain(const struct story_value *value)
 {
-	const struct field_meaning *meaning = &value->field->meaning;
+	const struct field_meaning *meaning = field_meaning(value->field);
 	int64_t number = sign_extend(value->number, value->field->cast.bits ?: 64);
 
 	if (meaning->kind == MEANING_POINTER)
@@ -63,7 +63,8 @@ void add_story_value(struct reading_room *room, const struct target *target,
 			add_number(&room->output, value);
 		return;
 	}
-	const struct showing *showing = room_showing(room, target->kernel ? room_target(room, NULL) : target);
+	const struct showing *showing =
+		room_showing(room, target->kernel ? room_target(room, NULL) : target);
 	AUTO_TEXT struct text printed = {0};
 
 	if (!value->printed)
@@ -96,7 +97,8 @@ const char *origin_remark(const struct origin *origin, struct arena *arena)
 		return arena_printf(arena, "it came from %s, whose path was not recorded",
 				    origin->callee);
 	default:
-		return origin->places.count > 1 ? "the recorded path fits each of these lines" : NULL;
+		return origin->places.count > 1 ? "the recorded path fits each of these lines"
+						: NULL;
 	}
 }
 

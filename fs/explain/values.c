@@ -6,7 +6,7 @@
 static const char *reading_of(struct reading_room *room, const struct target *target,
 			      const struct shown_value *value)
 {
-	if (!value->field || !value->field->meaning.size || strchr(value->printed, '"'))
+	if (!value->field || !field_meaning(value->field)->size || strchr(value->printed, '"'))
 		return value->printed;
 	const struct target *moved = target->kernel ? room_target(room, NULL) : target;
 	const struct showing *showing = room_showing(room, moved);

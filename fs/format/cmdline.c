@@ -26,9 +26,12 @@ static bool check_kernel(const struct answer *answer, struct error *error)
 
 static bool write_arguments(const probe_vec *probes, struct text *text)
 {
-	probe_vec ordered = probes_in_definition_order(probes);
+	AUTO_ARENA struct arena arena = {0};
+	probe_vec ordered = {arena_copy(&arena, probes->items, probes->count, sizeof(struct probe)),
+			     probes->count, probes->count};
 	struct names groups = {0};
 
+	put_in_definition_order(&ordered);
 	vec_each(probe, &ordered) {
 		text_add(text, probe == ordered.items ? "kprobe_event=" : ";");
 

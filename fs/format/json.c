@@ -176,7 +176,7 @@ static void describe_field(json_t *object, const struct field *field)
 	set_string(object, "type", type.bytes);
 	set_string(object, "note", field->note);
 	set_boolean(object, "doubtful", field->is_doubtful);
-	describe_meaning(object, &field->meaning);
+	describe_meaning(object, field_meaning(field));
 }
 
 static void describe_position(json_t *object, const struct position *position)

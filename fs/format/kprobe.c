@@ -9,10 +9,10 @@
 static void add_lines(const struct answer *answer, struct text *text,
 		      void (*add)(struct text *text, const char *line))
 {
-	probe_vec planned = plan_probes(answers_of_one(answer), &tracefs_budget);
-	probe_vec probes = probes_in_definition_order(&planned);
+	probe_vec probes = plan_probes(answers_of_one(answer), &tracefs_budget);
 	AUTO_TEXT struct text line = {0};
 
+	put_in_definition_order(&probes);
 	vec_each(probe, &probes) {
 		text_truncate(&line, 0);
 		probe_spell(probe, &line);

@@ -45,7 +45,7 @@ static void add_note(struct text *text, const struct site *site, const struct fi
 						     place_spelling(&site->moved_from, arena))
 				      : NULL,
 		!site_is_given_at_boot(site) ? "the site is left out: see why" : NULL,
-		meaning_note(&field->meaning, arena),
+		meaning_note(field_meaning(field), arena),
 	};
 	const char *separator = "";
 

@@ -117,17 +117,22 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 	if (bytes >= BLOCK_SIZE / 4)
 		return add_block(arena, xcalloc(1, sizeof(struct arena_block) + bytes), bytes);
 
-	bytes = (MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-	if (bytes > arena->left) {
+	/* Only a type whose size is a multiple of the strictest alignment can need that. */
+	size_t alignment = size % alignof(max_align_t) ? sizeof(uint64_t) : alignof(max_align_t);
+	size_t gap = -(uintptr_t)arena->next & (alignment - 1);
+
+	bytes = MAX(bytes, 1);
+	if (gap + bytes > arena->left) {
+		gap = 0;
 		arena->next =
 			add_block(arena, xrealloc(NULL, 1, sizeof(struct arena_block) + BLOCK_SIZE),
 				  BLOCK_SIZE);
 		arena->left = BLOCK_SIZE;
 	}
-	void *memory = memset(arena->next, 0, bytes);
+	void *memory = memset(arena->next + gap, 0, bytes);
 
-	arena->next += bytes;
-	arena->left -= bytes;
+	arena->next += gap + bytes;
+	arena->left -= gap + bytes;
 	return memory;
 }
 

@@ -30,6 +30,29 @@ void quoter_destroy(struct quoter *quoter)
 	free(quoter);
 }
 
+/* Spares the index of all files, where the function's first copy has a row in that one. */
+static bool find_included(struct resolver *resolver, const struct position *position,
+			  struct holder *holder)
+{
+	const struct functions *functions = &resolver->debug->functions;
+
+	if (holder->function == NO_INDEX || !holder->copy_count || !position->file)
+		return false;
+	uint32_t routine = indexed_copy_routine(
+		functions, function_copy_ids(functions, holder->function).items[0]);
+	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, routine);
+
+	vec_each(row, body_rows(&body)) {
+		if (row->file && str_equal(row->file->path, position->file)) {
+			*holder = (struct holder){NO_INDEX,	   0,
+						  row->file->path, row->file->compiled_path,
+						  position->line,  routine};
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Assembly, and code that a function includes, have only their file. */
 static bool find_holder(struct resolver *resolver, const struct position *position,
 			struct holder *holder, struct error *error)
@@ -37,7 +60,7 @@ static bool find_holder(struct resolver *resolver, const struct position *positi
 	const struct indexed_file *file;
 
 	*holder = holder_of(resolver, position);
-	if (holder->path)
+	if (holder->path || find_included(resolver, position, holder))
 		return true;
 	if (!select_file(resolver, position->file, &file, error))
 		return false;

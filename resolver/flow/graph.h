@@ -24,7 +24,7 @@ struct flow_node {
 	uint32_t rank;
 	bool falls_through; /* the next node is one of its successors */
 	bool is_decoded;
-	bool is_in_step; /* so is all from the symbol's start up to it */
+	bool is_in_step; /* so is all up to it from the start of a symbol */
 	bool is_reached; /* from the entry or from a known start: not data between instructions */
 	bool is_delay_slot;
 	bool is_jump_label;
@@ -48,7 +48,6 @@ struct flow_notes {
 
 struct flow_graph {
 	const struct image *image;
-	uint64_t start;		     /* of its symbol */
 	bool is_compact;	     /* Thumb */
 	VEC(struct flow_node) nodes; /* by address */
 	VEC(struct flow_block) blocks;

@@ -9,7 +9,7 @@ static void decode_range(struct flow_graph *flow, const u64_vec *starts, struct 
 	const struct image *image = flow->image;
 	size_t next = partition_point(starts->items, starts->count, start, *start < range.start);
 	struct code code = flow_code_at(flow, range.start);
-	bool is_in_step = range.start == flow->start;
+	bool is_in_step = range.start == code.address;
 
 	code.size = (size_t)MIN(code.size, range.end - code.address);
 	for (uint64_t address = range.start; address < range.end;) {
@@ -157,7 +157,6 @@ struct flow_graph *flow_build(const struct flow_source *source, struct arena *ar
 	flow->notes = arena_new(arena, struct flow_notes);
 	flow->notes->arena = arena;
 	flow->image = source->image;
-	flow->start = source->symbol->address;
 	flow->is_compact = source->symbol->is_compact;
 	vec_reserve(arena, &flow->nodes, likely_node_count(source));
 	vec_each(range, &source->ranges) {

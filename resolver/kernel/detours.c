@@ -24,8 +24,8 @@ static void pair_parts(struct detours *detours, struct arena *arena)
 
 		for (const struct symbol *hot = symbol_named(symbols, name); hot;
 		     hot = symbol_next_namesake(symbols, hot)) {
-			vec_push(arena, &detours->parts, {hot->address, cold});
-			vec_push(arena, &detours->parts, {cold->address, hot});
+			vec_push(arena, &detours->parts, {hot->address, .other = cold});
+			vec_push(arena, &detours->parts, {cold->address, .other = hot});
 		}
 	}
 	vec_sort(&detours->parts, compare_parts);
@@ -74,43 +74,47 @@ static bool covers_several(const struct detours *detours, const struct code *cod
 	return true;
 }
 
+struct jump_search {
+	const struct detours *detours;
+	struct code code;
+};
+
 /* Leaves out the jumps of static keys, and those that may be patched away. */
-static bool always_jumps_into(const struct detours *detours, const struct code *code,
-			      struct range range)
+static void *find_jump_targets(void *context)
 {
+	const struct jump_search *search = context;
+	const struct detours *detours = search->detours;
 	const struct image *image = detours->patches->image;
 	struct instruction instruction;
+	u64_vec targets = {0};
 
-	for (size_t at = 0; image->arch->decode(code, at, &instruction); at += instruction.length) {
-		uint64_t address = code->address + at;
+	for (size_t at = 0; image->arch->decode(&search->code, at, &instruction);
+	     at += instruction.length) {
+		uint64_t address = search->code.address + at;
 
 		image_relocate_branch(image, address, &instruction);
 		if (instruction.flow == FLOW_JUMP && instruction.has_target &&
-		    range_has(range, instruction.target) && !sites_have(&detours->keys, address) &&
+		    !sites_have(&detours->keys, address) &&
 		    !patch_starts_at(detours->patches, address))
-			return true;
+			vec_push(NULL, &targets, instruction.target);
 	}
-	return false;
+	vec_sort_unique(&targets, compare_u64);
+	return vec_seal(&targets);
 }
 
-static bool has_unseen_target(const struct detours *detours, const struct code *code,
+static bool has_target_in(const u64_vec *targets, struct range range)
+{
+	size_t first = sites_from(targets, range.start);
+
+	return first < targets->count && range_has(range, targets->items[first]);
+}
+
+/* `known` keeps the targets of that code. */
+static bool always_jumps_into(const struct detours *detours, struct code code, struct lazy *known,
 			      struct range range)
 {
-	size_t key = sites_from(&detours->key_targets, range.start);
-	size_t first = partition_point(detours->parts.items, detours->parts.count, part,
-				       part->address < code->address);
-
-	if (key < detours->key_targets.count && range_has(range, detours->key_targets.items[key]))
-		return true;
-	for (size_t i = first;
-	     i < detours->parts.count && detours->parts.items[i].address == code->address; i++) {
-		struct code other =
-			image_code(detours->patches->image, detours->parts.items[i].other);
-
-		if (always_jumps_into(detours, &other, range))
-			return true;
-	}
-	return false;
+	return has_target_in(
+		lazy_get(known, find_jump_targets, &(struct jump_search){detours, code}), range);
 }
 
 bool detour_hides_target(const struct detours *detours, const struct code *code, uint64_t address)
@@ -118,8 +122,33 @@ bool detour_hides_target(const struct detours *detours, const struct code *code,
 	struct range covered = {address + 1, address + detours->size};
 	/* The kernel's own test takes in one more byte. */
 	struct range tested = {covered.start, covered.end + 1};
+	struct function_part *parts = detours->parts.items;
+	struct lazy own_jumps = {0};
 
-	return detours->size && covers_several(detours, code, (size_t)(address - code->address)) &&
-	       has_unseen_target(detours, code, covered) &&
-	       !always_jumps_into(detours, code, tested);
+	if (!detours->size || !covers_several(detours, code, (size_t)(address - code->address)))
+		return false;
+	size_t first =
+		partition_point(parts, detours->parts.count, part, part->address < code->address);
+	size_t end =
+		partition_point(parts, detours->parts.count, part, part->address <= code->address);
+	bool has_unseen_target = has_target_in(&detours->key_targets, covered);
+
+	for (size_t i = first; i < end && !has_unseen_target; i++)
+		has_unseen_target = always_jumps_into(
+			detours, image_code(detours->patches->image, parts[i].other),
+			&parts[i].other_jumps, covered);
+	bool hides = has_unseen_target &&
+		     !always_jumps_into(detours, *code,
+					first < end ? &parts[first].own_jumps : &own_jumps, tested);
+
+	free(lazy_peek(&own_jumps));
+	return hides;
+}
+
+void detours_release(struct detours *detours)
+{
+	vec_each(part, &detours->parts) {
+		free(lazy_peek(&part->own_jumps));
+		free(lazy_peek(&part->other_jumps));
+	}
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "resolver/base/lazy.h"
 #include "resolver/kernel/patches.h"
 
 struct jump_label {
@@ -18,6 +19,7 @@ typedef VEC(struct jump_label) jump_label_vec;
 struct function_part {
 	uint64_t address;
 	const struct symbol *other; /* its cold part, or the function whose cold part it is */
+	struct lazy own_jumps, other_jumps; /* their targets, each one block of the heap */
 };
 
 struct detours {
@@ -30,5 +32,6 @@ struct detours {
 /* `kernel` is the image itself, or a module's kernel, or NULL. */
 void detours_init(struct detours *detours, const struct patches *patches,
 		  const struct image *kernel, const jump_label_vec *labels, struct arena *arena);
+void detours_release(struct detours *detours);
 /* Whether a probe at an address of `code` may be optimised over the target of a jump. */
 bool detour_hides_target(const struct detours *detours, const struct code *code, uint64_t address);

@@ -130,6 +130,7 @@ void rules_destroy(struct rules *rules)
 	if (!rules)
 		return;
 	kallsyms_release(&rules->kallsyms);
+	detours_release(&rules->detours);
 	arena_release(&rules->arena);
 	free(rules);
 }

@@ -17,14 +17,19 @@ struct carried {
 struct luggage {
 	struct carried items[MOST_CARRIED];
 	size_t count;
+	size_t next;   /* the likeliest to be looked for, as lines list their variables alike */
 	uint32_t line; /* of the scene before */
 };
 
 static struct carried *find_carried(struct luggage *state, const struct recipe *recipe)
 {
-	for (size_t i = 0; i < state->count; i++) {
-		if (debug_ref_equal(state->items[i].recipe->variable, recipe->variable))
-			return &state->items[i];
+	for (size_t tried = 0; tried < state->count; tried++) {
+		if (state->next >= state->count)
+			state->next = 0;
+		struct carried *carried = &state->items[state->next++];
+
+		if (debug_ref_equal(carried->recipe->variable, recipe->variable))
+			return carried;
 	}
 	return NULL;
 }
@@ -91,7 +96,7 @@ void story_carry_values(struct story *story)
 	for (uint32_t number = 0; number < story->episodes.count; number++) {
 		const struct episode *episode = &story->episodes.items[number];
 
-		state.count = state.line = 0;
+		state.count = state.next = state.line = 0;
 		for (uint32_t i = episode->first_scene; i < episode->end_scene; i++) {
 			struct scene *scene = &story->scenes.items[i];
 

@@ -9,6 +9,7 @@ enum {
 	LEAST_COPIES_PER_SHARE = 12,
 	/* Each has an arena, whose last block is partly unused. */
 	MOST_SHARES = 256,
+	SITES_WORTH_GIVING_BACK = 50000,
 };
 
 struct share {
@@ -93,6 +94,12 @@ void build_in_parallel(struct building *building, u32_vec *copy_ids, copy_visito
 	pool_run(count, build_share, &sharing);
 	if (!point->sites.count)
 		vec_reserve(&point->arena, &point->sites, sharing.site_count);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0, given_back = 0; i < count; i++) {
 		take_share(building, &shares[i]);
+		/* Else all sites would be in memory twice. */
+		if (point->sites.count - given_back > SITES_WORTH_GIVING_BACK) {
+			memory_give_back();
+			given_back = point->sites.count;
+		}
+	}
 }

@@ -195,7 +195,7 @@ const struct row *body_row_at(struct body *body, uint64_t address)
 	return after ? &body->rows.items[after - 1] : NULL;
 }
 
-uint64_t body_padding_end(struct body *body)
+static uint64_t find_padding_end(struct body *body)
 {
 	const struct image *image = body->image;
 	struct code code = image_code(image, body->symbol);
@@ -206,4 +206,11 @@ uint64_t body_padding_end(struct body *body)
 	if (image->arch->entry_padding && offset < code.size)
 		offset += image->arch->entry_padding(&code, offset);
 	return code.address + offset;
+}
+
+uint64_t body_padding_end(struct body *body)
+{
+	if (!body->padding_end)
+		body->padding_end = find_padding_end(body);
+	return body->padding_end;
 }

@@ -60,6 +60,7 @@ struct body {
 	string_vec *folded;
 	struct call_layout *call_layout;
 	struct frame settled_frame; /* its `end` is 0 until it is known */
+	uint64_t padding_end;	    /* likewise */
 	bool is_prologue_known;
 	struct moment prologue_end;
 	struct memo block_indexes; /* for scope.c */

@@ -36,14 +36,27 @@ static bool is_in_preempt_count(struct body *body, uint64_t address)
 	return copy->parent && strstr(copy_name(body, copy), "preempt_count");
 }
 
+static bool is_in_step(const struct flow_graph *flow, uint64_t address)
+{
+	uint32_t node = flow_find(flow, address);
+
+	return node != NO_INDEX && flow_node(flow, node)->is_in_step;
+}
+
 /* A flow graph that has been built spares the rules decoding the function again. */
+static uint64_t start_of_steps(const struct body *body, uint64_t address)
+{
+	const struct symbol *symbol = body->flow && is_in_step(body->flow, address)
+					      ? symbol_at(&body->image->symbols, address)
+					      : NULL;
+
+	return symbol && is_in_step(body->flow, symbol->address) ? symbol->address : 0;
+}
+
 static void place_in_body(struct body *body, enum probe_kind kind, struct site *site,
 			  struct arena *arena)
 {
-	uint32_t node = body->flow ? flow_find(body->flow, site->address) : NO_INDEX;
-	bool is_in_step = node != NO_INDEX && flow_node(body->flow, node)->is_in_step;
-
-	place_from(body->rules, kind, is_in_step ? body->flow->start : 0, site, arena);
+	place_from(body->rules, kind, start_of_steps(body, site->address), site, arena);
 	if (site->verdict.kind == VERDICT_ACCEPTED && kind == PROBE_INSTRUCTION &&
 	    is_in_preempt_count(body, site->address))
 		site->verdict =

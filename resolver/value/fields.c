@@ -11,6 +11,7 @@ enum {
 	SMALL_NAMED_STRUCT = 64,
 	MAX_STRUCT_FIELDS = 32,
 	MAX_STRUCT_DEPTH = 6,
+	FEW_FIELDS = 16,
 };
 
 /* Own names come before made-up ones, and then earlier fields before later ones. */
@@ -31,9 +32,30 @@ static bool must_yield(const field_vec *fields, const struct field *field,
 	return false;
 }
 
+/* Spares holding each of many fields against each other. */
+static bool are_names_unique(const field_vec *fields, const string_vec *variables)
+{
+	struct names names = {0};
+
+	vec_each(field, fields)
+		names_add(&names, field->name);
+	bool are_unique = names.strings.count == fields->count;
+
+	vec_each(variable, variables) {
+		uint32_t number = names_find(&names, *variable);
+
+		are_unique =
+			are_unique && (number == NO_INDEX || fields->items[number].has_own_name);
+	}
+	names_release(&names);
+	return are_unique;
+}
+
 void make_names_unique(const struct vantage *vantage, field_vec *fields,
 		       const string_vec *variables)
 {
+	if (fields->count > FEW_FIELDS && are_names_unique(fields, variables))
+		return;
 	vec_each(field, fields) {
 		const char *wanted = field->name;
 
@@ -55,7 +77,6 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 		.fetch = reading.fetch,
 		.cast = reading.cast,
 		.note = reading.reason,
-		.meaning = reading.meaning,
 	};
 
 	if (reading.lacks_sign) {
@@ -65,8 +86,13 @@ void add_reading(const struct vantage *vantage, field_vec *fields, struct naming
 		if (!naming.is_users)
 			naming.name = arena_printf(vantage->scratch, "%s_bits", naming.name);
 	}
-	field.name = vantage->dialect->field_name(naming.name, arena);
-	field.has_own_name = naming.is_users || str_equal(field.name, naming.expression);
+	const char *name = vantage->dialect->field_name(naming.name, vantage->scratch);
+	bool is_named_as_written = str_equal(name, naming.expression);
+
+	field.name = is_named_as_written ? naming.expression : arena_strdup(arena, name);
+	field.has_own_name = naming.is_users || is_named_as_written;
+	if (vantage->detail == DETAIL_FULL)
+		field.meaning = arena_copy(arena, &reading.meaning, 1, sizeof(reading.meaning));
 	if (type && vantage->detail == DETAIL_FULL)
 		field.c_type = type_spelling(type, arena);
 	vec_push(vantage->scratch, fields, field);

@@ -68,6 +68,12 @@ def loops(count: int) -> str:
     return repeat("\tfor (int i = 0; i < b; i++)\n\t\tsum += use(i + {i});\n", count)
 
 
+def cold_branches(count: int) -> str:
+    """GCC moves these to a part of their own."""
+    declaration = "\t__attribute__((cold)) int warn(int) __asm__(\"use\");\n\n"
+    return declaration + repeat("\tif (use(a) == {i})\n\t\tsum += warn(b + {i});\n", count)
+
+
 def gotos(count: int) -> str:
     tests = repeat("\tif (use(a + {i}))\n\t\tgoto undo{i};\n", count)
     undoing = "".join(f"undo{i}:\n\tsum += use(b + {i});\n" for i in reversed(range(count)))
@@ -92,4 +98,5 @@ SHAPES = [
     Shape("`goto`s", gotos),
     Shape("assignments", assignments),
     Shape("loops", loops),
+    Shape("cold branches", cold_branches),
 ]
