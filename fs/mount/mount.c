@@ -6,6 +6,7 @@
 
 #include "fs/mount/daemon.h"
 #include "fs/mount/operations.h"
+#include "resolver/base/clock.h"
 #include "resolver/base/job.h"
 #include "resolver/base/log.h"
 #include "resolver/locate/folders.h"
@@ -271,6 +272,7 @@ static bool load_and_mount(const struct options *options, struct session *sessio
 		.tree = tree_create(options->image, &options->settings, error),
 		.owner = getuid(),
 		.group = getgid(),
+		.started_at = clock_nanoseconds(CLOCK_REALTIME),
 		.is_shared = session->is_shared,
 	};
 	if (!session->server.tree)

@@ -35,10 +35,17 @@ struct work {
 	enum clearance clearance; /* once it has ended */
 };
 
+/* A node's own is a hash of its text, against which a stranger could try guesses. */
+static uint64_t stamp_of(const struct work *work, const struct attributes *attributes)
+{
+	return work->clearance == CLEARED_FOR_ALL ? attributes->stamp : work->server->started_at;
+}
+
 static struct stat status_of(const struct work *work, const struct attributes *attributes)
 {
-	struct timespec time = {(time_t)(FIRST_TIME + (attributes->stamp >> 32) % TIME_SPAN),
-				(long)(attributes->stamp % 1000000000)};
+	uint64_t stamp = stamp_of(work, attributes);
+	struct timespec time = {(time_t)(FIRST_TIME + (stamp >> 32) % TIME_SPAN),
+				(long)(stamp % 1000000000)};
 
 	mode_t mode = modes[node_type(attributes->id)] | (attributes->is_executable ? 0111 : 0);
 
@@ -146,7 +153,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 	}
 	entry = (struct fuse_entry_param){
 		.ino = attributes.id,
-		.generation = attributes.id == ROOT_ID ? 0 : (uint32_t)attributes.stamp,
+		.generation = attributes.id == ROOT_ID ? 0 : (uint32_t)stamp_of(&work, &attributes),
 		.attr = status_of(&work, &attributes),
 		.attr_timeout = seconds_to_keep(&work, attributes.may_change),
 		.entry_timeout = seconds_to_keep(&work, name_may_change && attributes.may_change),

@@ -12,7 +12,8 @@ struct server {
 	struct ticker *ticker;
 	uid_t owner;
 	gid_t group;
-	bool is_shared; /* by allow_other */
+	uint64_t started_at; /* in nanoseconds since 1970 */
+	bool is_shared;	     /* by allow_other */
 };
 
 extern const struct fuse_lowlevel_ops operations;

@@ -44,6 +44,8 @@ as() {
 	setpriv --reuid "$user" --regid "${group:-$user}" --groups "${more:-$user}" "${@:2}"
 }
 
+over_nfs() { nfs-cat "nfs://127.0.0.1/probes/$1?version=4&nfsport=$NFS_PORT&uid=0&gid=0"; }
+
 is_served() {
 	local page
 	for page in "${PAGES[@]}"; do
@@ -74,6 +76,8 @@ is_kept_from() {
 	done
 	run -1 as 1234 test -r "$MNT/${PAGES[0]}"
 	same "$(stat -c %a "$MNT"/func/{guarded,plain}/source | xargs)" '400 444'
+	# Times are otherwise a hash of the text.
+	same "$(stat -c %y "$MNT/${PAGES[0]}")" "$(stat -c %y "$MNT/${PAGES[1]}")"
 	as 1234 ls -l "$MNT/func/guarded"
 	contains "$(as 1234 cat "$MNT/func/guarded/lines/uprobe")" guarded
 	contains "$(as 1234 cat "$MNT/func/plain/source")" 'return n + 1'
@@ -120,7 +124,6 @@ is_kept_from() {
 @test "nor does export-nfs give it to its clients, whoever they claim to be" {
 	need_ganesha
 	need nfs-cat
-	over_nfs() { nfs-cat "nfs://127.0.0.1/probes/$1?version=4&nfsport=$NFS_PORT&uid=0&gid=0"; }
 	chmod 600 "$FILE"
 	is_served 0
 	start_export "$MNT"
@@ -131,4 +134,14 @@ is_kept_from() {
 	contains "$output" NFS4ERR_ACCESS
 	run ! over_nfs 'query/uprobe/guarded;*wrong*'
 	contains "$output" NFS4ERR_ACCESS
+}
+
+@test "root can still export a tree without allow_other, and is told what that gives away" {
+	need_ganesha
+	need nfs-cat
+	BATS_TEST_TMPDIR=$OPEN unmount_tree
+	BATS_TEST_TMPDIR=$OPEN mount_tree library
+	start_export "$MNT"
+	contains "$(over_nfs func/plain/uprobe)" ' n=%'
+	contains "$(<"$EXPORT_LOG")" 'clients get any source that root can read'
 }
