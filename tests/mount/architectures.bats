@@ -30,7 +30,7 @@ ABIS='
 
 # fetches IMAGE PATH...: the fetches in these files, without names and types.
 fetches() {
-	"$PROBEFS" --cat "$@" | cut -d ' ' -f 3- | sed -E 's/[a-z_]+=//g; s/:[a-z0-9]+//g' | tr '\n' ' '
+	"$PROBEFS" -o machine=real --cat "$@" | cut -d ' ' -f 3- | sed -E 's/[a-z_]+=//g; s/:[a-z0-9]+//g' | tr '\n' ' '
 }
 
 @test "parameters, results and callers are in the kernel's own register names" {

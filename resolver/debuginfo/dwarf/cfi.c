@@ -111,14 +111,14 @@ static bool wrap_section(struct table *table, const struct section *section, int
 	       add_section(table->elf, rules, section->data);
 }
 
-/* libdw takes .eh_frame only as raw bytes, which a file has once it is written and read back. */
-static Dwarf_CFI *reread_cfi(struct table *table, int fd)
+/* libdw takes a section only as raw bytes, which a file has once it is written and read back. */
+static bool reread(struct table *table, int fd)
 {
 	if (elf_update(table->elf, ELF_C_WRITE) < 0)
-		return NULL;
+		return false;
 	elf_end(table->elf);
 	table->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	return elf_cntl(table->elf, ELF_C_FDREAD) ? NULL : dwarf_getcfi_elf(table->elf);
+	return !elf_cntl(table->elf, ELF_C_FDREAD);
 }
 
 static Dwarf_CFI *table_cfi(struct table *table)
@@ -137,10 +137,10 @@ static Dwarf_CFI *table_cfi(struct table *table)
 		return NULL;
 	}
 	table->is_open = true;
-	if (!wrap_section(table, section, fd)) {
+	if (!wrap_section(table, section, fd) || !reread(table, fd)) {
 		table->cfi = NULL;
 	} else if (table->name == EH_FRAME_NAME) {
-		table->cfi = reread_cfi(table, fd);
+		table->cfi = dwarf_getcfi_elf(table->elf);
 	} else {
 		table->dwarf = dwarf_begin_elf(table->elf, DWARF_C_READ, NULL);
 		table->cfi = dwarf_getcfi(table->dwarf);
