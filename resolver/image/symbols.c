@@ -31,7 +31,7 @@ static bool is_left_out_of_kallsyms(const char *name)
 	if (!str_starts_with(name, "__"))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-		if (str_starts_with(name, prefixes[i]))
+		if (name[2] == prefixes[i][2] && str_starts_with(name, prefixes[i]))
 			return true;
 	}
 	return str_ends_with(name, "_veneer") || str_ends_with(name, "_from_arm") ||

@@ -5,8 +5,6 @@
 #include "resolver/base/pool.h"
 
 enum {
-	/* About a millisecond of work, which is well above the cost of a thread. */
-	LEAST_COPIES_PER_SHARE = 12,
 	/* Each has an arena, whose last block is partly unused. */
 	MOST_SHARES = 256,
 	SITES_WORTH_GIVING_BACK = 50000,
@@ -79,7 +77,7 @@ static size_t divide(const struct functions *functions, const u32_vec *copy_ids,
 
 void build_in_parallel(struct building *building, u32_vec *copy_ids, copy_visitor *visit)
 {
-	size_t least_size = MAX(LEAST_COPIES_PER_SHARE, copy_ids->count / MOST_SHARES);
+	size_t least_size = 1 + copy_ids->count / MOST_SHARES;
 	struct point *point = building->point;
 
 	vec_sort(copy_ids, compare_u32);

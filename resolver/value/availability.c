@@ -174,20 +174,27 @@ const struct variable *result_variable(const struct vantage *vantage)
 
 const char *spell_lines(const struct vantage *vantage, const u32_vec *lines)
 {
+	enum {
+		MOST_RUNS = 100 /* or each site of a huge function would have a huge note */
+	};
 	const struct copy *whole = vantage->spot->copy->whole;
 	const u32_vec *all = &whole->availability->lines;
 	AUTO_TEXT struct text text = {0};
+	size_t done = 0;
 
-	for (size_t first = 0, last; first < lines->count; first = last + 1) {
-		size_t rank = partition_point(all->items, all->count, line,
-					      *line - whole->line < lines->items[first]);
+	for (size_t runs = 0; done < lines->count && runs < MOST_RUNS; runs++) {
+		const uint32_t *run = lines->items + done;
+		const uint32_t *ranked = all->items + partition_point(all->items, all->count, line,
+								      *line - whole->line < *run);
+		size_t length = partition_point(run, lines->count - done, line,
+						*line == ranked[line - run] - whole->line);
 
-		for (last = first; last + 1 < lines->count &&
-				   all->items[++rank] - whole->line == lines->items[last + 1];)
-			last++;
-		text_printf(&text, "%s%u", first ? ", " : "", lines->items[first]);
-		if (last != first)
-			text_printf(&text, "-%u", lines->items[last]);
+		text_printf(&text, "%s%u", done ? ", " : "", *run);
+		if (length > 1)
+			text_printf(&text, "-%u", run[length - 1]);
+		done += MAX(length, 1);
 	}
+	if (done < lines->count)
+		text_printf(&text, " and %zu more", lines->count - done);
 	return arena_strdup(vantage->scratch, text_string(&text));
 }

@@ -251,6 +251,20 @@ static string_vec names_to_keep_free(const struct filling *filling)
 	return names;
 }
 
+/* Moves them out of the scratch arena. */
+static void keep_fields(field_vec *fields, bool drops_missing, struct arena *arena)
+{
+	size_t count = 0;
+
+	vec_each(field, fields) {
+		if (field->fetch || !drops_missing)
+			fields->items[count++] = *field;
+	}
+	*fields = (field_vec){count ? arena_copy(arena, fields->items, count, sizeof(struct field))
+				    : NULL,
+			      count, count};
+}
+
 void site_fill(const struct vantage *vantage, const struct request *request,
 	       const struct marker *marker, struct argument_record *records, struct site *site)
 {
@@ -283,9 +297,7 @@ void site_fill(const struct vantage *vantage, const struct request *request,
 	string_vec variables = names_to_keep_free(&filling);
 
 	make_names_unique(vantage, &site->fields, &variables);
-	site->fields.capacity = site->fields.count;
-	site->fields.items = site->fields.count
-				     ? arena_copy(vantage->arena, site->fields.items,
-						  site->fields.count, sizeof(struct field))
-				     : NULL;
+	/* A glob may have the sites of a whole kernel, and a definition tells no reasons. */
+	keep_fields(&site->fields, request->function_is_glob && request->detail == DETAIL_VALUES,
+		    vantage->arena);
 }

@@ -54,7 +54,10 @@ static inline void advance(struct state *state, uint64_t bytes)
 	}
 }
 
-static enum outcome run_extended(struct machine *machine)
+/* Inlined, these let the machine live in registers. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static ALWAYS_INLINE enum outcome run_extended(struct machine *machine)
 {
 	struct cursor *cursor = &machine->cursor;
 	struct cursor operands =
@@ -76,7 +79,7 @@ static enum outcome run_extended(struct machine *machine)
 	return NO_ROW;
 }
 
-static inline enum outcome run_one(struct machine *machine)
+static ALWAYS_INLINE enum outcome run_one(struct machine *machine)
 {
 	const struct line_header *table = machine->table;
 	struct cursor *cursor = &machine->cursor;
@@ -127,7 +130,7 @@ static inline enum outcome run_one(struct machine *machine)
 	return NO_ROW;
 }
 
-static inline enum outcome run_to_row(struct machine *machine)
+static ALWAYS_INLINE enum outcome run_to_row(struct machine *machine)
 {
 	enum outcome outcome = NO_ROW;
 
@@ -139,8 +142,10 @@ static inline enum outcome run_to_row(struct machine *machine)
 		machine->state.next_view++;
 		/* GCC sets a row's column only after it has written the row. */
 		if (machine->table->is_by_gcc && cursor_left(&machine->cursor) &&
-		    *machine->cursor.at == DW_LNS_set_column)
-			run_one(machine);
+		    *machine->cursor.at == DW_LNS_set_column) {
+			machine->cursor.at++;
+			machine->state.column = (uint32_t)cursor_uleb(&machine->cursor);
+		}
 		return NEW_ROW;
 	}
 	machine->state = first_state(machine->table);

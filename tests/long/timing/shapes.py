@@ -59,6 +59,12 @@ def variables(count: int) -> str:
     return repeat(block, count)
 
 
+def reused_variable(count: int) -> str:
+    """At -O2 it comes and goes, so each site that lacks it has many lines to point to."""
+    steps = "\tlast = use(a + {i});\n\tsum += use(last);\n\tsum += use(b);\n"
+    return "\tint last;\n\n" + repeat(steps, count)
+
+
 def assignments(count: int) -> str:
     """One basic block, without a call."""
     return repeat("\tsum = sum * b + sink + {i};\n", count)
@@ -93,8 +99,9 @@ SHAPES = [
     Shape("`if`s", ifs),
     Shape("cases", cases, 5000),
     Shape("cases in a loop", interpreter),
-    Shape("inlined calls", inlined_calls),
+    Shape("inlined calls", inlined_calls, 1000),
     Shape("variables", variables),
+    Shape("uses of a variable", reused_variable),
     Shape("`goto`s", gotos),
     Shape("assignments", assignments),
     Shape("loops", loops),
