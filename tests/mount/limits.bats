@@ -19,6 +19,25 @@ show() { "$PROBEFS" --cat library "$@" 2>&1; }
 	contains "$(show 'query/why/many;return* late')" 'the first 1024 variables here, which is the limit'
 }
 
+@test "sites of a point, and paths of a query" {
+	seq 500001 | sed 's/.*/.type f&, @function; f&: ret/' >many.s
+	gcc -shared -nostdlib -Wl,-z,noexecstack -o library many.s
+	run -0 show 'query/why/f*' 'query/why/f1????*%path' 'query/uprobe/f50000?'
+	contains "$output" 'more than 500000 sites'
+	contains "$output" 'the paths of more than 10000 functions'
+	same "$(grep -c ^p: <<<"$output")" 2
+}
+
+@test "lines that a note names for a variable" {
+	{
+		echo 'int use(int); void often(void) { int last;'
+		for _ in {1..120}; do printf '%s\n' 'last = use(0);' 'use(last);' 'use(1);'; done
+		echo '}'
+	} >unit.c
+	build -O2
+	contains "$(show func/often/line/3/why)" "at lines $(seq -s ', ' 2 3 299) and 20 more"
+}
+
 @test "typedefs around a type" {
 	local level
 	{
