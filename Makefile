@@ -21,7 +21,7 @@ OWN_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROBEFS_VERSION='"$(V
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 OWN_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis -lbz2 -lfdt
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis -lbz2 -lfdt -liberty
 
 SOURCES := $(wildcard arch/*.c resolver/*/*.c resolver/*/*/*.c fs/*.c fs/*/*.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out fs/main.c,$(SOURCES)))

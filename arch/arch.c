@@ -33,3 +33,12 @@ const struct register_name *arch_register_named(const struct arch *arch, const c
 	}
 	return NULL;
 }
+
+const struct thunk *arch_thunk_named(const struct arch *arch, const char *name)
+{
+	for (const struct thunk *thunk = arch->replay.thunks; thunk && thunk->prefix; thunk++) {
+		if (strncmp(name, thunk->prefix, strlen(thunk->prefix)) == 0)
+			return thunk;
+	}
+	return NULL;
+}

@@ -15,8 +15,8 @@
 #include <stdint.h>
 
 #include "arch/conventions.h"
-#include "arch/kernel_traits.h"
 #include "arch/deeds.h"
+#include "arch/kernel_traits.h"
 
 #define KERNEL_VERSION(major, minor) ((uint32_t)(major) << 8 | (uint32_t)(minor))
 #define NO_REGISTER UINT16_MAX
@@ -141,13 +141,14 @@ struct thunk {
 struct replay_traits {
 	/* Into an empty list without a target, for an instruction that `decode` takes. */
 	void (*describe)(const struct code *code, size_t offset, struct deeds *deeds);
-	/* The register in which a probe finds the flags, and the facts of flag cell `number` in it. */
+	/* The register in which a probe finds the flags, and the facts of flag cell `number` in it.
+	 */
 	const char *flags_register;
 	uint8_t (*facts)(uint64_t flags, unsigned number);
 	uint32_t kept_by_calls;	    /* a bit for each DWARF register, the stack pointer too */
 	const struct thunk *thunks; /* ends with a NULL prefix */
-	uint8_t flag_cells;  /* how many that register has */
-	uint8_t known_facts; /* that it tells of */
+	uint8_t flag_cells;	    /* how many that register has */
+	uint8_t known_facts;	    /* that it tells of */
 };
 
 struct arch {
@@ -196,6 +197,8 @@ struct arch {
 	bool (*decode)(const struct code *code, size_t offset, struct instruction *instruction);
 	/* For an instruction that `decode` takes. May be NULL, for STORE_ANYWHERE. */
 	struct store (*store)(const struct code *code, size_t offset);
+	/* Whether it sets a register to an address near its own, and which. May be NULL. */
+	bool (*relative_address)(const struct code *code, size_t offset, uint64_t *address);
 	/* False if a jump with no target is not known to go through a table. May be NULL. */
 	bool (*jump_table)(const struct code *code, const struct lead_up *jump,
 			   struct jump_table *table);
@@ -234,4 +237,6 @@ const struct arch *arch_find(uint16_t machine, uint8_t word_size, uint32_t elf_f
 const struct arch *arch_at(size_t index);
 /* NULL for a register that a probe cannot read. */
 const char *arch_register_name(const struct arch *arch, uint64_t dwarf);
+/* NULL if that symbol is none. */
+const struct thunk *arch_thunk_named(const struct arch *arch, const char *name);
 const struct register_name *arch_register_named(const struct arch *arch, const char *name);

@@ -1,9 +1,9 @@
 #include <elf.h>
 
 #include "arch/arm64_operands.h"
+#include "arch/arm_flags.h"
 #include "arch/decoding.h"
 #include "arch/ports.h"
-#include "arch/arm_flags.h"
 
 enum {
 	LR = 30,
@@ -154,6 +154,20 @@ static bool decode(const struct code *code, size_t offset, struct instruction *i
 	return true;
 }
 
+/* adr, and adrp, which counts in pages. */
+static bool relative_address(const struct code *code, size_t offset, uint64_t *address)
+{
+	uint64_t here = code->address + offset;
+	uint32_t word;
+
+	if (!word_at(code, offset, &word) || !matches(word, 0x1f000000, 0x10000000))
+		return false;
+	uint64_t distance = (uint64_t)as_signed(field(word, 23, 5) << 2 | field(word, 30, 29), 21);
+
+	*address = flag(word, 31) ? ((here >> 12) + distance) << 12 : here + distance;
+	return true;
+}
+
 static size_t entry_padding(const struct code *code, size_t offset)
 {
 	size_t at = offset;
@@ -299,6 +313,7 @@ const struct arch arch_arm64 = {
 	.result_registers = {0, 1},
 	.struct_result_size = 16,
 	.decode = decode,
+	.relative_address = relative_address,
 	.store = arm64_store,
 	.jump_table = arm64_jump_table,
 	.entry_padding = entry_padding,

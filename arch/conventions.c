@@ -21,6 +21,7 @@ const struct convention convention_arm64 = {
 	.pairing = PAIRING_ALIGNED,
 	.record_result_size = 16,
 	.has_result_address_register = true,
+	.go = {16, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, 16},
 };
 
 const struct convention convention_csky = {
@@ -41,6 +42,7 @@ const struct convention convention_loongarch = {
 	.by_reference = REFERENCE_ABOVE_TWO_WORDS,
 	.pairing = PAIRING_ON_STACK,
 	.record_result_size = 16,
+	.go = {16, {4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19}, 16},
 };
 
 const struct convention convention_mips_n64 = {
@@ -89,12 +91,16 @@ const struct convention convention_powerpc64_v1 = {
 	.pairing = PAIRING_ALIGNED_RECORDS,
 	.stack_start = 48 + 8 * 8,
 	.small_record_is_low = true,
+	.go = {12, {3, 4, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17}, 12},
 };
 
 const struct convention convention_powerpc64_v2 = {
-	REGISTERS(3, 4, 5, 6, 7, 8, 9, 10), .pairing = PAIRING_ALIGNED_RECORDS,
-	.stack_start = 32 + 8 * 8,	    .small_record_is_low = true,
+	REGISTERS(3, 4, 5, 6, 7, 8, 9, 10),
+	.pairing = PAIRING_ALIGNED_RECORDS,
+	.stack_start = 32 + 8 * 8,
+	.small_record_is_low = true,
 	.record_result_size = 16,
+	.go = {12, {3, 4, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17}, 12},
 };
 
 const struct convention convention_riscv32 = {
@@ -109,6 +115,7 @@ const struct convention convention_riscv64 = {
 	.by_reference = REFERENCE_ABOVE_TWO_WORDS,
 	.pairing = PAIRING_ON_STACK,
 	.record_result_size = 16,
+	.go = {16, {10, 11, 12, 13, 14, 15, 16, 17, 8, 9, 18, 19, 20, 21, 22, 23}, 16},
 };
 
 const struct convention convention_s390x = {
@@ -116,6 +123,7 @@ const struct convention convention_s390x = {
 	.by_reference = REFERENCE_UNLESS_LIKE_INTEGER,
 	.stack_start = 160,
 	.small_record_is_low = true,
+	.go = {8, {2, 3, 4, 5, 6, 7, 8, 9}, 16},
 };
 
 /* Whether an argument is split depends on the processor that the kernel was built for. */
@@ -135,6 +143,11 @@ const struct convention convention_sparc64 = {
 };
 
 const struct convention convention_x86_64 = {
-	REGISTERS(5, 4, 1, 2, 8, 9), .overflow = OVERFLOW_SKIPS, .pairing = PAIRING_ON_STACK,
-	.largest_in_registers = 16,  .stack_start = 8,		 .record_result_size = 16,
+	REGISTERS(5, 4, 1, 2, 8, 9),
+	.overflow = OVERFLOW_SKIPS,
+	.pairing = PAIRING_ON_STACK,
+	.largest_in_registers = 16,
+	.stack_start = 8,
+	.record_result_size = 16,
+	.go = {9, {0, 3, 2, 5, 4, 8, 9, 10, 11}, 15},
 };

@@ -33,6 +33,13 @@ enum pairing {
 	PAIRING_WIDE,		 /* all of more than one word */
 };
 
+/* Go has its own. Arguments and results each take these in turn, one for each number in them. */
+struct go_registers {
+	uint8_t count; /* 0 where it is not known to use any */
+	uint8_t integers[16];
+	uint8_t float_count;
+};
+
 struct convention {
 	uint8_t register_count;
 	uint8_t registers[8]; /* DWARF numbers */
@@ -59,6 +66,8 @@ struct convention {
 
 	/* Variadic functions use no registers, and neither do those declared `asmlinkage`. */
 	bool has_stack_linkage;
+
+	struct go_registers go;
 };
 
 extern const struct convention convention_arc, convention_arm, convention_arm64, convention_csky,

@@ -238,6 +238,17 @@ static bool jump_table(const struct code *code, const struct lead_up *jump,
 	return false;
 }
 
+/* auipc */
+static bool relative_address(const struct code *code, size_t offset, uint64_t *address)
+{
+	uint32_t word;
+
+	if (word_at(code, offset, &word) != 4 || !matches(word, 0x7f, 0x17))
+		return false;
+	*address = code->address + offset + ((uint64_t)signed_field(word, 31, 12) << 12);
+	return true;
+}
+
 static size_t entry_padding(const struct code *code, size_t offset)
 {
 	size_t at = offset;
@@ -312,17 +323,18 @@ static size_t ftrace_call(const struct code *code, size_t offset, bool has_prefi
 
 static const struct forbidden_text forbidden[] = {FORBID_IRQENTRY_TEXT, {0}};
 
-#define RISCV_COMMON                                                                              \
-	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,    \
-	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode, \
-	.jump_table = jump_table, .replay = {riscv_describe, .kept_by_calls = 0x0ffc031c},        \
-	.entry_padding = entry_padding, .has_kprobes = true, .refusal = refusal,                  \
-	.kernel = {.find_quirks = find_quirks,                                                    \
-		   .forbidden = forbidden,                                                        \
-		   .program_counter = "epc",                                                      \
-		   .hazard = hazard,                                                              \
-		   .ftrace_prefix = 8,                                                            \
-		   .ftrace_call_size = 8,                                                         \
+#define RISCV_COMMON                                                                               \
+	.machine = EM_RISCV, .registers = registers, .stack_pointer = SP, .link_register = RA,     \
+	.argument_registers = argument_registers, .result_registers = {10, 11}, .decode = decode,  \
+	.jump_table = jump_table, .replay = {riscv_describe, .kept_by_calls = 0x0ffc031c},         \
+	.relative_address = relative_address, .entry_padding = entry_padding, .has_kprobes = true, \
+	.refusal = refusal,                                                                        \
+	.kernel = {.find_quirks = find_quirks,                                                     \
+		   .forbidden = forbidden,                                                         \
+		   .program_counter = "epc",                                                       \
+		   .hazard = hazard,                                                               \
+		   .ftrace_prefix = 8,                                                             \
+		   .ftrace_call_size = 8,                                                          \
 		   .ftrace_call = ftrace_call}
 
 const struct arch arch_riscv32 = {

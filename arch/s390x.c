@@ -370,6 +370,17 @@ static bool jump_table(const struct code *code, const struct lead_up *jump,
 	return table->address;
 }
 
+/* larl */
+static bool relative_address(const struct code *code, size_t offset, uint64_t *address)
+{
+	struct operation op;
+
+	if (!s390x_operation_at(code, offset, &op) || !matches(op.head, 0xff0f0000, 0xc0000000))
+		return false;
+	*address = code->address + offset + 2 * (uint64_t)as_signed(op.head << 16 | op.tail, 32);
+	return true;
+}
+
 static size_t entry_padding(const struct code *code, size_t offset)
 {
 	struct operation op;
@@ -468,6 +479,7 @@ const struct arch arch_s390x = {
 	.parameter_home_size = REGISTER_SAVE_AREA,
 	.small_struct_is_low = true,
 	.decode = decode,
+	.relative_address = relative_address,
 	.jump_table = jump_table,
 	.entry_padding = entry_padding,
 	.replay = {s390x_describe, .kept_by_calls = 0xbfc0, .thunks = thunks},

@@ -5,6 +5,7 @@
 
 bool x86_decode(const struct code *code, size_t offset, struct instruction *instruction);
 struct store x86_store(const struct code *code, size_t offset);
+bool x86_relative_address(const struct code *code, size_t offset, uint64_t *address);
 bool x86_jump_table(const struct code *code, const struct lead_up *jump, struct jump_table *table);
 size_t x86_entry_padding(const struct code *code, size_t offset);
 

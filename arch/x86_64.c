@@ -34,6 +34,7 @@ const struct arch arch_x86_64 = {
 	.struct_result_size = 16,
 	.decode = x86_decode,
 	.store = x86_store,
+	.relative_address = x86_relative_address,
 	.jump_table = x86_jump_table,
 	.entry_padding = x86_entry_padding,
 	.assembler = X86_ASSEMBLER,

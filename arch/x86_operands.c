@@ -17,6 +17,19 @@ static bool decode_operands(const struct code *code, size_t offset, struct opera
 						       ZYDIS_MAX_OPERAND_COUNT));
 }
 
+bool x86_relative_address(const struct code *code, size_t offset, uint64_t *address)
+{
+	struct operation operation;
+	const ZydisDecodedInstruction *is = &operation.decoded.is;
+
+	if (!decode_operands(code, offset, &operation) || is->mnemonic != ZYDIS_MNEMONIC_LEA ||
+	    operation.operands[1].mem.base != ZYDIS_REGISTER_RIP)
+		return false;
+	*address = code->address + offset + is->length +
+		   (uint64_t)operation.operands[1].mem.disp.value;
+	return true;
+}
+
 struct store x86_store_anew(const struct code *code, size_t offset)
 {
 	struct operation operation;

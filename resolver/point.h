@@ -171,7 +171,7 @@ enum {
 struct site {
 	uint64_t address; /* as linked */
 	uint32_t view;
-	enum probe_kind kind; /* its point's, but for the return of a path */
+	enum probe_kind kind; /* its point's, but for a return probe beside others */
 	uint64_t rank;	      /* of the sites at one address, those with a lower one run first */
 	struct place place;   /* `base` is NULL if it cannot be named; then it is not given */
 	struct verdict verdict;

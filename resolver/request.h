@@ -108,6 +108,7 @@ struct request {
 	bool out_of_line_only;
 	bool is_before_loading; /* of its module, whose __init code can then be probed */
 
+	bool wants_exits;   /* probes on the instructions that return, and no return probe */
 	bool has_arguments; /* else the point's own; true with none for %none */
 	VEC(struct argument) arguments;
 

@@ -49,6 +49,16 @@ uint32_t resolver_function_named(const struct resolver *resolver, const char *na
 /* The same, or else the function that a clone, an alias or a system call of that name stands for.
  */
 uint32_t resolver_function_called(const struct resolver *resolver, const char *name);
+/*
+ * In a program, a name may select code that is not just one of those functions: it is qualified, is
+ * the mangled name of one among namesakes, or is that of an indirect function.
+ */
+bool resolver_name_is_unlisted(struct resolver *resolver, const char *name);
+/*
+ * A number for such a name, above those of the functions; NO_INDEX if too many have one. Only
+ * resolver_function_name() takes it, and gives NULL for one that it does not know.
+ */
+uint32_t resolver_unlisted_function(struct resolver *resolver, const char *name);
 bool resolver_function_is_out_of_line(const struct resolver *resolver, uint32_t function);
 
 /* One of several functions that share a name. */

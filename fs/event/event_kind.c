@@ -39,7 +39,7 @@ const struct event_kind *event_kind_of(const struct answer *answer, enum probe_k
 enum probe_kind strictest_kind(const struct answer *answer)
 {
 	vec_each(site, &answer->point->sites) {
-		if (site->kind == PROBE_RETURN)
+		if (site->kind == PROBE_RETURN && site_is_given_at_boot(site))
 			return PROBE_RETURN;
 	}
 	return answer->point->kind;
@@ -50,7 +50,8 @@ uint32_t asked_slots(const struct answer *answer, enum probe_kind probe)
 	uint32_t slots = answer->query->maxactive ?: answer->target->maxactive;
 
 	/* A call whose return is missed has no result and no origin. */
-	if (!slots && answer->query->request.kind == POINT_PATH && answer->target->abilities->return_slots)
+	if (!slots && answer->query->request.kind == POINT_PATH &&
+	    answer->target->abilities->return_slots)
 		slots = PATH_SLOTS;
 	return event_kind_of(answer, probe)->has_slots ? slots : 0;
 }

@@ -42,6 +42,8 @@ uint64_t hash_request(const struct request *request)
 	hash = hash_string(hash_string(hash, request->function), request->file);
 	hash = hash_string(hash_string(hash, request->pattern), request->provider);
 	hash = hash_number(hash_number(hash, request->line), request->offset);
+	if (request->wants_exits)
+		hash = hash_number(hash, true);
 	vec_each(argument, &request->arguments)
 		hash = hash_argument(hash, argument);
 	return hash;
@@ -140,7 +142,8 @@ static bool is_plain(const struct answer *answer)
 {
 	const struct request *request = &answer->query->request;
 
-	if (request->has_arguments || request->file || request->function_is_glob)
+	if (request->has_arguments || request->file || request->function_is_glob ||
+	    request->wants_exits)
 		return false;
 	if (request->kind == POINT_ENTRY)
 		return !is_named_like_event(answer, request->function);

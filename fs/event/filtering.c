@@ -84,7 +84,7 @@ static const struct field *field_meant(const struct probe *probe, const char *na
 {
 	const struct field *field = number_field(probe, name);
 
-	if (field || probe->answer->point->kind != PROBE_RETURN)
+	if (field || probe->answer->query->request.kind != POINT_RETURN)
 		return field;
 	if (str_equal(name, "err"))
 		return number_field(probe, "ret");

@@ -193,6 +193,12 @@ bool scan_argument_or_setting(struct scanner *scanner, struct query *query)
 		return true;
 	}
 	ahead = *scanner;
+	if (scan_literal(&ahead, "%exits") && ahead.at == ahead.end) {
+		query->request.wants_exits = true;
+		return query->request.kind == POINT_RETURN ||
+		       scan_fail(scanner, "only a return point takes %%exits");
+	}
+	ahead = *scanner;
 	if (!scan_literal(&ahead, "maxactive=") || !is_digit(scan_peek(&ahead, 0)))
 		return scan_argument(scanner, &query->request);
 	if (query->request.kind != POINT_RETURN)

@@ -2,7 +2,7 @@
  * The value of an argument. Blanks may stand between the parts.
  *
  *   unary:   '*' unary | '&' unary | '(' [struct|union] NAME '*' ')' unary | primary postfix...
- *   postfix: '.' NAME | '->' NAME | '[' NUMBER ']'
+ *   postfix: '.' [CLASS::]NAME | '->' [CLASS::]NAME | '[' NUMBER ']'
  *   primary: NAME | '(' unary ')' | $NAME | %NAME | @SYMBOL[+-N] | \NUMBER | +-[u]N '(' unary ')'
  */
 #include "fs/parse/scanner.h"
@@ -156,6 +156,18 @@ static bool scan_primary(struct scanner *scanner, struct argument *argument, uns
 	return argument->word || scan_fail(scanner, "expected a variable's name");
 }
 
+/* With the base classes that it is to be found in, if any. */
+static const char *scan_member(struct scanner *scanner)
+{
+	const char *start = scanner->at;
+
+	do {
+		if (!scan_identifier(scanner))
+			return NULL;
+	} while (scan_literal(scanner, "::"));
+	return arena_strndup(scanner->arena, start, (size_t)(scanner->at - start));
+}
+
 static bool scan_postfixes(struct scanner *scanner, struct argument *argument)
 {
 	for (;;) {
@@ -163,7 +175,7 @@ static bool scan_postfixes(struct scanner *scanner, struct argument *argument)
 
 		scan_blanks(scanner);
 		if (scan_literal(scanner, ".") || scan_literal(scanner, "->")) {
-			step.word = scan_identifier(scanner);
+			step.word = scan_member(scanner);
 			if (!step.word)
 				return scan_fail(scanner, "expected a member's name");
 		} else if (scan_literal(scanner, "[")) {

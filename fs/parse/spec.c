@@ -3,14 +3,24 @@
 
 #define SEPARATORS ";:+@%"
 
-/* The first of `set` from `at` that no backslash escapes; else `end`. */
+/* The length of "::" at `at`, with the signs of an operator that follows; or 0. */
+static size_t scope_length(const char *at)
+{
+	if (!str_starts_with(at, "::operator"))
+		return str_starts_with(at, "::") ? strlen("::") : 0;
+	size_t length = strlen("::operator");
+
+	while (is_one_of(at[length], "+-%=<>!&|^") && !is_word_char(at[length + 1]))
+		length++;
+	return length;
+}
+
+/* The first of `set` from `at` that no backslash escapes, and no C++ name holds; else `end`. */
 static const char *find_unescaped(const char *at, const char *end, const char *set)
 {
-	for (; at < end && !is_one_of(*at, set); at++) {
-		if (*at == '\\' && at + 1 < end)
-			at++;
-	}
-	return at;
+	while (at < end && (scope_length(at) || !is_one_of(*at, set)))
+		at += *at == '\\' ? 2 : scope_length(at) ?: 1;
+	return MIN(at, end);
 }
 
 /* The parenthesis that closes the one at `open`; or `open` itself if none does. */

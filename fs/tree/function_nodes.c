@@ -8,7 +8,7 @@ static uint32_t function_of(const struct visit *visit, struct node node)
 {
 	if (node.is_definition)
 		return resolver_function_of_definition(visit->resolver, node.subject);
-	return node.subject < resolver_function_count(visit->resolver) ? node.subject : NO_INDEX;
+	return resolver_function_name(visit->resolver, node.subject) ? node.subject : NO_INDEX;
 }
 
 static const char *function_entry_name(struct visit *visit, uint32_t function)
@@ -58,9 +58,11 @@ static bool find_function(struct visit *visit, struct node *node, const char *na
 	const char *words = decoded_name(name, &visit->arena);
 	uint32_t function = number_in_name(name);
 
-	if (function >= resolver_function_count(visit->resolver) ||
+	if (!resolver_function_name(visit->resolver, function) ||
 	    !str_equal(name, function_entry_name(visit, function)))
-		function = resolver_function_called(visit->resolver, words);
+		function = resolver_name_is_unlisted(visit->resolver, words)
+				   ? resolver_unlisted_function(visit->resolver, words)
+				   : resolver_function_called(visit->resolver, words);
 	if (function == NO_INDEX)
 		return false;
 	node->subject = function;
@@ -79,8 +81,15 @@ static void list_functions(struct visit *visit, struct node directory, struct co
 
 static void miss_function(struct visit *visit, struct node directory, const char *name)
 {
+	struct request request = {.function = decoded_name(name, &visit->arena)};
+	listing_vec none = {0};
+
 	(void)directory;
-	refuse_unknown_function(visit, decoded_name(name, &visit->arena));
+	if (visit->target->image->kind != IMAGE_PROGRAM)
+		refuse_unknown_function(visit, request.function);
+	else if (resolver_listings(visit->resolver, &request, &none, &visit->arena, visit->error))
+		error_set(visit->error, ENOENT,
+			  "func/ has no room for more names that it does not list; use query/");
 }
 
 static definition_vec definitions_in(struct visit *visit, struct node directory)

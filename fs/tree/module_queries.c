@@ -8,7 +8,10 @@ enum {
 
 static bool is_function(const void *visit, const char *name)
 {
-	return resolver_function_called(((const struct visit *)visit)->resolver, name) != NO_INDEX;
+	struct resolver *resolver = ((const struct visit *)visit)->resolver;
+
+	return resolver_function_called(resolver, name) != NO_INDEX ||
+	       resolver_name_is_unlisted(resolver, name);
 }
 
 static bool is_module(const void *visit, const char *name)

@@ -44,9 +44,9 @@ static uint64_t key_of(const struct visit *visit, const struct resolving *resolv
 		       enum detail detail)
 {
 	const struct request *request = resolving->request;
-	const uint8_t traits[] = {resolving->is_listed, request->list_members,
+	const uint8_t traits[] = {resolving->is_listed,	     request->list_members,
 				  request->out_of_line_only, request->is_before_loading,
-				  (uint8_t)detail};
+				  request->wants_exits,	     (uint8_t)detail};
 	uint64_t key = hash_number(hash_request(request), visit->image->opening);
 
 	/* A point has no provenance, so one that is made of source is for this job alone. */

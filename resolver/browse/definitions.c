@@ -21,6 +21,8 @@ static const char *shortest_suffix(const definition_vec *all, const char *path)
 definition_vec resolver_definitions(struct resolver *resolver, uint32_t function,
 				    struct arena *arena)
 {
+	if (function >= resolver_function_count(resolver))
+		return (definition_vec){0};
 	struct copy_id_list list = function_copy_ids(&resolver->debug->functions, function);
 	definition_vec whole_paths = {0};
 	definition_vec definitions = {0};

@@ -1,6 +1,7 @@
 #include "resolver/browse/folding.h"
 
 #include "resolver/base/text.h"
+#include "resolver/image/mangling.h"
 
 /* In bytes, with a frame and a profiling call. */
 enum {
@@ -98,6 +99,16 @@ static void add_aliases(struct resolver *resolver, struct body *body, string_vec
 	     i < symbols->code.count && code_symbol(symbols, i)->address == body->symbol->address;
 	     i++) {
 		const struct symbol *alias = code_symbol(symbols, i);
+		const char *full = name_demangled(alias->name, &body->arena);
+
+		if (full &&
+		    !str_equal(full, name_demangled(debug_linkage_name(body_routine(body)->ref)
+							    ?: body->symbol->name,
+						    &body->arena)
+					     ?: full))
+			vec_push(&body->arena, names, full);
+		if (full || alias->is_go)
+			continue;
 		const char *name =
 			arena_strndup(&body->arena, alias->name, strcspn(alias->name, "."));
 		uint32_t function = resolver_function_named(resolver, name);

@@ -2,6 +2,7 @@
 
 #include "resolver/base/str.h"
 #include "resolver/browse/parts.h"
+#include "resolver/debuginfo/beginnings.h"
 
 struct holder holder_of(struct resolver *resolver, const struct position *position)
 {
@@ -17,7 +18,7 @@ struct holder holder_of(struct resolver *resolver, const struct position *positi
 	holder.copy_count = copies.count;
 	for (size_t i = 0; position->file && !holder.path && i < copies.count; i++) {
 		struct source_position declared =
-			debug_declared_at(indexed_copy_ref(functions, copies.items[i]));
+			indexed_copy_beginning(functions, copies.items[i]);
 
 		if (!declared.file || declared.line > position->line ||
 		    !str_equal(declared.file->path, position->file))

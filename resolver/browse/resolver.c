@@ -149,6 +149,7 @@ struct resolver *resolver_create(struct image *image, const struct resolver *ker
 
 	resolver->image = image;
 	resolver->options = *options;
+	resolver->unlisted = arena_new(&resolver->arena, struct unlisted_names);
 	/* Other debug info has no addresses, and is tied to the code by the symbols. */
 	if (!holds_dwarf(image->debug))
 		load_symbols(&opening);
@@ -170,10 +171,12 @@ void resolver_destroy(struct resolver *resolver)
 	if (!resolver)
 		return;
 	free(lazy_peek(&resolver->wrappers));
+	free(lazy_peek(&resolver->whole_thunks));
 	free(lazy_peek(&resolver->call_edges));
 	rules_destroy(resolver->rules);
 	debuginfo_destroy(resolver->debug);
 	image_close(resolver->image);
+	arena_release(&resolver->unlisted->arena);
 	arena_release(&resolver->arena);
 	free(resolver);
 }
@@ -200,6 +203,8 @@ uint32_t resolver_function_count(const struct resolver *resolver)
 
 const char *resolver_function_name(const struct resolver *resolver, uint32_t function)
 {
+	if (function >= resolver_function_count(resolver))
+		return unlisted_name(resolver->unlisted, function);
 	return resolver->debug->functions.names.strings.items[function];
 }
 

@@ -2,6 +2,7 @@
 
 #include "resolver/base/pool.h"
 #include "resolver/base/text.h"
+#include "resolver/image/mangling.h"
 
 enum {
 	LEAST_UNITS_PER_ROUND = 64,
@@ -31,15 +32,21 @@ static uint32_t symbol_index(const struct symbols *symbols, const struct symbol 
 }
 
 /* The length of a symbol's name without what the compiler added, such as ".isra.0". */
-static size_t source_name_length(const char *name)
+static size_t source_name_length(const struct symbol *symbol)
 {
-	return 1 + strcspn(name + 1, ".");
+	const char *name = symbol->name;
+
+	if (symbol->is_go)
+		return strlen(name) - (str_ends_with(name + 1, ".abi0") ? strlen(".abi0") : 0);
+	size_t length = name_length_without_suffix(name);
+
+	/* That one chooses among a function's clones, and is none of them. */
+	return name[length] && symbol_has_suffix(symbol, "resolver") ? strlen(name) : length;
 }
 
 static bool is_symbol_of(const struct symbol *symbol, const char *name)
 {
-	return str_starts_with(symbol->name, name) &&
-	       source_name_length(symbol->name) == strlen(name);
+	return str_starts_with(symbol->name, name) && source_name_length(symbol) == strlen(name);
 }
 
 /*
@@ -115,7 +122,7 @@ static void add_finds(struct functions *functions, uint32_t unit, found_vec *fin
 
 static const char *source_name(struct functions *functions, const struct symbol *symbol)
 {
-	size_t length = source_name_length(symbol->name);
+	size_t length = source_name_length(symbol);
 
 	return symbol->name[length] ? arena_strndup(&functions->arena, symbol->name, length)
 				    : symbol->name;
@@ -303,6 +310,15 @@ range_vec indexed_copy_ranges(const struct functions *functions, uint32_t copy_i
 	range_vec ranges = {0};
 
 	vec_push(arena, &ranges, {symbol->address, end});
+	/* A program's cold part may catch an exception, and return. */
+	const struct symbol *cold =
+		functions->image->kind == IMAGE_PROGRAM && symbol->is_unique && !symbol->is_go
+			? symbol_named(&functions->image->symbols,
+				       arena_printf(arena, "%s.cold", symbol->name))
+			: NULL;
+
+	if (cold && symbol_is_routine(cold))
+		vec_push(arena, &ranges, {cold->address, cold->address + cold->size});
 	return ranges;
 }
 

@@ -48,6 +48,9 @@ struct debug_reader {
 	const uint8_t *(*checksum)(const struct debug_unit *unit, const char *path);
 
 	const char *(*name)(struct debug_ref ref);
+	/* These two may be NULL, where no language has scopes. The first may give NULL too. */
+	const char *(*linkage_name)(struct debug_ref ref);
+	const char *(*qualified_name)(struct debug_ref ref, struct arena *arena);
 	/* What all copies of a function or a variable share. It may be the record itself. */
 	struct debug_ref (*origin)(struct debug_ref ref);
 	bool (*has_trait)(struct debug_ref ref, enum trait trait);
@@ -83,6 +86,20 @@ struct debug_reader {
 static inline const char *debug_name(struct debug_ref ref)
 {
 	return ref.unit ? ref.unit->reader->name(ref) : NULL;
+}
+
+static inline const char *debug_linkage_name(struct debug_ref ref)
+{
+	return ref.unit && ref.unit->reader->linkage_name ? ref.unit->reader->linkage_name(ref)
+							  : NULL;
+}
+
+/* With its namespaces and classes: "shop::Shelf::add". */
+static inline const char *debug_qualified_name(struct debug_ref ref, struct arena *arena)
+{
+	return ref.unit && ref.unit->reader->qualified_name
+		       ? ref.unit->reader->qualified_name(ref, arena)
+		       : debug_name(ref);
 }
 
 static inline struct debug_ref debug_origin(struct debug_ref ref)

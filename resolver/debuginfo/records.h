@@ -17,6 +17,7 @@ enum language {
 	LANGUAGE_ASSEMBLY,
 	LANGUAGE_CXX,
 	LANGUAGE_RUST,
+	LANGUAGE_GO,
 };
 
 /* What one run of the compiler described. A reader puts this first in its own struct. */
@@ -30,8 +31,10 @@ struct debug_unit {
 	bool tracks_assignments; /* not -fno-var-tracking-assignments */
 	/* It was optimised with -fno-var-tracking: each variable has one place, right or not. */
 	bool is_untracked;
-	bool is_unoptimised; /* by GCC, whose options say so */
-	char *problem;	     /* why its records cannot be read, or NULL */
+	bool is_unoptimised;	  /* by GCC, whose options say so */
+	bool throws_on_faults;	  /* -fnon-call-exceptions */
+	bool passes_in_registers; /* of Go, which once had only the stack for that */
+	char *problem;		  /* why its records cannot be read, or NULL */
 	char *limit; /* how a part of them is beyond its reader, after "its DWARF"; or NULL */
 };
 
@@ -100,6 +103,7 @@ enum trait {
 	TRAIT_PARAMETERS_IN_FRAME, /* each has one slot for good, as in unoptimised code */
 	TRAIT_EXTERNAL,
 	TRAIT_OTHER_SYMBOL, /* its symbol is not named as it is */
+	TRAIT_WRAPPER,	    /* the compiler made it, to call another function */
 };
 
 struct declaration {
@@ -108,6 +112,7 @@ struct declaration {
 	struct debug_ref origin; /* the same in all copies of its function */
 	uint32_t line;		 /* 0 for a parameter */
 	bool is_parameter;
+	bool is_result; /* Go declares those too */
 	bool is_static;
 	bool is_hidden; /* the compiler's own, or an `extern` */
 };
@@ -132,9 +137,10 @@ enum global_kind {
 	GLOBAL_VARIABLE,
 	GLOBAL_EXTERN, /* a variable that is only declared there */
 	GLOBAL_RECORD,
-	GLOBAL_TYPEDEF,	 /* or a base type */
-	GLOBAL_CODELESS, /* a function that is defined, and has no code of its own */
-	GLOBAL_ENUM,	 /* its name is NULL: it is there for its enumerators */
+	GLOBAL_INNER_RECORD, /* in a namespace or a class, of C++ */
+	GLOBAL_TYPEDEF,	     /* or a base type */
+	GLOBAL_CODELESS,     /* a function that is defined, and has no code of its own */
+	GLOBAL_ENUM,	     /* its name is NULL: it is there for its enumerators */
 	GLOBAL_KINDS,
 };
 
@@ -310,6 +316,8 @@ struct type_part {
 	struct debug_ref type;
 	uint64_t bit_offset; /* in memory order */
 	uint64_t bit_size;   /* of a bitfield; else 0 */
+	bool is_base;	     /* a base class, which has no name */
+	bool is_virtual;     /* such a one, and its offset is not fixed */
 };
 
 typedef VEC(struct type_part) type_part_vec;

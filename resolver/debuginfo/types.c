@@ -74,12 +74,12 @@ static void collect_members(struct collection *collection, struct debug_ref reco
 	collection->visited += parts.count;
 	vec_each(part, &parts) {
 		struct member member = {part->name, type_from(part->type),
-					bit_offset + part->bit_offset, part->bit_size};
+					bit_offset + part->bit_offset, part->bit_size, NULL};
 
 		if (member.name)
 			vec_push(collection->arena, &collection->members, member);
-		else if (member.type.kind == TYPE_RECORD && depth < MAX_TYPE_DEPTH &&
-			 collection->visited < MAX_MEMBERS)
+		else if (member.type.kind == TYPE_RECORD && !part->is_base &&
+			 depth < MAX_TYPE_DEPTH && collection->visited < MAX_MEMBERS)
 			collect_members(collection, member.type.plain, member.bit_offset,
 					depth + 1);
 	}
@@ -92,6 +92,27 @@ member_vec type_members(const struct type *type, struct arena *arena)
 	if (type->plain.unit)
 		collect_members(&collection, type->plain, 0, 0);
 	return collection.members;
+}
+
+member_vec type_bases(const struct type *type, struct arena *arena)
+{
+	member_vec bases = {0};
+
+	if (!type->plain.unit || type->plain.unit->language == LANGUAGE_C)
+		return bases;
+	type_part_vec parts = type->plain.unit->reader->type_parts(type->plain, arena);
+
+	vec_each(part, &parts) {
+		if (!part->is_base)
+			continue;
+		struct member base = {.type = type_from(part->type),
+				      .bit_offset = part->bit_offset};
+
+		if (part->is_virtual)
+			base.virtual_base = debug_name(base.type.plain) ?: "?";
+		vec_push(arena, &bases, base);
+	}
+	return bases;
 }
 
 enumerator_vec type_enumerators(const struct type *type, struct arena *arena)

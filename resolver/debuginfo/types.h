@@ -37,6 +37,8 @@ struct member {
 	struct type type;
 	uint64_t bit_offset; /* in memory order */
 	uint64_t bit_size;   /* of a bitfield; else 0 */
+	const char
+		*virtual_base; /* that it is or lies in, so that its offset is unknown; or NULL */
 };
 
 typedef VEC(struct member) member_vec;
@@ -47,6 +49,8 @@ struct type type_of(struct debug_ref typed);
 struct type type_pointer_to(struct debug_ref target);
 /* With those of anonymous structs and unions in their place. */
 member_vec type_members(const struct type *type, struct arena *arena);
+/* A class's direct bases, as members without names. */
+member_vec type_bases(const struct type *type, struct arena *arena);
 /* Empty unless it is an enum. */
 enumerator_vec type_enumerators(const struct type *type, struct arena *arena);
 /* The names of the typedefs that it is declared through, from the outside in. */

@@ -17,7 +17,7 @@ static void mark_stripped(struct image *image)
 {
 	struct symbols loaded;
 
-	symbols_load(&loaded, image->code, image->code, image->arch);
+	symbols_load(&loaded, image->code, NULL, image->code, image->arch);
 	vec_each(symbol, &image->symbols.all) {
 		const struct symbol *same = symbol_named(&loaded, symbol->name);
 
@@ -28,12 +28,25 @@ static void mark_stripped(struct image *image)
 	symbols_release(&loaded);
 }
 
+static void open_mini_debug_info(struct image *image)
+{
+	bool is_damaged;
+
+	image->mini_debug_info = mini_debug_info_open(image->code, &is_damaged);
+	if (is_damaged && image->shortfall)
+		image->shortfall = arena_printf(&image->arena,
+						"; its MiniDebugInfo (.gnu_debugdata) is damaged%s",
+						image->shortfall);
+}
+
 void image_load_symbols(struct image *image)
 {
 	bool debug_has_more = symbol_table_size(image->debug) > symbol_table_size(image->code);
 
-	symbols_load(&image->symbols, debug_has_more ? image->debug : image->code, image->code,
-		     image->arch);
+	if (!debug_has_more && !symbol_table_size(image->code))
+		open_mini_debug_info(image);
+	symbols_load(&image->symbols, debug_has_more ? image->debug : image->code,
+		     image->mini_debug_info, image->code, image->arch);
 	if (image->kind == IMAGE_MODULE) {
 		if (debug_has_more)
 			mark_stripped(image);
@@ -45,6 +58,10 @@ void image_load_symbols(struct image *image)
 		(symbol_named(&image->symbols, "_stext") && !elf_section(image->code, ".interp"));
 
 	image->kind = is_kernel ? IMAGE_KERNEL : IMAGE_PROGRAM;
+	if (is_kernel)
+		return;
+	symbols_mark_go(&image->symbols);
+	image->stack_use = stack_use_of(image->code, &image->symbols);
 }
 
 bool image_check(const struct image *image, struct error *error)
@@ -60,6 +77,7 @@ void image_close(struct image *image)
 		return;
 	symbols_release(&image->symbols);
 	free(image->code_references.items);
+	elf_file_close(image->mini_debug_info);
 	elf_file_close(image->shared_debug);
 	if (image->debug != image->code)
 		elf_file_close(image->debug);

@@ -1,7 +1,7 @@
 /* A kernel, a module or a program: the files that make it up, and what they say that it is. */
 #pragma once
 
-#include "resolver/image/symbols.h"
+#include "resolver/image/program_symbols.h"
 
 enum image_kind {
 	IMAGE_KERNEL,
@@ -26,13 +26,15 @@ struct image {
 	struct elf_file *debug; /* holds the DWARF, if there is any; may be `code` */
 	/* What dwz moved out of `debug`, to share it with other files; or NULL. */
 	struct elf_file *shared_debug;
+	struct elf_file *mini_debug_info; /* holds more symbols of a stripped program; or NULL */
 	struct {
 		const char *path; /* NULL unless the user gave one */
 		struct bytes bytes;
 	} given_btf;
-	struct symbols symbols; /* empty until image_load_symbols() */
-	const char *build_id;	/* or NULL */
-	const char *release;	/* as `uname -r` prints it, or NULL; set with the symbols */
+	struct symbols symbols;	    /* empty until image_load_symbols() */
+	struct stack_use stack_use; /* of a program; set with the symbols */
+	const char *build_id;	    /* or NULL */
+	const char *release;	    /* as `uname -r` prints it, or NULL; set with the symbols */
 	const char *module_name;
 	uint64_t imports; /* where a module's undefined symbols are taken to be, or 0 */
 	VEC(struct code_reference) code_references; /* of a module, by address */

@@ -162,6 +162,7 @@ struct mapping *mapping_adopt(const struct mapping *origin, uint8_t *data, size_
 		.data = xrealloc(data, size + 1, 1),
 		.size = size,
 		.modified = origin->modified,
+		.is_unpacked = true,
 	};
 	mapping->data[size] = 0;
 	return mapping;
@@ -176,6 +177,7 @@ struct mapping *mapping_copy(const char *path, struct error *error)
 	uint8_t *data = memcpy(xrealloc(NULL, mapped->size + 1, 1), mapped->data, mapped->size);
 	struct mapping *copy = mapping_adopt(mapped, data, mapped->size);
 
+	copy->is_unpacked = false;
 	if (!mapping_check(mapped, error)) {
 		mapping_close(copy);
 		copy = NULL;

@@ -13,6 +13,7 @@ struct mapping {
 	uint8_t *data;
 	size_t size;
 	int64_t modified; /* seconds since 1970 */
+	bool is_unpacked; /* `data` is not what the file at `path` holds */
 	struct mapping_state *state;
 };
 

@@ -50,6 +50,8 @@ bool symbol_has_suffix(const struct symbol *symbol, const char *suffix)
 {
 	size_t length = strlen(suffix);
 
+	if (symbol->is_go)
+		return false;
 	for (const char *dot = symbol->name; (dot = strchr(dot, '.')); dot++) {
 		if (str_starts_with(dot + 1, suffix) &&
 		    (!dot[length + 1] || dot[length + 1] == '.'))
@@ -65,7 +67,8 @@ static uint32_t rank(const struct symbol *symbol)
 
 	return (uint32_t)!symbol_is_routine(symbol) << 11 | (uint32_t)!symbol->is_unique << 10 |
 	       (uint32_t)(symbol->binding == STB_WEAK) << 9 |
-	       (uint32_t)(strchr(symbol->name, '.') != NULL) << 8 | (uint32_t)MIN(underscores, 255);
+	       (uint32_t)(strpbrk(symbol->name, ".@") != NULL) << 8 |
+	       (uint32_t)MIN(underscores, 255);
 }
 
 static int compare_ranked(const void *left, const void *right)
@@ -131,17 +134,36 @@ static void follow_descriptor(struct symbol *symbol, const struct elf_file *tabl
 	}
 }
 
-void symbols_load(struct symbols *symbols, const struct elf_file *file,
-		  const struct elf_file *contents, const struct arch *arch)
+static bool has_symbol_at(const struct symbols *symbols, const char *name, uint64_t address)
 {
-	const struct section *full = elf_section_of_type(file, SHT_SYMTAB);
-	struct symbol_table table =
-		elf_symbol_table(file, full ? full : elf_section_of_type(file, SHT_DYNSYM));
+	const struct symbol *known = symbol_named(symbols, name);
 
-	*symbols = (struct symbols){.file = file};
-	names_reserve(&symbols->names, table.count);
+	while (known && known->address != address)
+		known = symbol_next_namesake(symbols, known);
+	return known;
+}
+
+/* The sections of a further table's file may be numbered otherwise. */
+static uint32_t own_section(const struct symbols *symbols, const struct symbol_table *table,
+			    const struct symbol_entry *entry)
+{
+	if (table->file == symbols->file || !entry->section)
+		return entry->section;
+	const struct section *section = elf_section_at(symbols->file, entry->value);
+
+	return section ? (uint32_t)(section - symbols->file->sections) : 0;
+}
+
+static void add_table(struct symbols *symbols, struct symbol_table table,
+		      const struct elf_file *contents, const struct arch *arch)
+{
+	const struct elf_file *file = symbols->file;
+
+	names_reserve(&symbols->names, symbols->all.count + table.count);
 	for (size_t i = 1; i < table.count; i++) {
 		struct symbol_entry entry = elf_symbol(&table, i);
+
+		entry.section = own_section(symbols, &table, &entry);
 		const struct section *section = &file->sections[entry.section];
 
 		if (entry.type == STT_SECTION || entry.type == STT_FILE || !entry.section ||
@@ -165,7 +187,46 @@ void symbols_load(struct symbols *symbols, const struct elf_file *file,
 			symbol.is_compact = symbol.address & 1;
 			symbol.address &= ~UINT64_C(1);
 		}
-		add_symbol(symbols, symbol);
+		if (table.file == file || !has_symbol_at(symbols, symbol.name, symbol.address))
+			add_symbol(symbols, symbol);
+	}
+}
+
+/*
+ * A library's .symtab may have "fopen@@GLIBC_2.2.5" and no "fopen". The plain name is that of the
+ * version with two signs, which programs are linked to now, or else of an old one.
+ */
+static void add_unversioned(struct symbols *symbols, const char *sign)
+{
+	for (size_t i = 0, count = symbols->all.count; i < count; i++) {
+		struct symbol symbol = symbols->all.items[i];
+		const char *version =
+			symbol.binding == STB_LOCAL ? NULL : strstr(symbol.name, sign);
+
+		if (!version || version == symbol.name)
+			continue;
+		symbol.name = arena_strndup(&symbols->arena, symbol.name,
+					    (size_t)(version - symbol.name));
+		if (sign[1] ? !has_symbol_at(symbols, symbol.name, symbol.address)
+			    : !symbol_named(symbols, symbol.name))
+			add_symbol(symbols, symbol);
+	}
+}
+
+void symbols_load(struct symbols *symbols, const struct elf_file *file, const struct elf_file *more,
+		  const struct elf_file *contents, const struct arch *arch)
+{
+	const struct section *full = elf_section_of_type(file, SHT_SYMTAB);
+
+	*symbols = (struct symbols){.file = file};
+	add_table(symbols, elf_symbol_table(file, full ?: elf_section_of_type(file, SHT_DYNSYM)),
+		  contents, arch);
+	if (more)
+		add_table(symbols, elf_symbol_table(more, elf_section_of_type(more, SHT_SYMTAB)),
+			  contents, arch);
+	if (elf_section_of_type(contents, SHT_GNU_verdef)) {
+		add_unversioned(symbols, "@@");
+		add_unversioned(symbols, "@");
 	}
 	order_code(symbols);
 }
@@ -177,6 +238,7 @@ void symbols_release(struct symbols *symbols)
 	free(symbols->code_addresses);
 	free(symbols->first_of_name.items);
 	names_release(&symbols->names);
+	arena_release(&symbols->arena);
 }
 
 const struct symbol *symbol_named(const struct symbols *symbols, const char *name)

@@ -16,6 +16,7 @@ struct symbol {
 	uint8_t other;	 /* st_other */
 	bool is_code;
 	bool is_compact; /* had the mode bit: Thumb code */
+	bool is_go;	 /* its dots are those of a package, and begin no suffix */
 	bool is_unique;
 	bool is_stripped; /* in a module: only its debug file has it */
 };
@@ -29,10 +30,14 @@ struct symbols {
 	struct names names;
 	u32_vec first_of_name;
 	const struct elf_file *file;
+	struct arena arena;
 };
 
-/* From .symtab, else .dynsym, of `file`. `contents` is the file that holds code and data. */
-void symbols_load(struct symbols *symbols, const struct elf_file *file,
+/*
+ * From .symtab, else .dynsym, of `file`, and from .symtab of `more`, which may be NULL. `contents`
+ * is the file that holds code and data.
+ */
+void symbols_load(struct symbols *symbols, const struct elf_file *file, const struct elf_file *more,
 		  const struct elf_file *contents, const struct arch *arch);
 void symbols_release(struct symbols *symbols);
 

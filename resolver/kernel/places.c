@@ -29,6 +29,11 @@ static bool place_in_program(const struct rules *rules, uint64_t address, struct
 			"the image does not hold the code, so its offset in the program is "
 			"unknown; "
 			"give the program itself");
+	if (!given && file->mapping->is_unpacked)
+		return error_fail(
+			error, ENOENT,
+			"the program was unpacked from this file, and a probe must name the "
+			"file that runs; give its path on the target with -o target_path=");
 	if (!fits_in_definition(path))
 		return error_fail(
 			error, ENOENT,

@@ -83,9 +83,11 @@ static void read_deeds(struct chart *chart, uint32_t index)
 	struct chart_node *node = &chart->nodes[index];
 	struct instruction instruction;
 	struct deeds described;
-	uint64_t writes = describe(image, &code, chart_address(chart, index), &described, &instruction);
-	bool is_relocated = instruction.flow == FLOW_NEXT &&
-			    image_relocates_code(image, chart_address(chart, index), instruction.length);
+	uint64_t writes =
+		describe(image, &code, chart_address(chart, index), &described, &instruction);
+	bool is_relocated =
+		instruction.flow == FLOW_NEXT &&
+		image_relocates_code(image, chart_address(chart, index), instruction.length);
 	deed_vec deeds = {arena_copy(&chart->body.arena, described.items, described.count,
 				     sizeof(struct deed)),
 			  described.count, described.count};
@@ -185,12 +187,7 @@ static const struct thunk *thunk_named(const struct arch *arch, const char *name
 	/* Code that runs before the kernel is relocated has its own name for what it calls. */
 	if (name && str_starts_with(name, "__pi_"))
 		name += strlen("__pi_");
-	for (const struct thunk *thunk = arch->replay.thunks; name && thunk && thunk->prefix;
-	     thunk++) {
-		if (str_starts_with(name, thunk->prefix))
-			return thunk;
-	}
-	return NULL;
+	return name ? arch_thunk_named(arch, name) : NULL;
 }
 
 /* "rax" is the kernel's "ax". The first thunk also has the name of the whole array. */
@@ -235,7 +232,8 @@ static void pass_thunk(struct chart *chart, uint32_t index, const struct thunk *
 static void read_transfer(struct chart *chart, uint32_t index)
 {
 	const struct flow_node *at = flow_node(chart->flow, index);
-	const struct instruction *mover = &flow_node(chart->flow, chart_mover(chart, index))->instruction;
+	const struct instruction *mover =
+		&flow_node(chart->flow, chart_mover(chart, index))->instruction;
 	struct chart_node *node = &chart->nodes[index];
 	bool has_jump_edge = at->successors.count > at->falls_through;
 
@@ -277,7 +275,8 @@ static void add_unknown_cases(struct chart *chart, uint32_t from)
 		const struct flow_node *node = flow_node(chart->flow, first);
 
 		if (node->is_reached && first != chart->flow->entry &&
-		    (node->starts_unseen || node->predecessors.count > 1 || !node[-1].falls_through))
+		    (node->starts_unseen || node->predecessors.count > 1 ||
+		     !node[-1].falls_through))
 			add_way(chart, from, block);
 	}
 }

@@ -87,12 +87,13 @@ static void finish_site(struct building *building, struct vantage vantage,
 	vantage.debug = resolver->debug;
 	vantage.rules = resolver->rules;
 	vantage.dialect = resolver->options.dialect;
-	vantage.probed = point->kind == PROBE_RETURN ? 0 : site->address;
+	site->kind = vantage.spot && vantage.spot->kind == SPOT_RETURN ? PROBE_RETURN
+								       : PROBE_INSTRUCTION;
+	vantage.probed = site->kind == PROBE_RETURN ? 0 : site->address;
 	vantage.detail = building->request->detail;
 	vantage.arena = &point->arena;
 	vantage.scratch = &scratch;
 	vantage.error = &error;
-	site->kind = point->kind;
 	site_fill(&vantage, building->request, marker, building->records, site);
 	vec_push(building->site_arena, &point->sites, *site);
 }

@@ -1,16 +1,13 @@
-/* Points that are not source lines: entries, returns, instructions and markers. */
+/* Points that are not source lines: entries, instructions and markers. */
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/browse/forwarders.h"
 #include "resolver/browse/printed_size.h"
 #include "resolver/debuginfo/addresses.h"
 #include "resolver/point/finders.h"
+#include "resolver/point/name_notes.h"
 #include "resolver/point/parallel.h"
-
-/* How many routines a note names. */
-enum {
-	HOSTS_TO_NAME = 64
-};
 
 static void add_entries(void *context, struct body *body, struct copy *copy)
 {
@@ -19,22 +16,6 @@ static void add_entries(void *context, struct body *body, struct copy *copy)
 	if (building_takes_copy(context, copy))
 		entry_spots(body, copy, &spots);
 	building_add_spots(context, body, &spots);
-}
-
-/* Identical functions may be folded into one, under whose name the code is then listed. */
-static void note_folding(struct building *building)
-{
-	const struct resolver *resolver = building->resolver;
-	const char *name = building->request->function;
-	const struct symbol *symbol = symbol_named(&resolver->image->symbols, name);
-	uint32_t own = resolver_function_named(resolver, name);
-	uint32_t other =
-		symbol ? function_of_symbol(&resolver->debug->functions, symbol) : NO_INDEX;
-
-	if (own != NO_INDEX && other != NO_INDEX && other != own)
-		building_note(building,
-			      "the symbol %s is another name of %s: calls to it are seen there",
-			      name, resolver_function_name(resolver, other));
 }
 
 /* Else it would look like a function without parameters. */
@@ -85,69 +66,15 @@ bool find_entry(struct building *building, struct error *error)
 	}
 	if (!check_size(building, &copy_ids, error))
 		return false;
+	keep_one_copy_for_each_call(building->resolver, &copy_ids, &arena);
 	build_in_parallel(building, &copy_ids, add_entries);
-	note_folding(building);
+	note_name(building, &copy_ids);
 	note_lacking_prototype(building, &copy_ids);
 	if (!building->point->sites.count && !building->skipped_inlines)
 		building_note(building,
 			      "only a part that the compiler split off %s is left, and that is no "
 			      "entry; probe its lines",
 			      building->request->function);
-	return true;
-}
-
-struct returns {
-	struct building *building;
-	struct arena *arena;
-	size_t inlined;
-	string_vec routines;
-};
-
-static void add_return(void *context, struct body *body, struct copy *copy)
-{
-	struct returns *returns = context;
-	struct spot spot = {.kind = SPOT_RETURN, .at = {body->symbol->address, 0}, .copy = copy};
-
-	if (copy->is_part)
-		return;
-	if (!copy->parent) {
-		building_add_spot(returns->building, body, &spot);
-		if (debug_has_trait(copy->ref, TRAIT_NEVER_RETURNS))
-			building_note(returns->building, "%s never returns, so this never fires",
-				      copy_name(body, copy));
-		return;
-	}
-	returns->inlined++;
-	vec_push(returns->arena, &returns->routines, copy_name(body, body_routine(body)));
-}
-
-bool find_return(struct building *building, struct error *error)
-{
-	AUTO_ARENA struct arena arena = {0};
-	AUTO_TEXT struct text routines = {0};
-	struct returns returns = {.building = building, .arena = &arena};
-	u32_vec copy_ids = {0};
-
-	if (!select_copies(building->resolver, building->request, &copy_ids, &arena, error))
-		return false;
-	building->point->kind = PROBE_RETURN;
-	visit_copies(building->resolver, &copy_ids, add_return, &returns);
-	note_folding(building);
-	vec_sort_unique(&returns.routines, compare_strings);
-	for (size_t i = 0; i < MIN(returns.routines.count, HOSTS_TO_NAME); i++)
-		text_printf(&routines, "%s%s", i ? ", " : "", returns.routines.items[i]);
-	if (returns.routines.count > HOSTS_TO_NAME)
-		text_printf(&routines, " and %zu more", returns.routines.count - HOSTS_TO_NAME);
-	if (returns.inlined)
-		building_note(building, "a return probe misses %zu inlined cop%s of %s, in: %s",
-			      returns.inlined, returns.inlined == 1 ? "y" : "ies",
-			      building->request->function, text_string(&routines));
-	else if (!building->point->sites.count)
-		building_note(
-			building,
-			"only a part that the compiler split off %s is left, and its return is "
-			"not the function's",
-			building->request->function);
 	return true;
 }
 

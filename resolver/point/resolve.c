@@ -1,6 +1,7 @@
 /* Resolves a request: picks the finder for its kind, then checks and orders what that found. */
 #include "resolver/base/job.h"
 #include "resolver/base/text.h"
+#include "resolver/image/mangling.h"
 #include "resolver/point/finders.h"
 #include "resolver/point/room.h"
 
@@ -17,8 +18,10 @@ static int compare_sites(const void *left, const void *right)
 	const struct site *a = left;
 	const struct site *b = right;
 
+	/* A method comes before its thunks, so that it gets the event's plain name. */
 	if (a->function != b->function)
-		return strcmp(a->function, b->function);
+		return COMPARE(name_is_of_thunk(a->function), name_is_of_thunk(b->function))
+			       ?: strcmp(a->function, b->function);
 	if (a->waypoint.routine != b->waypoint.routine || a->waypoint.number != b->waypoint.number)
 		return COMPARE(a->waypoint.routine, b->waypoint.routine)
 			       ?: COMPARE(a->waypoint.number, b->waypoint.number);

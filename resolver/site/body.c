@@ -2,6 +2,7 @@
 
 #include "resolver/base/text.h"
 #include "resolver/debuginfo/addresses.h"
+#include "resolver/debuginfo/beginnings.h"
 
 struct body body_open(struct debuginfo *debug, const struct rules *rules, uint32_t routine)
 {
@@ -31,7 +32,7 @@ void body_close(struct body *body)
 /* GCC puts the call of a part where the function is declared. Recursion is called elsewhere. */
 static bool is_inlined_part(const struct copy *copy)
 {
-	if (copy->parent->function != copy->function)
+	if (copy->parent->function != copy->function || copy->ref.unit->language == LANGUAGE_GO)
 		return false;
 	struct source_position call = debug_called_at(copy->ref);
 	struct source_position own = debug_declared_at(copy->ref);
@@ -88,7 +89,8 @@ struct copy *copy_locate(struct body *body, struct copy *copy)
 	if (copy->parent)
 		copy_locate(body, copy->parent);
 	if (copy->ref.unit) {
-		struct source_position own = debug_declared_at(copy->ref);
+		struct source_position own =
+			indexed_copy_beginning(&body->debug->functions, copy->copy_id);
 		struct source_position call = debug_called_at(copy->ref);
 
 		copy->file = own.file;

@@ -1,6 +1,7 @@
 /* Where a copy of a function is entered. */
 #include "resolver/site/flaws.h"
 #include "resolver/site/marks.h"
+#include "resolver/site/stack_check.h"
 
 static bool is_straight_from_entry(struct body *body, const struct copy *copy, uint64_t address)
 {
@@ -46,7 +47,10 @@ struct moment after_prologue(struct body *body, struct moment at)
 {
 	const struct copy *routine = body_routine(body);
 
-	if (!body->is_prologue_known) {
+	if (!body->is_prologue_known && body->symbol->is_go) {
+		body->prologue_end = (struct moment){stack_check_end(body), 0};
+		body->is_prologue_known = true;
+	} else if (!body->is_prologue_known) {
 		body->prologue_end =
 			copy_is_unoptimised(routine) ? prologue_end(body, routine) : routine->entry;
 		body->is_prologue_known = true;

@@ -1,5 +1,7 @@
 #include "resolver/site/placing.h"
 
+#include "resolver/site/exits.h"
+
 /* The longest run of refused instructions is arm64's, after a load-acquire. */
 enum {
 	MAX_MOVE = 40
@@ -57,6 +59,10 @@ static void place_in_body(struct body *body, enum probe_kind kind, struct site *
 			  struct arena *arena)
 {
 	place_from(body->rules, kind, start_of_steps(body, site->address), site, arena);
+	const char *hazard = kind == PROBE_RETURN ? return_probe_hazard(body) : NULL;
+
+	if (site->verdict.kind == VERDICT_ACCEPTED && hazard)
+		site->verdict = (struct verdict){VERDICT_REFUSED, "unwinding", hazard};
 	if (site->verdict.kind == VERDICT_ACCEPTED && kind == PROBE_INSTRUCTION &&
 	    is_in_preempt_count(body, site->address))
 		site->verdict =

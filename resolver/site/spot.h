@@ -6,6 +6,7 @@
 enum spot_kind {
 	SPOT_ENTRY,
 	SPOT_RETURN,
+	SPOT_EXIT, /* an instruction that returns, in place of a return probe */
 	SPOT_LINE,
 	SPOT_INSTRUCTION,
 };
@@ -42,7 +43,7 @@ typedef VEC(struct spot) spot_vec;
 void entry_spots(struct body *body, struct copy *copy, spot_vec *spots);
 /* For a line of the copy's own file. Its first line stands for its entry. */
 void line_spots(struct body *body, struct copy *whole, uint32_t line, spot_vec *spots);
-/* The moment itself; or, within the prologue of unoptimised code, the end of that. */
+/* The moment itself; or the end of an unoptimised prologue or of a stack check that it is in. */
 struct moment after_prologue(struct body *body, struct moment at);
 /* The lines for which that gives something, in order. */
 u32_vec lines_with_spots(struct body *body, struct copy *whole);

@@ -4,6 +4,7 @@
 
 #include "resolver/base/text.h"
 #include "resolver/value/field_meaning.h"
+#include "resolver/value/members.h"
 
 enum {
 	/* Up to these sizes in bytes, a struct is given member by member. */
@@ -12,6 +13,7 @@ enum {
 	MAX_STRUCT_FIELDS = 32,
 	MAX_STRUCT_DEPTH = 6,
 	FEW_FIELDS = 16,
+	MAX_TRIES = 64, /* of members, before one is taken to be readable */
 };
 
 /* Own names come before made-up ones, and then earlier fields before later ones. */
@@ -244,7 +246,96 @@ static struct reading read_contents(const struct vantage *vantage, const struct 
 	return reading;
 }
 
-static struct reading read_array(const struct vantage *vantage, const struct object *array)
+/*
+ * Advice must work when it is followed. These say why the bits of an object, or of any number in
+ * it, cannot be read; or NULL if they can. Only DETAIL_FULL has notes, so nothing else asks.
+ */
+static const char *obstacle_to_bits(const struct vantage *vantage, const struct object *object)
+{
+	field_vec trial = {0};
+
+	if (vantage->detail != DETAIL_FULL)
+		return NULL;
+	add_number(vantage, &trial, (struct naming){"trial", "trial", false, true}, object,
+		   object_bits(object), CAST_HEX);
+	return has_fetch_from(&trial, 0) ? NULL : trial.items[0].note;
+}
+
+static const char *obstacle_to_parts(const struct vantage *vantage, const struct object *object,
+				     size_t *tries)
+{
+	const char *first = NULL;
+
+	if (vantage->detail != DETAIL_FULL || ++*tries > MAX_TRIES)
+		return NULL;
+	if (object->type.kind == TYPE_ARRAY) {
+		for (uint64_t i = 0; i < MIN(MAX(object->type.length, 1), SMALL_STRUCT); i++) {
+			struct object element = object_element(vantage, object, (int64_t)i);
+
+			if (!(first = obstacle_to_parts(vantage, &element, tries)))
+				break;
+		}
+		return first;
+	}
+	if (object->type.kind != TYPE_RECORD)
+		return obstacle_to_bits(vantage, object);
+	member_vec members = record_members(vantage, &object->type);
+
+	vec_each(member, &members) {
+		struct object inner = record_member_object(vantage, object, member);
+		const char *obstacle = obstacle_to_parts(vantage, &inner, tries);
+
+		if (!obstacle)
+			return NULL;
+		first = first ?: obstacle;
+	}
+	return first ?: "a struct with no members";
+}
+
+/* A member's field has a name that no list of values would take, so advice has to spell it. */
+static const char *advice_for(const struct vantage *vantage, struct naming naming,
+			      const char *advice)
+{
+	if (naming.is_users || str_equal(naming.name, naming.expression) ||
+	    vantage->detail != DETAIL_FULL)
+		return advice;
+	return arena_printf(vantage->arena, "%s; write it as '%s'", advice, naming.expression);
+}
+
+static const char *advice_on_parts(const struct vantage *vantage, struct naming naming,
+				   const struct object *object, const char *advice)
+{
+	return obstacle_to_parts(vantage, object, &(size_t){0})
+		       ?: advice_for(vantage, naming, advice);
+}
+
+static const char *advice_on_array(const struct vantage *vantage, struct naming naming,
+				   const struct object *array)
+{
+	struct cast bytes = {CAST_HEX, 8, .count = (uint8_t)MIN(array->type.size ?: 16, 16)};
+
+	if (!read_contents(vantage, array, bytes).fetch)
+		return advice_on_parts(vantage, naming, array, "an array: name an element");
+	return advice_for(
+		vantage, naming,
+		arena_printf(vantage->arena,
+			     "an array: name an element, or give a type such as ':x8[%u]'",
+			     bytes.count));
+}
+
+static const char *advice_on_float(const struct vantage *vantage, struct naming naming,
+				   const struct object *number)
+{
+	bool is_spelled = naming.is_users || str_equal(naming.name, naming.expression);
+
+	return obstacle_to_bits(vantage, number)
+		       ?: arena_printf(vantage->arena,
+				       "a probe has no floating-point types; '%s:x' gives its bits",
+				       is_spelled ? "" : naming.expression);
+}
+
+static struct reading read_array(const struct vantage *vantage, struct naming naming,
+				 const struct object *array)
 {
 	struct type element = type_target(&array->type);
 	const char *name = debug_name(element.plain);
@@ -253,8 +344,7 @@ static struct reading read_array(const struct vantage *vantage, const struct obj
 		return read_contents(vantage, array, (struct cast){.kind = CAST_STRING});
 	if (!type_is_scalar(&element) || element.size > 8 || !array->type.length ||
 	    array->type.length > MAX_ARRAY_LENGTH)
-		return (struct reading){
-			.reason = "an array: name an element, or give a type such as ':x8[16]'"};
+		return (struct reading){.reason = advice_on_array(vantage, naming, array)};
 	return read_contents(vantage, array,
 			     (struct cast){.kind = natural_style(&element),
 					   .count = (uint8_t)array->type.length});
@@ -294,20 +384,21 @@ static void add_natural(const struct vantage *vantage, struct expansion *expansi
 static void add_record(const struct vantage *vantage, struct expansion *expansion,
 		       struct naming naming, const struct object *record)
 {
-	member_vec members = type_members(&record->type, vantage->scratch);
+	member_vec members = record_members(vantage, &record->type);
 
 	if (!members.count || members.count > expansion->room ||
 	    expansion->depth == MAX_STRUCT_DEPTH ||
 	    record->type.size > (naming.is_explicit ? SMALL_NAMED_STRUCT : SMALL_STRUCT)) {
 		add_refusal(vantage, expansion->fields, naming, record,
-			    members.count ? "a struct: name its members"
+			    members.count ? advice_on_parts(vantage, naming, record,
+							    "a struct: name its members")
 					  : "a struct with no members");
 		return;
 	}
 	expansion->room -= members.count;
 	expansion->depth++;
 	vec_each(member, &members) {
-		struct object object = object_member(record, member);
+		struct object object = record_member_object(vantage, record, member);
 
 		add_natural(vantage, expansion, member_naming(vantage, naming, member->name),
 			    &object);
@@ -329,12 +420,17 @@ static void add_natural(const struct vantage *vantage, struct expansion *expansi
 	else if (kind == TYPE_RECORD)
 		add_record(vantage, expansion, naming, object);
 	else if (kind == TYPE_ARRAY && naming.is_explicit)
-		add_reading(vantage, fields, naming, &object->type, read_array(vantage, object));
+		add_reading(vantage, fields, naming, &object->type,
+			    read_array(vantage, naming, object));
 	else if (kind == TYPE_ARRAY)
-		add_refusal(vantage, fields, naming, object, "an array: ask for it by name");
+		add_refusal(vantage, fields, naming, object,
+			    vantage->detail != DETAIL_FULL ||
+					    read_array(vantage, naming, object).fetch
+				    ? advice_for(vantage, naming, "an array: ask for it by name")
+				    : advice_on_array(vantage, naming, object));
 	else if (kind == TYPE_FLOAT)
 		add_refusal(vantage, fields, naming, object,
-			    "a probe has no floating-point types; ':x' gives its bits");
+			    advice_on_float(vantage, naming, object));
 	else if (object->type.is_too_deep)
 		add_refusal(vantage, fields, naming, object,
 			    arena_printf(vantage->arena,
@@ -440,11 +536,11 @@ void add_member_list(const struct vantage *vantage, field_vec *fields, struct na
 	member_vec members = {0};
 
 	if (record.type.kind == TYPE_RECORD)
-		members = type_members(&record.type, vantage->scratch);
+		members = record_members(vantage, &record.type);
 	if (is_pointer || !members.count)
 		add_object(vantage, fields, naming, object, (struct cast){0});
 	vec_each(member, &members) {
-		struct object inner = object_member(&record, member);
+		struct object inner = record_member_object(vantage, &record, member);
 		struct expansion expansion = {fields, 0, 0};
 		size_t first = fields->count;
 

@@ -254,8 +254,8 @@ struct reading reading_of_number(const struct vantage *vantage, const struct obj
 	case PIECE_BYTES:
 		return read_bytes(vantage, piece, width, style);
 	case PIECE_POINTER:
-		return refuse(
-			"the pointer was optimised out, but not what it points to: name a member");
+		return refuse("the pointer was optimised out, but not what it points to: put '*' "
+			      "in front, or name a member");
 	default:
 		return refuse(piece.reason);
 	}

@@ -47,6 +47,10 @@ static bool check_result(const struct vantage *vantage, const struct type *type)
 				    "dropped its result",
 				    vantage->debug->store->has_only_types ? "may have changed"
 									  : "changed");
+	if (vantage->spot->is_unsure)
+		return vantage_fail(vantage, REASON_NOT_RETURNING);
+	if (vantage->body->symbol->is_go)
+		return vantage_fail(vantage, "without DWARF, it is not known where Go returns it");
 	if (type->kind == TYPE_RECORD) {
 		bool has_own_abi = function.unit->language == LANGUAGE_RUST ||
 				   function.unit->language == LANGUAGE_CXX;
@@ -79,8 +83,20 @@ static bool takes_retval(const struct vantage *vantage)
 		       (elf_section(image->code, ".BTF") || image->given_btf.path) &&
 		       rules_abilities(vantage->rules)->version >= KERNEL_VERSION(6, 5);
 
-	return !image->arch->retval_is_unreliable &&
+	return vantage->spot->kind == SPOT_RETURN && !image->arch->retval_is_unreliable &&
 	       (!has_btf || (image->kind == IMAGE_KERNEL && has_signature(vantage)));
+}
+
+/* A probe comes before its instruction, which may restore registers or have a delay slot. */
+static bool is_set_at_exit(const struct vantage *vantage, uint16_t result_register)
+{
+	const struct flow_graph *flow = body_flow(vantage->body);
+	uint64_t exit = vantage->spot->at.address;
+	uint64_t writes = flow_node(flow, flow_find(flow, exit))->instruction.writes |
+			  set_in_delay_slot(vantage->body, exit);
+
+	return vantage_check_register(vantage, result_register) &&
+	       (!(writes >> result_register & 1) || vantage_fail(vantage, REASON_NOT_RETURNING));
 }
 
 bool result_object(const struct vantage *vantage, struct object *result)
@@ -109,6 +125,8 @@ bool result_object(const struct vantage *vantage, struct object *result)
 		if (type.size <= image->word_size && takes_retval(vantage))
 			piece.value =
 				value_starting_at(vantage, (struct fetch){.base = FETCH_RESULT});
+		if (vantage->spot->kind == SPOT_EXIT)
+			is_readable = is_set_at_exit(vantage, arch->result_registers[i]);
 		vec_push(vantage->scratch, &pieces, piece);
 	}
 	*result = object_from(type, is_readable ? pieces : pieces_failed(vantage));
@@ -184,6 +202,7 @@ struct object parameter_at_return(const struct vantage *vantage, const struct va
 
 	at_entry.spot = &entry;
 	at_entry.address = entry.at.address;
+	at_entry.move = (struct move){0};
 	struct object object = object_of_variable(&at_entry, parameter);
 	bool is_saved = rules_abilities(vantage->rules)->entry_arguments_at_return &&
 			vantage->image->kind != IMAGE_PROGRAM;

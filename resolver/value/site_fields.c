@@ -2,6 +2,7 @@
 
 #include "resolver/base/text.h"
 #include "resolver/value/availability.h"
+#include "resolver/value/go_results.h"
 #include "resolver/value/special.h"
 #include "resolver/value/steps.h"
 
@@ -11,6 +12,7 @@ struct filling {
 	field_vec *fields;
 	variable_vec variables;
 	marker_argument_vec marker_arguments;
+	go_result_vec go_results;
 	bool is_return;
 };
 
@@ -100,6 +102,8 @@ static bool add_retval(const struct filling *filling, const struct argument *arg
 
 	if (!filling->is_return)
 		return vantage_fail(filling->vantage, "only a return point has $retval");
+	if (filling->go_results.count)
+		return add_chain(filling, argument, naming, filling->go_results.items[0].object);
 	if (!result_object(filling->vantage, &result))
 		return vantage_fail(filling->vantage, "the function returns nothing");
 	if (argument->kind == ARGUMENT_RETVAL && !argument->steps.count && !argument->name &&
@@ -118,9 +122,15 @@ static bool add_named(const struct filling *filling, const struct argument *argu
 	size_t first = filling->fields->count;
 	struct object object;
 
+	vec_each(result, &filling->go_results) {
+		if (str_equal(argument->word, result->field) ||
+		    str_equal(argument->word, result->variable))
+			return add_chain(filling, argument, naming, result->object);
+	}
 	if (filling->is_return && str_equal(argument->word, "ret"))
 		return add_retval(filling, argument, naming);
-	if (filling->is_return && !variable && str_equal(argument->word, "err")) {
+	if (filling->is_return && !variable && !filling->go_results.count &&
+	    str_equal(argument->word, "err")) {
 		struct argument as_signed = *argument;
 
 		if (as_signed.cast.kind == CAST_NONE)
@@ -265,18 +275,31 @@ static void keep_fields(field_vec *fields, bool drops_missing, struct arena *are
 			      count, count};
 }
 
+static void add_results(const struct filling *filling)
+{
+	struct object only;
+
+	vec_each(result, &filling->go_results)
+		add_object(filling->vantage, filling->fields,
+			   (struct naming){result->field, result->field, false, true},
+			   &result->object, (struct cast){0});
+	if (!filling->go_results.count && result_object(filling->vantage, &only))
+		add_result(filling->vantage, filling->fields, &only);
+}
+
 void site_fill(const struct vantage *vantage, const struct request *request,
 	       const struct marker *marker, struct argument_record *records, struct site *site)
 {
-	struct filling filling = {vantage, request, &site->fields, {0}, {0}, false};
-	struct object result;
+	struct filling filling = {.vantage = vantage, .request = request, .fields = &site->fields};
 
 	if (marker) {
 		filling.marker_arguments = marker_arguments(vantage, marker);
 	} else if (vantage->spot) {
 		struct spot scope = *vantage->spot;
 
-		filling.is_return = scope.kind == SPOT_RETURN;
+		filling.is_return = scope.kind == SPOT_RETURN || scope.kind == SPOT_EXIT;
+		if (scope.kind == SPOT_EXIT && vantage->body->symbol->is_go)
+			filling.go_results = go_results(vantage);
 		if (filling.is_return)
 			scope.kind = SPOT_ENTRY;
 		filling.variables = spot_variables(vantage->body, &scope, vantage->scratch);
@@ -284,8 +307,8 @@ void site_fill(const struct vantage *vantage, const struct request *request,
 
 	if (!request->has_arguments && !filling.is_return)
 		add_all(&filling, false);
-	else if (!request->has_arguments && result_object(vantage, &result))
-		add_result(vantage, &site->fields, &result);
+	else if (!request->has_arguments)
+		add_results(&filling);
 	vec_each(argument, &request->arguments) {
 		struct argument_record *record = &records[argument - request->arguments.items];
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "resolver/base/text.h"
+#include "resolver/value/members.h"
 #include "resolver/value/prototype.h"
 
 /* With link-time optimisation, a copy's own unit is not the one that it was written in. */
@@ -133,7 +134,7 @@ static void suggest_members(const struct vantage *vantage, const struct type *re
 
 	vec_push(scratch, &records, (struct member){.name = "", .type = *record});
 	for (size_t i = 0; i < records.count && candidates < MAX_CANDIDATES; i++) {
-		member_vec members = type_members(&records.items[i].type, scratch);
+		member_vec members = record_members(vantage, &records.items[i].type);
 
 		candidates += members.count;
 		vec_each(member, &members) {
@@ -166,14 +167,15 @@ static bool take_member(const struct vantage *vantage, const char *name, struct 
 	if (object->type.is_incomplete)
 		return vantage_fail(vantage, "'%s' has no one definition in this image",
 				    spelled(vantage, &object->type));
-	member_vec members = type_members(&object->type, vantage->scratch);
+	struct member member;
+	bool is_absent;
 
-	vec_each(member, &members) {
-		if (str_equal(member->name, name)) {
-			*object = object_member(object, member);
-			return true;
-		}
+	if (record_member_named(vantage, &object->type, name, &member, &is_absent)) {
+		*object = record_member_object(vantage, object, &member);
+		return true;
 	}
+	if (!is_absent)
+		return false;
 	suggest_members(vantage, &object->type, &nearest);
 	return vantage_fail(vantage, "'%s' has no member '%s'%s", spelled(vantage, &object->type),
 			    name, nearest_question(&nearest, vantage->scratch));
@@ -330,10 +332,10 @@ static bool symbol_value(const struct vantage *vantage, const struct argument *a
 		if (!symbol)
 			continue;
 		if (!symbol->is_unique)
-			return vantage_fail(
-				vantage,
-				"several symbols are named '%s'; name the variable without '@'",
-				argument->word);
+			return vantage_fail(vantage,
+					    "several symbols are named '%s'; if one is a variable "
+					    "of this file, name it without '@'",
+					    argument->word);
 		*value = (struct value){.base = BASE_STATIC,
 					.number = symbol->address + (uint64_t)argument->number,
 					.rules = rules_of_image(vantage->rules, owner->image)};
@@ -369,7 +371,10 @@ static bool slot_word(const struct vantage *vantage, const struct argument *argu
 	if (is_stack)
 		return true;
 	if (vantage->image->kind == IMAGE_PROGRAM || !vantage->body)
-		reading->reason = "this target has no $argN; name the parameter";
+		reading->reason = vantage->spot && vantage->spot->copy->ref.unit
+					  ? "this target has no $argN; name the parameter"
+					  : "this target has no $argN; name a register, such as "
+					    "those in 'regs'";
 	else if (vantage->spot->kind == SPOT_RETURN && !abilities->entry_arguments_at_return)
 		reading->reason = "this kernel does not keep $argN for a return probe";
 	else if (vantage->spot->kind != SPOT_RETURN && !takes_own_arguments(vantage) &&

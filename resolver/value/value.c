@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "resolver/base/str.h"
+
 struct value value_starting_at(const struct vantage *vantage, struct fetch start)
 {
 	return (struct value){.base = BASE_FETCH,
@@ -72,16 +74,36 @@ bool vantage_check_memory(const struct vantage *vantage)
 			    vantage->move.is_ahead ? "after" : "before");
 }
 
+/* Classes of other namespaces may have the same short name. */
+static struct debug_ref definition_of(const struct vantage *vantage, struct debuginfo *debug,
+				      struct debug_ref declared, bool *is_ambiguous)
+{
+	bool has_scopes = declared.unit->language == LANGUAGE_CXX;
+	const char *name = debug_name(declared);
+	const char *full = has_scopes ? debug_qualified_name(declared, vantage->scratch) : name;
+	/* GCC may define an inner class at the top of its unit. */
+	static const enum global_kind kinds[] = {GLOBAL_RECORD, GLOBAL_INNER_RECORD};
+
+	for (size_t i = 0; i < (has_scopes ? COUNT_OF(kinds) : 1); i++) {
+		struct debug_ref whole =
+			global_named(debuginfo_globals(debug), kinds[i], name, NULL, is_ambiguous);
+
+		if (whole.unit &&
+		    (!has_scopes || str_equal(debug_qualified_name(whole, vantage->scratch), full)))
+			return whole;
+	}
+	return (struct debug_ref){0};
+}
+
 struct type type_completed(const struct vantage *vantage, struct type type)
 {
-	const char *name =
-		type.kind == TYPE_RECORD && type.is_incomplete ? debug_name(type.plain) : NULL;
 	bool is_ambiguous = false;
 
-	for (struct debuginfo *debug = vantage->debug; name && debug && !is_ambiguous;
+	if (type.kind != TYPE_RECORD || !type.is_incomplete || !debug_name(type.plain))
+		return type;
+	for (struct debuginfo *debug = vantage->debug; debug && !is_ambiguous;
 	     debug = debug->kernel) {
-		struct debug_ref whole = global_named(debuginfo_globals(debug), GLOBAL_RECORD, name,
-						      NULL, &is_ambiguous);
+		struct debug_ref whole = definition_of(vantage, debug, type.plain, &is_ambiguous);
 
 		if (whole.unit)
 			return type_from(whole);

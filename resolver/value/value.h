@@ -98,4 +98,5 @@ bool vantage_check_memory(const struct vantage *vantage);
 struct type type_completed(const struct vantage *vantage, struct type type);
 
 #define REASON_COMPUTED "it would have to be computed, and a probe can only load"
+#define REASON_NOT_RETURNING "it is not set yet when this instruction runs"
 #define REASON_OPTIMISED_OUT "optimised out here"

@@ -26,7 +26,11 @@ plan_function() {
 	label=$1
 	if [ -n "$cache" ]; then
 		plan_cached "$1"
-		plan=$plan$(printf '%s' "$plan" | scan 'parse($0) { print "r:time/out", place }')$newline
+		plan=$plan$(printf '%s' "$plan" | scan 'parse($0) {
+			if (index(place, "/"))
+				die("a cache does not tell whether a program survives a return probe: give --tree DIR")
+			print "r:time/out", place
+		}')$newline || exit
 		return
 	fi
 	require_kernel
@@ -91,6 +95,9 @@ plan_timing() {
 			value[entries] = fetch_named("by")
 	}
 	END {
+		if (!count)
+			die("time needs a return probe, which this function would not survive; trace its" \
+			    " entry and its return/ instead")
 		if (count > 64)
 			die("that is " count " functions, and time takes 64")
 		for (n = 1; n <= count; n++) {

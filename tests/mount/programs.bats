@@ -145,3 +145,107 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 	[[ ! -e $MNT/'func/bump/uprobe,*pointer' ]]
 	contains "$(<"$MNT/func/bump/why,*pointer")" 'to after an instruction that may change it'
 }
+
+@test "a compressed program has no place until its path on the target is given" {
+	gcc -O2 -g -o program "$FIXTURES/program/main.c"
+	xz -k program
+	run -1 "$PROBEFS" --cat program.xz func/sell/uprobe
+	contains "$output" 'with -o target_path='
+	same "$("$PROBEFS" -o target_path="$PWD/program" --cat program.xz func/sell/uprobe)" \
+		"$("$PROBEFS" --cat program func/sell/uprobe)"
+}
+
+@test "an indirect function is probed at its implementations, and never where they are chosen" {
+	local compiler
+	for compiler in gcc {aarch64,s390x,riscv64}-linux-gnu-gcc; do
+		need "$compiler"
+		"$compiler" -O2 -g -fpic -shared -nostdlib -o program "$FIXTURES/program/indirect.c"
+		mount_tree program
+		same "$(probes func/total/uprobe)" "$(probes func/total_{narrow,wide}/uprobe)"
+		contains "$(<"$MNT/func/total/why")" 'may mislead: it is an indirect function'
+		[[ $compiler != gcc ]] || same "$(probes func/triple/uprobe | cut -d ' ' -f 1 | sort)" \
+			"$(printf "$PWD/program:%s\n" "$(offset_of triple.default)" "$(offset_of triple.avx2)" | sort)"
+		unmount_tree
+	done
+	strip program
+	refused 'install the debug symbols' --cat program func/total/uprobe
+}
+
+@test "a versioned symbol goes by its plain name, and a library warns of its callers' exceptions" {
+	echo 'OLD {}; NEW {} OLD;' >versions
+	gcc -O2 -g -fpic -shared -DVERSIONED -Wl,--version-script=versions -o program "$FIXTURES/program/indirect.c"
+	mount_tree program
+	same "$(cd "$MNT/func" && readlink count count@OLD retired | xargs)" 'new_count old_count old_retired'
+	same "$(probes query/uprobe/count)" "$(probes func/new_count/uprobe)"
+	contains "$(<"$MNT/func/each/return/why")" 'with %exits among the values'
+	contains "$(<"$MNT/func/each/return/uprobe,%exits")" 'p:probe/each__return__'
+	run -1 grep exception "$MNT/func/new_count/return/why"
+}
+
+@test "every function that libc exports is there, with its debug symbols" {
+	local libc
+	libc=$(gcc -print-file-name=libc.so.6)
+	dpkg -s libc6-dbg &>/dev/null || cannot_run "libc6-dbg is not installed"
+	mount_tree "$libc"
+	same "$(nm -D "$libc" | sed -n 's/^[0-9a-f]* [TWi] \([^@]*\).*/\1/p' | while read -r name; do
+		[[ -d $MNT/func/$name ]] || echo "$name"
+	done)" ''
+	contains "$(fields func/fopen/uprobe)" filename=
+	(($(probes func/memcpy/uprobe | wc -l) > 1))
+	contains "$(<"$MNT/func/malloc/return/uprobe")" r:probe/
+	contains "$(<"$MNT/func/_setjmp/return/why")" 'its own return address'
+}
+
+@test "MiniDebugInfo adds its functions to the exported ones" {
+	gcc -O2 -g -fpic -shared -o program "$FIXTURES/program/indirect.c"
+	objcopy --only-keep-debug program whole
+	objcopy -S --keep-symbol=total_narrow --keep-symbol=total_wide --remove-section=.comment whole mini
+	xz mini
+	objcopy -S --add-section .gnu_debugdata=mini.xz program stripped
+	local wanted
+	wanted=$("$PROBEFS" -o target_path=/p --cat program func/total/uprobe | cut -d ' ' -f 1,2)
+	rm whole program
+	same "$("$PROBEFS" -o target_path=/p --cat stripped func/total/uprobe 2>/dev/null)" "$wanted"
+	echo damaged >mini.xz
+	objcopy --update-section .gnu_debugdata=mini.xz stripped
+	run -1 "$PROBEFS" --cat stripped func/total_wide/uprobe
+	contains "$output" '(.gnu_debugdata) is damaged'
+}
+
+# follow_advice POINT: does as the notes in its `vars` say, and prints each value that this gives.
+follow_advice() {
+	local name fetch note value
+	while IFS=$'\t' read -r name _ fetch _ note; do
+		[[ $fetch == - ]] || continue
+		[[ ! $note =~ write\ it\ as\ \'([^\']*) ]] || name=${BASH_REMATCH[1]}
+		case $note in
+		*"':x'"*) value=$name:x ;;
+		*":x' gives"*) value=${note#*\'} value=${value%%\'*} ;;
+		*"':x8["*) value=$name${note#*"such as '"} value=${value%%\'*} ;;
+		*'ask for it by name'*) value=$name ;;
+		*'name an element'*) value="${name}[0]" ;;
+		*'name its members'*)
+			cut -f 3,5 "$1/vars,$name" | grep -qE "^[^-]|:x|name (its|an)|by name" ||
+				fail "no member of $name at $1" || return
+			continue
+			;;
+		*) continue ;;
+		esac
+		[[ -e $1/uprobe,$value ]] || fail "$(<"$1/why,$value")" "after: $note" || return
+		echo "$value"
+	done <"$1/vars"
+}
+
+@test "advice on a value that cannot be given works when it is followed" {
+	local level point
+	for level in -O0 -O2; do
+		gcc $level -g -shared -o program "$FIXTURES/program/advice.c"
+		mount_tree program
+		for point in "$MNT"/func/{scale,average}/{,line/*/}; do
+			follow_advice "$point" >>followed
+		done
+		unmount_tree
+	done
+	contains "$(<followed)" factor:x
+	contains "$(<followed)" 'kept:x8[16]'
+}

@@ -7,6 +7,7 @@
 #include "resolver/debuginfo/dwarf/line_table.h"
 #include "resolver/debuginfo/dwarf/lists.h"
 #include "resolver/debuginfo/dwarf/locations.h"
+#include "resolver/debuginfo/dwarf/qualifying.h"
 #include "resolver/debuginfo/dwarf/references.h"
 #include "resolver/debuginfo/dwarf/scan.h"
 #include "resolver/debuginfo/dwarf/scopes.h"
@@ -99,9 +100,12 @@ static bool has_trait(struct debug_ref ref, enum trait trait)
 	case TRAIT_OWN_CONVENTION:
 		return die_inherited_number(die, DW_AT_calling_convention, 0) == DW_CC_nocall;
 	case TRAIT_PARAMETERS_IN_FRAME:
-		return has_parameters_in_frame(die);
+		/* Those of Go are there from the start. */
+		return ref.unit->language != LANGUAGE_GO && has_parameters_in_frame(die);
 	case TRAIT_EXTERNAL:
 		return die_inherited_number(die, DW_AT_external, false);
+	case TRAIT_WRAPPER:
+		return die_has(die, DW_AT_trampoline);
 	case TRAIT_OTHER_SYMBOL:
 		return die_has(die, DW_AT_linkage_name);
 	}
@@ -154,6 +158,8 @@ const struct debug_reader dwarf_reader = {
 	.rows = dwarf_rows,
 	.checksum = dwarf_checksum,
 	.name = get_name,
+	.linkage_name = dwarf_linkage_name,
+	.qualified_name = dwarf_qualified_name,
 	.origin = get_origin,
 	.has_trait = has_trait,
 	.declared_in = get_declared_in,

@@ -43,6 +43,9 @@ static void name_find(struct scan *scan, struct die die, struct found *found)
 		return;
 	}
 	found->name = die_name(origin.abbrev ? origin : die);
+	/* clang gives a thunk no other name, and may inline its method into it. */
+	if (!found->name && scan->unit->common.language == LANGUAGE_CXX)
+		found->name = die_string(die, DW_AT_linkage_name);
 	found->hash = found->name ? name_hash(found->name) : 0;
 	if (is_near)
 		*known = (struct origin){origin.offset, found->hash, found->name};

@@ -23,6 +23,7 @@ static enum global_kind global_kind_of(struct die die)
 		return die_has(die, DW_AT_declaration) ? GLOBAL_EXTERN : GLOBAL_VARIABLE;
 	case DW_TAG_subprogram:
 		return is_codeless(die) ? GLOBAL_CODELESS : GLOBAL_KINDS;
+	case DW_TAG_class_type:
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 		return die_has(die, DW_AT_declaration) ? GLOBAL_KINDS : GLOBAL_RECORD;
@@ -36,14 +37,22 @@ static enum global_kind global_kind_of(struct die die)
 	}
 }
 
-static bool visit_globals(const struct unit *unit, global_visitor *visit, void *context)
+static bool visit_scope(struct die scope, size_t depth, global_visitor *visit, void *context)
 {
+	const struct unit *unit = scope.unit;
 	bool may_have_stubs = unit->near_types || unit->dwarf->types.count;
 
-	die_each_child(child, unit_root(unit)) {
+	die_each_child(child, scope) {
 		struct die die = may_have_stubs ? die_past_stub(child) : child;
 		struct global global = {.kind = global_kind_of(die), .ref = die_ref(die)};
 
+		if (die.unit->common.language == LANGUAGE_CXX && depth < MAX_BLOCK_DEPTH &&
+		    (global.kind == GLOBAL_RECORD || die_tag(die) == DW_TAG_namespace) &&
+		    !visit_scope(child, depth + 1, visit, context))
+			return false;
+		if (depth)
+			global.kind =
+				global.kind == GLOBAL_RECORD ? GLOBAL_INNER_RECORD : GLOBAL_KINDS;
 		if (global.kind == GLOBAL_KINDS ||
 		    (global.kind != GLOBAL_ENUM && !(global.name = die_name(die))))
 			continue;
@@ -64,10 +73,10 @@ void dwarf_globals(const struct debug_unit *common, global_visitor *visit, void 
 {
 	const struct unit *unit = unit_from(common);
 
-	if (!visit_globals(unit, visit, context) || !unit->near_types)
+	if (!visit_scope(unit_root(unit), 0, visit, context) || !unit->near_types)
 		return;
 	vec_each(type, unit->near_types) {
-		if (!visit_globals(unit_ready(type), visit, context))
+		if (!visit_scope(unit_root(unit_ready(type)), 0, visit, context))
 			return;
 	}
 }
@@ -98,7 +107,12 @@ static struct declaration declaration_of(struct die die)
 		.is_parameter = die_tag(die) == DW_TAG_formal_parameter,
 	};
 
-	if (!variable.is_parameter) {
+	if (variable.is_parameter && die.unit->common.language == LANGUAGE_GO) {
+		variable.is_result = die_inherited_number(die, DW_AT_variable_parameter, false);
+		variable.is_parameter = !variable.is_result;
+		/* What has no name in the source is called "~r0" or the like. */
+		variable.is_hidden = variable.is_result && variable.name && *variable.name == '~';
+	} else if (!variable.is_parameter) {
 		variable.line = (uint32_t)die_inherited_number(die, DW_AT_decl_line, 0);
 		variable.is_static = is_static(die);
 		variable.is_hidden = die_has(origin, DW_AT_declaration) ||
@@ -148,7 +162,9 @@ void dwarf_scope(struct scope *scope, struct arena *arena)
 			vec_push(arena, &scope->label_lines,
 				 (uint32_t)die_inherited_number(child, DW_AT_decl_line, 0));
 	}
-	if (!die_same(origin, die))
+	/* Of Go's routines it is the origin that leaves some out, and their order matters. */
+	if (!die_same(origin, die) &&
+	    (die.unit->common.language != LANGUAGE_GO || die_tag(die) != DW_TAG_subprogram))
 		merge_origin(scope, origin, arena);
 }
 

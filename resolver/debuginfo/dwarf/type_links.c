@@ -164,6 +164,16 @@ type_part_vec dwarf_type_parts(struct debug_ref type, struct arena *arena)
 	uint64_t offset;
 
 	die_each_child(die, definition_of(type)) {
+		if (die_tag(die) == DW_TAG_inheritance) {
+			bool is_fixed = member_byte_offset(die, &offset) &&
+					!die_number(die, DW_AT_virtuality, 0);
+
+			vec_push(arena, &parts,
+				 {.type = target_of(die),
+				  .bit_offset = is_fixed ? 8 * offset : 0,
+				  .is_base = true,
+				  .is_virtual = !is_fixed});
+		}
 		if ((die_tag(die) != DW_TAG_member && die_tag(die) != DW_TAG_formal_parameter) ||
 		    !member_byte_offset(die, &offset))
 			continue;

@@ -98,6 +98,8 @@ static enum language language_of(uint64_t code)
 	case DW_LANG_C_plus_plus_11:
 	case DW_LANG_C_plus_plus_14:
 		return LANGUAGE_CXX;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
 	case DW_LANG_Rust:
 		return LANGUAGE_RUST;
 	case DW_LANG_Mips_Assembler:
@@ -122,6 +124,8 @@ static void read_description(struct unit *unit, struct die root)
 		unit->common.is_untracked = is_untracked(producer);
 		unit->common.is_unoptimised = strstr(producer, " -") && !is_optimised(producer);
 	}
+	unit->common.throws_on_faults = producer && strstr(producer, " -fnon-call-exceptions");
+	unit->common.passes_in_registers = producer && strstr(producer, " regabi");
 	unit->common.language = language_of(die_number(root, DW_AT_language, 0));
 }
 
