@@ -168,7 +168,8 @@ offset_of() { objdump -F --disassemble="$1" program | sed -n "s/.*<$1> (File Off
 		unmount_tree
 	done
 	strip program
-	refused 'install the debug symbols' --cat program func/total/uprobe
+	run -1 "$PROBEFS" --cat program func/total/uprobe
+	contains "$output" 'install the debug symbols'
 }
 
 @test "a versioned symbol goes by its plain name, and a library warns of its callers' exceptions" {
