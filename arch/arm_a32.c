@@ -132,8 +132,11 @@ static enum flow computed_flow(const struct code *code, size_t offset, uint32_t 
 	if (offset >= 4 && word_at(code, offset - 4, &previous) &&
 	    matches(previous, 0x0fffffff, 0x01a0e00f)) /* mov lr, pc: a call before ARMv5 */
 		return FLOW_CALL;
-	if (group == GROUP_DATA) /* mov pc, lr */
-		return matches(word, 0x0fefffff, 0x01a0f00e) ? FLOW_RETURN : FLOW_JUMP;
+	if (group == GROUP_DATA) /* mov pc, lr; or Go's add pc, lr, #0 */
+		return matches(word, 0x0fefffff, 0x01a0f00e) ||
+				       matches(word, 0x0fffffff, 0x028ef000)
+			       ? FLOW_RETURN
+			       : FLOW_JUMP;
 	return base == ARM_SP || (group == GROUP_MULTIPLE && base == ARM_FP) ? FLOW_RETURN
 									     : FLOW_JUMP;
 }

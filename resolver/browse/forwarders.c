@@ -37,9 +37,9 @@ static bool is_among(const u32_vec *sorted, uint32_t copy_id)
 static bool passes_calls_on(struct resolver *resolver, uint32_t routine, const u32_vec *sorted)
 {
 	struct functions *functions = &resolver->debug->functions;
-	bool is_wrapper = debug_has_trait(indexed_copy_ref(functions, routine), TRAIT_WRAPPER);
+	bool is_go = routine_symbol(functions, routine)->is_go;
 
-	if (!is_wrapper && !name_variant_rank(variant_name(functions, routine)))
+	if (!is_go && !name_variant_rank(variant_name(functions, routine)))
 		return false;
 	AUTO_BODY struct body body = body_open(resolver->debug, resolver->rules, routine);
 
@@ -50,12 +50,23 @@ static bool passes_calls_on(struct resolver *resolver, uint32_t routine, const u
 
 		if (callee == routine || !is_among(sorted, callee))
 			continue;
-		if (is_wrapper ? indexed_copy_at(functions, callee)->function ==
-					 indexed_copy_at(functions, routine)->function
-			       : is_inner_variant(functions, callee, routine))
+		if (is_go ? indexed_copy_at(functions, callee)->function ==
+				    indexed_copy_at(functions, routine)->function
+			  : is_inner_variant(functions, callee, routine))
 			return true;
 	}
 	return false;
+}
+
+static bool is_inlined_into_forwarder(const struct functions *functions, uint32_t copy_id,
+				      const u32_vec *sorted)
+{
+	const struct indexed_copy *copy = indexed_copy_at(functions, copy_id);
+
+	return is_among(sorted, copy->parent) &&
+	       indexed_copy_at(functions, copy->parent)->function == copy->function &&
+	       (debug_has_trait(indexed_copy_ref(functions, copy->parent), TRAIT_WRAPPER) ||
+		is_inner_variant(functions, copy_id, copy->parent));
 }
 
 /* A thunk that has its own copy of its method's code, of which the debug info does not tell. */
@@ -144,12 +155,10 @@ void keep_one_copy_for_each_call(struct resolver *resolver, u32_vec *copy_ids, s
 
 	vec_sort(&sorted, compare_u32);
 	vec_each(id, copy_ids) {
-		uint32_t parent = indexed_copy_at(functions, *id)->parent;
-
-		if (parent == NO_INDEX
-			    ? sorted.count == 1 || !passes_calls_on(resolver, *id, &sorted)
-			    : !is_among(&sorted, parent) ||
-				      !is_inner_variant(functions, *id, parent))
+		if (sorted.count == 1 ||
+		    !(indexed_copy_at(functions, *id)->parent == NO_INDEX
+			      ? passes_calls_on(resolver, *id, &sorted)
+			      : is_inlined_into_forwarder(functions, *id, &sorted)))
 			copy_ids->items[kept++] = *id;
 	}
 	copy_ids->count = kept;

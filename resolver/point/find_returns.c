@@ -118,13 +118,15 @@ static void add_exits(void *context, struct body *body, struct copy *copy)
 		if (follow_into_part(returns, body, exit))
 			continue;
 		const char *obstacle = obstacle_at(body, exit, arena);
-		/* As its own stand-in, it moves back if the instruction is refused. */
-		struct site *site = add_site_for(building, body,
-						 (struct spot){.kind = SPOT_EXIT,
-							       .at = {exit->address, LAST_VIEW},
-							       .stand_in = exit->address,
-							       .copy = copy,
-							       .is_unsure = obstacle});
+		/* With a stand-in, it moves back and not on if the instruction is refused. */
+		struct site *site = add_site_for(
+			building, body,
+			(struct spot){.kind = SPOT_EXIT,
+				      .at = {exit->address, LAST_VIEW},
+				      .stand_in = obstacle ? exit->address
+							   : exit_stand_in(body, exit->address),
+				      .copy = copy,
+				      .is_unsure = obstacle});
 
 		if (site && obstacle)
 			site_omit(site, OMISSION_NOT_ITS_LINE, obstacle);

@@ -33,6 +33,9 @@ static bool begins_with_loop(struct body *body, const struct copy *copy, uint64_
 	const struct flow_graph *flow = body_flow(body);
 	uint32_t entry = flow_find(flow, address);
 
+	/* A panic's call seems to run on into the retry of Go's stack check. */
+	if (body->symbol->is_go && !copy->parent && address != copy->entry.address)
+		return false;
 	if (entry == NO_INDEX || (copy->parent && !ranges_hold(&copy->ranges, address)))
 		return false;
 	AUTO_WALK struct walk walk = walk_start(flow);

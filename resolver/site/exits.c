@@ -2,6 +2,7 @@
 
 #include "resolver/base/text.h"
 #include "resolver/debuginfo/addresses.h"
+#include "resolver/flow/effects.h"
 
 enum {
 	MOST_CALLEES = 32 /* that are looked into, before a routine is taken to call anything */
@@ -78,6 +79,24 @@ exit_vec body_exits(struct body *body)
 			vec_push(&body->arena, &exits, exit);
 	}
 	return exits;
+}
+
+uint64_t exit_stand_in(struct body *body, uint64_t address)
+{
+	const struct flow_graph *flow = body_flow(body);
+	uint32_t index = flow_find(flow, address);
+	struct effects between = {0};
+
+	while (rules_caution(body->rules, flow_node(flow, index)->address)) {
+		if (index == flow_block_of(flow, index)->first ||
+		    flow_node(flow, index - 1)->instruction.flow != FLOW_NEXT)
+			return address;
+		effects_add(&between, flow, --index);
+		if (between.memory ||
+		    between.registers >> body->image->arch->result_registers[0] & 1)
+			return address;
+	}
+	return flow_node(flow, index)->address;
 }
 
 /* False if it is not a routine of this image, or is one too many. */

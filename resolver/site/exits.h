@@ -31,3 +31,5 @@ typedef VEC(struct exit) exit_vec;
 
 /* By address, in the body's arena. */
 exit_vec body_exits(struct body *body);
+/* The instruction to probe for a return: itself, or one just before that an emulator can step. */
+uint64_t exit_stand_in(struct body *body, uint64_t address);
