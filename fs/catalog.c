@@ -243,8 +243,10 @@ static bool open_slot(struct catalog *catalog, struct slot *slot, struct error *
 	if (is_first_of_all) {
 		catalog->module_folders = module_folders(
 			target->image, catalog->opener.settings->modules, &catalog->arena);
-		vec_each(warning, resolver_warnings(target->resolver))
-			log_line("%s", *warning);
+		vec_each(warning, resolver_warnings(target->resolver)) {
+			if (!catalog->opener.settings->is_quiet)
+				log_line("%s", *warning);
+		}
 	}
 	return true;
 }

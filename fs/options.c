@@ -240,6 +240,7 @@ static bool take_flag(struct options *options, int flag, const char *word, struc
 	case 'E':
 		return take_action(options, ACTION_EXPLAIN, error);
 	case 'W':
+		options->settings.is_quiet = true;
 		return take_action(options, ACTION_WHY, error);
 	case 'J':
 		options->is_json = true;

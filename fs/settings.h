@@ -18,5 +18,6 @@ struct settings {
 	bool anchor_text;
 	bool no_inlines;
 	bool unchecked;
-	bool follow; /* a newer build takes the place of this one */
+	bool is_quiet; /* about what the image lacks, which its mount has said already */
+	bool follow;   /* a newer build takes the place of this one */
 };

@@ -38,9 +38,10 @@ static void add_scene(struct text *text, const struct story *story, const struct
 	struct cue *cue = scene->cue;
 	size_t start = text->length;
 
-	if (scene->kind == SCENE_CALL && story_is_part(scene->story, &story->episodes.items[scene->episode]))
+	if (scene->kind == SCENE_CALL &&
+	    story_is_part(scene->story, &story->episodes.items[scene->episode]))
 		add_lines_of_part(text, scene->story);
-	if (scene->kind != SCENE_LINE)
+	if (scene->kind != SCENE_LINE || !scene->place.line)
 		return;
 	if (cue && cue->as_json) {
 		text_add(text, cue->as_json);
@@ -65,7 +66,8 @@ static void add_lines_of_part(struct text *text, const struct story *part)
 		add_scene(text, part, scene);
 }
 
-static void add_origin(struct text *output, const struct story *story, const struct episode *episode)
+static void add_origin(struct text *output, const struct story *story,
+		       const struct episode *episode)
 {
 	const struct origin *origin = &story_of_origin(story)->origin;
 	AUTO_ARENA struct arena arena = {0};
@@ -79,17 +81,20 @@ static void add_origin(struct text *output, const struct story *story, const str
 			text_add(output, separator);
 			text_add(output, "{");
 			add_json_position(output, place->positions.items);
-			add_json_member(output, "callee", origin->kind == ORIGIN_CALLEE ? origin->callee : NULL);
+			add_json_member(output, "callee",
+					origin->kind == ORIGIN_CALLEE ? origin->callee : NULL);
 			text_add(output, "}");
 			separator = ",";
 		}
 	}
 	text_add(output, "]");
 	if (episode->has_origin)
-		add_json_member(output, "origin_note", origin_remark(origin, &arena));
+		add_json_member(output, "origin_note",
+				story_remark(story_of_origin(story), &arena));
 }
 
-static void add_result(struct text *output, const struct story *story, const struct episode *episode)
+static void add_result(struct text *output, const struct story *story,
+		       const struct episode *episode)
 {
 	const struct arch *arch = story->facts->followed->target->image->arch;
 
@@ -104,7 +109,8 @@ static void add_result(struct text *output, const struct story *story, const str
 		add_json_member(output, "error", errno_name(arch, story->error));
 }
 
-static void add_call(struct story_printer *printer, const struct story *story, const struct episode *episode)
+static void add_call(struct story_printer *printer, const struct story *story,
+		     const struct episode *episode)
 {
 	struct text *output = &printer->room->output;
 	const struct call_facts *facts = story->facts;

@@ -1,5 +1,7 @@
 #include "fs/explain/story_output.h"
 
+#include <inttypes.h>
+
 #include "fs/explain/errnos.h"
 #include "fs/explain/readable.h"
 
@@ -114,4 +116,35 @@ void story_printer_release(struct story_printer *printer)
 {
 	text_release(&printer->lines);
 	free(printer->line_starts.items);
+}
+
+void add_origin_offset(struct text *text, const struct story *story,
+		       const struct origin_place *place)
+{
+	const struct symbol *symbol = symbol_at(&story->chart->body.image->symbols, place->address);
+
+	if (symbol) {
+		add_harmless(text, symbol->name);
+		text_add(text, "+");
+	}
+	text_printf(text, "%#" PRIx64, place->address - (symbol ? symbol->address : 0));
+}
+
+const char *story_remark(const struct story *story, struct arena *arena)
+{
+	const struct origin *origin = &story->origin;
+	const char *remark = origin_remark(origin, arena);
+	AUTO_TEXT struct text text = {0};
+
+	if (!origin->places.count || origin->places.items->place.line ||
+	    origin->kind == ORIGIN_INNER)
+		return remark;
+	text_add(&text, origin->kind == ORIGIN_TEST ? "it was decided at " : "at ");
+	vec_each(place, &origin->places) {
+		text_add(&text, place == origin->places.items ? "" : " or ");
+		add_origin_offset(&text, story, place);
+	}
+	if (remark && origin->places.count == 1)
+		text_printf(&text, ", %s", remark);
+	return arena_strdup(arena, text_string(&text));
 }

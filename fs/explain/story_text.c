@@ -137,8 +137,9 @@ static void add_line(struct page *page, const struct scene *scene)
 	bool is_arisen = scene->is_origin && story->origin.kind != ORIGIN_INNER;
 
 	/* A function's braces stand in the first column. */
-	if (scene->cue && (scene->cue->is_entry || scene->cue->spot.column == 1) &&
-	    !scene->is_origin)
+	if (!scene->place.line ||
+	    (scene->cue && (scene->cue->is_entry || scene->cue->spot.column == 1) &&
+	     !scene->is_origin))
 		return;
 	indent(page, 2 * (size_t)story->episodes.items[scene->episode].depth + 1);
 	size_t start = add_remembered_quotation(page, scene);
@@ -183,7 +184,7 @@ static void add_story(struct page *page, bool has_heading)
 {
 	const struct story *story = page->story;
 	AUTO_ARENA struct arena arena = {0};
-	const char *remark = origin_remark(&story->origin, &arena);
+	const char *remark = story_remark(story, &arena);
 
 	if (has_heading)
 		add_heading(page, 0);

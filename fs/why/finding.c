@@ -45,14 +45,12 @@ static void add_whereabouts(struct text *output, const struct story *story,
 			    const struct origin_place *place, size_t depth)
 {
 	const struct position *position = &place->positions.items[depth];
-	const struct symbol *symbol = symbol_at(&story->chart->body.image->symbols, place->address);
 
 	if (position->file && position->line) {
 		add_harmless(output, position->file);
 		text_printf(output, ":%" PRIu32, position->line);
-	} else if (symbol) {
-		add_harmless(output, symbol->name);
-		text_printf(output, "+%#" PRIx64, place->address - symbol->address);
+	} else {
+		add_origin_offset(output, story, place);
 	}
 }
 
@@ -85,7 +83,9 @@ static void add_values(struct reading_room *room, const struct story *story,
 	if (!found || !found->values.count)
 		return;
 	text_add(&room->output, "    ");
-	if (found->place.line != place->place.line)
+	if (!found->place.line)
+		text_add(&room->output, "at the entry: ");
+	else if (found->place.line != place->place.line)
 		text_printf(&room->output, "at line %" PRIu32 ": ", found->place.line);
 	vec_each(value, &found->values) {
 		text_add(&room->output, value == found->values.items ? "" : " ");
@@ -134,8 +134,10 @@ static void add_callers(struct reading_room *room, const struct story *story, si
 			continue;
 		text_add(output, "  returned to ");
 		add_whereabouts(output, story, place, i);
-		text_add(output, "  ");
-		add_function(output, story, place->positions.items[i].function);
+		if (position->line) {
+			text_add(output, "  ");
+			add_function(output, story, position->function);
+		}
 		text_add(output, "\n");
 	}
 }

@@ -8,7 +8,8 @@
  *   3. Those that returned the error get their paths, which lead to its origin.
  *
  * If all the suspects' paths are few enough, the second run is the last. Without the function
- * tracer, each run gets past one call through a pointer.
+ * tracer, each run gets past one call through a pointer. Without code there is no third step, and
+ * the second is repeated further in.
  */
 #include "fs/why/inquest.h"
 
@@ -20,6 +21,7 @@
 #include "fs/explain/story_output.h"
 #include "fs/why/finding.h"
 #include "fs/why/probe_plan.h"
+#include "fs/why/trail.h"
 
 enum {
 	MOST_SUSPECTS = 160,
@@ -42,6 +44,7 @@ struct inquest {
 	suspect_vec failed;	   /* in the order of their last returns */
 	const struct story *story; /* of the latest run's last call that failed so, or NULL */
 	bool has_paths;		   /* that run had some */
+	trail returns;		   /* of that run, in a kernel without code */
 };
 
 static bool has_episode_in_question(const struct inquest *inquest, const struct story *story)
@@ -57,6 +60,14 @@ static bool has_episode_in_question(const struct inquest *inquest, const struct 
 	return false;
 }
 
+static void note_failed(struct inquest *inquest, struct suspect *suspect)
+{
+	if (!suspect || suspect->has_failed)
+		return;
+	vec_push(&inquest->arena, &inquest->failed, suspect);
+	suspect->has_failed = true;
+}
+
 static void note_story(struct inquest *inquest, const struct story *story)
 {
 	bool is_in_function = inquest->casebook.question.function;
@@ -69,12 +80,8 @@ static void note_story(struct inquest *inquest, const struct story *story)
 	}
 	if (!story->error || (inquest->error && story->error != inquest->error))
 		return;
-	struct suspect *suspect =
-		suspect_numbered(&inquest->suspects, target, story->chart->body.routine);
-
-	if (!suspect->has_failed)
-		vec_push(&inquest->arena, &inquest->failed, suspect);
-	suspect->has_failed = true;
+	note_failed(inquest,
+		    suspect_numbered(&inquest->suspects, target, story->chart->body.routine));
 	if (story->has_entry && (!is_in_function || has_episode_in_question(inquest, story)))
 		inquest->story = story;
 }
@@ -102,6 +109,9 @@ static void read_events(struct inquest *inquest, const struct run *run,
 			continue;
 		if (str_starts_with(line->event.name, CALLEE_EVENT))
 			suspects_learn_callee(&inquest->suspects, &line->event);
+		else if (str_starts_with(line->event.name, RETURN_EVENT))
+			note_failed(inquest, trail_take(&inquest->returns, &inquest->suspects,
+							&line->event, inquest->error));
 		else if (line->event.is_probe)
 			calls_take(inquest->calls, &line->event);
 	}
@@ -130,6 +140,7 @@ static bool read_run(struct inquest *inquest, const struct run *run)
 
 	inquest->story = NULL;
 	inquest->has_paths = false;
+	inquest->returns.count = 0;
 	if (!inquest->casebook.question.function) {
 		failure = same_failure(inquest, run);
 		if (!failure)
@@ -142,9 +153,9 @@ static bool read_run(struct inquest *inquest, const struct run *run)
 	if (failure && !inquest->system_call)
 		inquest->system_call =
 			system_call ?: suspect_of_system_call(&inquest->suspects, failure->number);
-	read_events(inquest, run, failure);
 	vec_each(watched, &run->watched)
 		plan_recall(&inquest->suspects, *watched);
+	read_events(inquest, run, failure);
 	return failure || inquest->story;
 }
 
@@ -189,14 +200,17 @@ static enum inquest_outcome report(struct inquest *inquest, const char *shortfal
 	struct text *output = &inquest->room->output;
 	link_vec chain = finding_chain(inquest->story, &inquest->arena);
 	bool is_found = chain.count && finding_is_origin(&chain);
+	bool has_chain = chain.count || inquest->returns.count;
 
 	if (chain.count)
 		finding_print(inquest->room, &chain);
+	else if (has_chain)
+		trail_print(inquest->room, &inquest->returns, inquest->error);
 	if (inquest->failure) {
-		text_add(output, chain.count ? "  returned by " : "the call that failed is ");
+		text_add(output, has_chain ? "  returned by " : "the call that failed is ");
 		add_failure(inquest, inquest->failure, inquest->system_call);
 	}
-	if (!chain.count)
+	if (!has_chain)
 		add_failed_functions(inquest);
 	if (!is_found && *shortfall) {
 		add_harmless(output, shortfall);
@@ -300,6 +314,11 @@ static void add_once(struct inquest *inquest, suspect_vec *list, struct suspect 
 		vec_push(&inquest->arena, list, suspect);
 }
 
+static bool has_code(const struct inquest *inquest)
+{
+	return target_has_code(room_target(inquest->room, NULL));
+}
+
 static bool plan_search(struct inquest *inquest, struct probe_plan *plan, struct error *error)
 {
 	const struct casebook *casebook = &inquest->casebook;
@@ -320,11 +339,14 @@ static bool plan_search(struct inquest *inquest, struct probe_plan *plan, struct
 	size_t probe_count = plan->probe_count;
 
 	suspects_widen(&inquest->suspects, &suspects, MAX(needed, MOST_SUSPECTS));
-	plan_paths(plan, &(suspect_vec){suspects.items, needed, needed}, planned, MOST_PROBES);
-	if (plan_paths(plan, &suspects, needed,
-		       MAX(FEW_PROBES, plan->probe_count + FEW_PROBES / 2)) ||
-	    runs_left == 1 || planned)
-		return true;
+	if (has_code(inquest)) {
+		plan_paths(plan, &(suspect_vec){suspects.items, needed, needed}, planned,
+			   MOST_PROBES);
+		if (plan_paths(plan, &suspects, needed,
+			       MAX(FEW_PROBES, plan->probe_count + FEW_PROBES / 2)) ||
+		    runs_left == 1 || planned)
+			return true;
+	}
 	text_truncate(&plan->text, length);
 	plan->probe_count = probe_count;
 	vec_each(suspect, &suspects)
@@ -332,9 +354,29 @@ static bool plan_search(struct inquest *inquest, struct probe_plan *plan, struct
 	return true;
 }
 
+static const char *dead_end_of_trail(struct inquest *inquest)
+{
+	suspect_vec suspects = {0};
+
+	if (!inquest->system_call)
+		return "a snapshot has no code, and the function tracer has not shown this call: "
+		       "mount the kernel's boot image or its vmlinux";
+	add_once(inquest, &suspects,
+		 inquest->returns.count ? trail_end(&inquest->returns) : inquest->system_call);
+	suspects_widen(&inquest->suspects, &suspects, MOST_SUSPECTS);
+	vec_each(suspect, &suspects) {
+		if (!(*suspect)->was_watched)
+			return NULL;
+	}
+	return "a snapshot has no code: the boot image would give the instruction, and the vmlinux "
+	       "the line";
+}
+
 /* Why the search is over; "" if the answer says so itself; NULL if another run may get further. */
 static const char *dead_end(struct inquest *inquest)
 {
+	if (!has_code(inquest))
+		return dead_end_of_trail(inquest);
 	link_vec chain = finding_chain(inquest->story, &inquest->arena);
 
 	if (!chain.count && inquest->system_call && !inquest->has_paths)
@@ -345,10 +387,20 @@ static const char *dead_end(struct inquest *inquest)
 
 	if (deepest->origin.kind != ORIGIN_CALLEE)
 		return "";
-	return deepest->origin.callee
-		       ? suspect_refusal(&inquest->suspects, deepest->facts->followed->target,
-					 deepest->origin.callee)
-		       : NULL;
+	const struct target *target = deepest->facts->followed->target;
+
+	if (deepest->origin.callee)
+		return suspect_refusal(&inquest->suspects, target, deepest->origin.callee);
+	const char *module =
+		suspect_numbered(&inquest->suspects, target, deepest->chart->body.routine)
+			->absent_module;
+
+	return module ? arena_printf(
+				&inquest->arena,
+				"it has called into the module %s, which this tree lacks: mount "
+				"with -o modules=DIR",
+				module)
+		      : NULL;
 }
 
 static enum inquest_outcome take_step(struct inquest *inquest, struct error *error)

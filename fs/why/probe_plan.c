@@ -4,6 +4,7 @@
 
 #include "fs/event/plan.h"
 #include "fs/format/format.h"
+#include "fs/why/trail.h"
 #include "resolver/point/find_path.h"
 
 #define AUTO_POINT __attribute__((cleanup(release_point)))
@@ -59,7 +60,6 @@ static void try_query(struct probe_plan *plan, const struct target *target, cons
 
 void plan_system_calls(struct probe_plan *plan, bool with_functions)
 {
-
 	const struct target *kernel = room_target(plan->suspects->room, NULL);
 
 	text_printf(&plan->text, "#id %s -\n%s", kernel->image->build_id ?: "-",
@@ -104,17 +104,21 @@ static void resolve_path(const struct suspect *suspect, bool is_return, struct q
 	point->sites.count = kept;
 }
 
+static void add_watch(struct probe_plan *plan, const struct suspect *suspect)
+{
+	text_printf(&plan->text, "#watch %" PRIu32 " ", suspect->routine);
+	text_add_clean(&plan->text, suspect->target->image->module_name ?: "");
+	text_add(&plan->text, "\n");
+}
+
 /* A routine whose result cannot be read is not cleared by its return. */
 static void note_watch(struct probe_plan *plan, const struct suspect *suspect,
 		       const struct point *point)
 {
 	vec_each(site, &point->sites) {
-		if (site->kind != PROBE_RETURN || !site_is_given(site) ||
-		    symbol_has_suffix(suspect->symbol, "isra"))
-			continue;
-		text_printf(&plan->text, "#watch %" PRIu32 " ", suspect->routine);
-		text_add_clean(&plan->text, suspect->target->image->module_name ?: "");
-		text_add(&plan->text, "\n");
+		if (site->kind == PROBE_RETURN && site_is_given(site) &&
+		    !symbol_has_suffix(suspect->symbol, "isra"))
+			add_watch(plan, suspect);
 	}
 }
 
@@ -126,12 +130,27 @@ void plan_recall(struct suspects *suspects, const char *watched)
 		room_target(suspects->room, *module && module[1] ? module + 1 : NULL);
 	struct suspect *suspect = suspect_numbered(suspects, target, routine);
 
-	if (suspect)
-		suspect->was_watched = true;
+	if (!suspect || suspect->was_watched)
+		return;
+	suspect->was_watched = true;
+	vec_push(&suspects->arena, &suspects->watched, suspect);
+}
+
+static void plan_plain_return(struct probe_plan *plan, const struct suspect *suspect)
+{
+	AUTO_FREE char *spec = xprintf(RETURN_EVENT "_%zu=%s%%return $retval:s32",
+				       plan->probe_count, suspect->symbol->name);
+
+	try_query(plan, suspect->target, spec);
+	add_watch(plan, suspect);
 }
 
 void plan_return(struct probe_plan *plan, struct suspect *suspect)
 {
+	if (!target_has_code(suspect->target)) {
+		plan_plain_return(plan, suspect);
+		return;
+	}
 	AUTO_POINT struct point point = {0};
 	struct query query = {0};
 

@@ -59,17 +59,27 @@ static void add_callee(struct suspects *suspects, uint64_t key, struct suspect *
 		vec_push(&suspects->arena, callees, callee);
 }
 
+/* A snapshot has all of a module's code as one section. */
+static const struct loaded_section *section_of(struct suspects *suspects, const struct run *run,
+					       uint64_t address)
+{
+	bool has_code = target_has_code(room_target(suspects->room, NULL));
+	const struct loaded_section *nearest = NULL;
+
+	vec_each(section, &run->sections) {
+		if (section->address <= address &&
+		    (!nearest || section->address > nearest->address) &&
+		    (has_code || !section->module || str_equal(section->name, ".text")))
+			nearest = section;
+	}
+	return nearest;
+}
+
 /* From an address in the running kernel to one as linked. NULL if it is in no image at hand. */
 static const struct target *unload(struct suspects *suspects, const struct run *run,
 				   uint64_t *address)
 {
-	const struct loaded_section *nearest = NULL;
-
-	vec_each(section, &run->sections) {
-		if (section->address <= *address &&
-		    (!nearest || section->address > nearest->address))
-			nearest = section;
-	}
+	const struct loaded_section *nearest = section_of(suspects, run, *address);
 	const struct target *target = nearest ? room_target(suspects->room, nearest->module) : NULL;
 
 	if (!target)
@@ -89,6 +99,19 @@ static bool is_system_call(const char *name)
 {
 	return str_starts_with(name, "sys_") || str_starts_with(name, "compat_sys_") ||
 	       (str_starts_with(name, "__") && strstr(name, "_sys_"));
+}
+
+/* For all that a routine has called, from whichever instruction. */
+static uint64_t key_of_routine(const struct suspect *suspect)
+{
+	return hash_number(0, (uintptr_t)suspect);
+}
+
+static void note_absent_module(struct suspects *suspects, struct suspect *caller,
+			       const char *module)
+{
+	if (caller && module && !room_target(suspects->room, module))
+		caller->absent_module = arena_strdup(&suspects->arena, module);
 }
 
 struct suspect *suspects_learn_calls(struct suspects *suspects, const struct run *run,
@@ -118,10 +141,17 @@ struct suspect *suspects_learn_calls(struct suspects *suspects, const struct run
 		add_callee(suspects, key_of(calling, caller), callee);
 		if (system_call && system_call == callee)
 			system_call->called_from = key_of(calling, caller);
+		/* Who has called a function that cannot be traced is not known. */
+		add_callee(suspects,
+			   key_of_routine(owner && owner->was_entered ? owner : system_call),
+			   callee);
+		if (!called && section_of(suspects, run, function))
+			note_absent_module(suspects, owner,
+					   section_of(suspects, run, function)->module);
 		if (owner)
 			owner->has_run = true;
 		if (callee)
-			callee->has_run = suspects->knows_all_calls = true;
+			callee->has_run = callee->was_entered = suspects->knows_all_calls = true;
 	}
 	/* A buffer that has overflowed may have lost the call. */
 	if (failure && !system_call)
@@ -140,10 +170,12 @@ void suspects_learn_callee(struct suspects *suspects, const struct trace_event *
 	uint64_t function;
 	const char *field = strchr(event->rest, '=');
 
-	if (field && strlen(field) < sizeof(strings) &&
-	    read_address(field + 1, &printed, &free_strings) &&
-	    room_locate(suspects->room, &event->at, &calling, &call) &&
-	    room_locate(suspects->room, &printed, &called, &function))
+	if (!field || strlen(field) >= sizeof(strings) ||
+	    !read_address(field + 1, &printed, &free_strings) ||
+	    !room_locate(suspects->room, &event->at, &calling, &call))
+		return;
+	note_absent_module(suspects, suspect_at(suspects, calling, call), printed.module);
+	if (room_locate(suspects->room, &printed, &called, &function))
 		add_callee(suspects, ~key_of(calling, call),
 			   suspect_at(suspects, called, function));
 }
@@ -207,6 +239,29 @@ bool carrier_is_open(const struct suspects *suspects, const struct suspect *susp
 	       !memo_find(&suspects->callees, ~key_of(suspect->target, carrier->address));
 }
 
+/* Without a prototype, the result is a whole register. */
+static bool may_return_error(const struct suspect *suspect)
+{
+	struct resolver *resolver = suspect->target->resolver;
+	struct request request = {
+		POINT_RETURN, .function = resolver_routine_function(resolver, suspect->routine)};
+	struct point point = {0};
+	struct error error;
+	bool may = false;
+
+	if (resolver_resolve(resolver, &request, &point, &error)) {
+		vec_each(site, &point.sites) {
+			vec_each(field, &site->fields)
+				may |= field->cast.kind == CAST_SIGNED
+					       ? field->cast.bits >= 32
+					       : field->cast.bits ==
+							 8 * suspect->target->image->word_size;
+		}
+	}
+	arena_release(&point.arena);
+	return may;
+}
+
 static void consider(struct suspects *suspects, suspect_vec *list, struct suspect *suspect)
 {
 	if (!suspect || suspect->search == suspects->search ||
@@ -214,7 +269,8 @@ static void consider(struct suspects *suspects, suspect_vec *list, struct suspec
 	    (suspect->was_watched && !suspect->has_failed))
 		return;
 	suspect->search = suspects->search;
-	vec_push(&suspects->arena, list, suspect);
+	if (target_has_code(suspect->target) || may_return_error(suspect))
+		vec_push(&suspects->arena, list, suspect);
 }
 
 static void consider_callees(struct suspects *suspects, suspect_vec *list, uint64_t key)
@@ -244,7 +300,10 @@ void suspects_widen(struct suspects *suspects, suspect_vec *list, size_t most)
 	for (size_t i = 0; i < list->count && i < most; i++) {
 		struct suspect *suspect = list->items[i];
 
-		find_carriers(suspects, suspect);
+		if (target_has_code(suspect->target))
+			find_carriers(suspects, suspect);
+		else
+			consider_callees(suspects, list, key_of_routine(suspect));
 		consider_callees(suspects, list, suspect->called_from);
 		vec_each(carrier, &suspect->carriers) {
 			if (carrier->callee)

@@ -1,12 +1,14 @@
 /* The routines that an error may have come through, and what the runs have shown of each. */
 #pragma once
 
-#include "resolver/base/memo.h"
 #include "fs/why/failures.h"
+#include "resolver/base/memo.h"
 #include "resolver/path/carriers.h"
 
 /* The event that gives the target of a call through a pointer. */
 #define CALLEE_EVENT "why_callee"
+
+typedef VEC(struct suspect *) suspect_vec;
 
 struct suspect {
 	const struct target *target;
@@ -18,19 +20,25 @@ struct suspect {
 	bool has_failed;      /* with the error in question */
 	bool has_carriers;
 	carrier_vec carriers;
-	uint32_t search; /* the last that has met it */
+	uint32_t search;	   /* the last that has met it */
+	bool was_entered;	   /* the function tracer has seen its entry, not only its calls */
+	const char *absent_module; /* one that it has called into, and that the tree lacks */
 };
-
-typedef VEC(struct suspect *) suspect_vec;
 
 struct suspects {
 	struct reading_room *room;
 	struct memo by_routine;
 	struct memo callees;  /* the suspect_vec that each place is known to have called */
 	bool knows_all_calls; /* from the function tracer: so what it has not seen has not run */
+	suspect_vec watched;
 	uint32_t search;
 	struct arena arena;
 };
+
+static inline bool target_has_code(const struct target *target)
+{
+	return target->image->code->form != FORM_SNAPSHOT;
+}
 
 void suspects_release(struct suspects *suspects);
 /* NULL if there is no such routine. */

@@ -9,6 +9,8 @@
 
 #include "resolver/boot/boot_pointers.h"
 
+#define BANNER "Linux version "
+
 enum {
 	PAGE = 4096,
 	LONGEST_HEAD = 4 << 20, /* what comes before _stext */
@@ -141,7 +143,7 @@ static void add_part(struct bare_kernel *kernel, const char *name, uint64_t base
 				 kernel->file->mapping->data + (range.start - base));
 }
 
-/* Constants follow the text on every architecture. What else lies there does no harm. */
+/* Constants follow the text, or on riscv the __init text. What else lies there does no harm. */
 static bool cut_into_sections(struct bare_kernel *kernel, uint64_t base)
 {
 	const struct range whole = {base, base + all_bytes(kernel).size};
@@ -151,12 +153,19 @@ static bool cut_into_sections(struct bare_kernel *kernel, uint64_t base)
 
 	if (text.start < whole.start || init.start < text.end || whole.end < init.end)
 		return false;
+	const struct bytes between = {all_bytes(kernel).data + (text.end - base),
+				      init.start - text.end};
+	const bool is_init_first =
+		init.end < whole.end && bytes_find(between, 0, BANNER, strlen(BANNER)) == SIZE_MAX;
+
 	kernel->file->section_count = 1;
 	add_part(kernel, ".head.text", base, (struct range){base, text.start});
 	add_part(kernel, ".text", base, text);
-	add_part(kernel, ".rodata", base, (struct range){text.end, init.start});
+	add_part(kernel, is_init_first ? ".data" : ".rodata", base,
+		 (struct range){text.end, init.start});
 	add_part(kernel, ".init.text", base, init);
-	add_part(kernel, ".data", base, (struct range){init.end, whole.end});
+	add_part(kernel, is_init_first ? ".rodata" : ".data", base,
+		 (struct range){init.end, whole.end});
 	return true;
 }
 

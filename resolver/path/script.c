@@ -47,6 +47,16 @@ static void add_cue(struct chart *chart, const struct spot *spot, struct copy *w
 	vec_push(&body->arena, &chart->script->cues, cue);
 }
 
+/* A routine without lines may still have parameters, from BTF. */
+static void add_bare_entry(struct chart *chart, struct copy *routine)
+{
+	spot_vec spots = {0};
+
+	entry_spots(&chart->body, routine, &spots);
+	vec_each(spot, &spots)
+		add_cue(chart, spot, routine, 0);
+}
+
 static int compare_cues(const void *left, const void *right)
 {
 	const struct cue *a = left;
@@ -81,6 +91,8 @@ void script_write(struct chart *chart, uint32_t asked, struct source_access sour
 
 		if (script_shows(chart, copy->whole))
 			lines = lines_with_spots(body, copy);
+		if (!i && !lines.count)
+			add_bare_entry(chart, copy);
 		vec_each(line, &lines) {
 			spot_vec spots = {0};
 

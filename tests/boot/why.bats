@@ -25,7 +25,10 @@ teardown_file() {
 	unmount_tree
 }
 
-teardown() { board_is_clean; }
+teardown() {
+	unmount_tree 'has no DWARF|is a snapshot'
+	board_is_clean
+}
 
 why() { run --separate-stderr "$MNT/apply" why --ssh root@board "$@"; }
 
@@ -85,6 +88,28 @@ finds_all() {
 	contains "$(head -n 5 "$saved")" "# build-id $(<"$MNT/build-id")"
 	same "$("$PROBEFS" --explain "$MNT" "$saved" | grep -e '<- EINVAL' -e ' n=0')" \
 		"$(grep -e '<- EINVAL' -e ' n=0' <<<"$output")"
+}
+
+@test "names the deciding instruction in a boot image" {
+	local image=$BATS_TEST_TMPDIR/image kernel place
+	kernel=$("$LIB/kernel" "$KERNEL")
+	cp "$kernel/image" "$image"
+	DEBUGINFOD_URLS='' mount_tree "$image"
+	why --in path_umount -- umount /tmp/plain
+	same "$status" 0
+	place=${lines[0]%%:*}
+	contains "$place" path_umount+0x
+	contains "$output" 'flags=0'
+	contains "$("$PROBEFS" --cat "$kernel/vmlinux" "query/json/$place")" '"can_umount"'
+}
+
+@test "names the deepest failing function in a snapshot" {
+	"$MNT/apply" snapshot --ssh root@board "$BATS_TEST_TMPDIR/snapshot"
+	DEBUGINFOD_URLS='' mount_tree "$BATS_TEST_TMPDIR/snapshot"
+	why -- losetup -d /dev/loop5
+	same "$status" 1
+	contains "${lines[0]}" 'lo_ioctl [loop] is the deepest function that was seen to return -ENXIO'
+	contains "$output" 'returned to blkdev_ioctl+0x'
 }
 
 # These take minutes, so the usual run has only the first.

@@ -378,3 +378,15 @@ snapshot() { busybox sh "$ROOT/scripts/apply" snapshot --root "$PWD/target" "$@"
 	contains "$("$PROBEFS" --cat alone/image func/goes_on/return/why)" 'runs on into it'
 	"$PROBEFS" --cat alone/image func/{goes_on,apart/return}/kprobe
 }
+
+@test "BTF is found where constants follow the __init text, as on riscv" {
+	need pahole
+	build_kernel described riscv64 boot/board.c -- -DSMALL
+	pahole --btf_encode_detached=btf described
+	printf '%s\n' '__asm__(".section .rodata\n.incbin \"btf\"\n");' >carried.c
+	board vmlinux riscv64 riscv64 -DSMALL carried.c \
+		-Wl,--section-start=.init.text=0xffffffff80010000,--section-start=.rodata=0xffffffff80040000
+	mkdir alone
+	flatten vmlinux 7.0 --all >alone/Image
+	contains "$("$PROBEFS" --cat alone/Image func/work_11/kprobe)" 'value=%a0:s64'
+}
