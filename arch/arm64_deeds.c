@@ -34,8 +34,7 @@ static void describe_sum(uint32_t word, unsigned result, struct operand left, st
 		deeds_add(deeds, DEED_COMPARE, CELL_FLAGS, bits_of(word), left, right);
 	else if (flag(word, 29))
 		arm_compare_sum(deeds, CELL_FLAGS, bits_of(word), left, right);
-	deeds_add(deeds, subtracts ? DEED_SUBTRACT : DEED_ADD, result, bits_of(word), left,
-		    right);
+	deeds_add(deeds, subtracts ? DEED_SUBTRACT : DEED_ADD, result, bits_of(word), left, right);
 }
 
 static void describe_logic(uint32_t word, unsigned result, struct operand right,
@@ -87,15 +86,15 @@ static bool describe_immediate(uint32_t word, struct deeds *deeds)
 		uint64_t value = (uint64_t)field(word, 20, 5) << 16 * field(word, 22, 21);
 
 		deeds_copy(deeds, result_at(word, 0), bits_of(word),
-			     constant((int64_t)(flag(word, 30) ? value : ~value)));
+			   constant((int64_t)(flag(word, 30) ? value : ~value)));
 	} else if (matches(word, 0x3fbf1c00, 0x13001c00) && field(word, 15, 10) != 23 &&
 		   field(word, 15, 10) < 32) { /* sxtb, uxth and their kin */
 		deeds_copy(deeds, CELL_SCRATCH, field(word, 15, 10) + 1, source_at(word, 5))
 			->extension = flag(word, 30) ? EXTEND_ZERO : EXTEND_SIGN;
 		deeds_copy(deeds, result_at(word, 0), bits_of(word), in_cell(CELL_SCRATCH));
 	} else if (matches(word, 0x1f000000, 0x13000000)) { /* other shifts and bitfields */
-		deeds_add(deeds, DEED_OTHER, result_at(word, 0), bits_of(word),
-			    source_at(word, 5), constant(0));
+		deeds_add(deeds, DEED_OTHER, result_at(word, 0), bits_of(word), source_at(word, 5),
+			  constant(0));
 	} else {
 		return false;
 	}
@@ -135,7 +134,7 @@ static void describe_conditional_compare(uint32_t word, struct deeds *deeds)
 
 	if (flag(word, 30))
 		deeds_add(deeds, DEED_COMPARE, CELL_OTHER_SCRATCH, bits_of(word),
-			    source_at(word, 5), right);
+			  source_at(word, 5), right);
 	else
 		arm_compare_sum(deeds, CELL_OTHER_SCRATCH, bits_of(word), source_at(word, 5),
 				right);
@@ -162,8 +161,7 @@ static bool describe_arithmetic(uint32_t word, struct deeds *deeds)
 			     second_source(word, is_unshifted, deeds), deeds);
 	} else if (matches(word, 0x1f200000, 0x0b200000)) {
 		describe_sum(word, flag(word, 29) ? result_at(word, 0) : field(word, 4, 0),
-			     in_cell(field(word, 9, 5)), second_source(word, false, deeds),
-			     deeds);
+			     in_cell(field(word, 9, 5)), second_source(word, false, deeds), deeds);
 	} else if (matches(word, 0x3fe00800, 0x1a800000)) {
 		describe_select(word, deeds);
 	} else if (matches(word, 0x3fe00410, 0x3a400000)) {
@@ -195,7 +193,7 @@ static void transfer(uint32_t word, unsigned low, unsigned kind, unsigned bits,
 static void move_base(uint32_t word, int64_t offset, struct deeds *deeds)
 {
 	deeds_add(deeds, DEED_ADD, field(word, 9, 5), 64, in_cell(field(word, 9, 5)),
-		    constant(offset));
+		  constant(offset));
 }
 
 static bool describe_memory(uint32_t word, struct deeds *deeds)
@@ -219,8 +217,8 @@ static bool describe_memory(uint32_t word, struct deeds *deeds)
 	} else if (size == 8 && kind >= 2) { /* a prefetch, or no plain access */
 		return false;
 	} else if (matches(word, 0x3f000000, 0x39000000)) {
-		transfer(word, 0, kind, 8 * size, at_offset(base, (int64_t)field(word, 21, 10) * size),
-			 deeds);
+		transfer(word, 0, kind, 8 * size,
+			 at_offset(base, (int64_t)field(word, 21, 10) * size), deeds);
 	} else if (matches(word, 0x3f200000, 0x38000000)) {
 		int64_t offset = signed_field(word, 20, 12);
 
@@ -230,13 +228,13 @@ static bool describe_memory(uint32_t word, struct deeds *deeds)
 			move_base(word, offset, deeds);
 	} else if (matches(word, 0x3f200c00, 0x38200800)) {
 		deeds_add(deeds, DEED_OTHER, CELL_OTHER_SCRATCH, 64, in_cell(base),
-			    source_at(word, 16));
+			  source_at(word, 16));
 		transfer(word, 0, kind, 8 * size, in_cell(CELL_OTHER_SCRATCH), deeds);
 	} else if (matches(word, 0x3f000000, 0x08000000) || matches(word, 0x3f200c00, 0x38200000)) {
 		/* Exclusives and atomics name all the registers that they write. */
 		deeds_add(deeds, DEED_OTHER, CELL_OTHER_SCRATCH, 64, in_cell(base), constant(0));
 		deeds_add(deeds, DEED_STORE, NO_CELL, 64, in_cell(CELL_OTHER_SCRATCH),
-			    source_at(word, 0));
+			  source_at(word, 0));
 		for (unsigned low = 0; low <= 16; low += low ? 6 : 10)
 			deeds_forget(deeds, result_at(word, low));
 		return !matches(word, 0xbfa07c00, 0x08207c00); /* casp writes one more */
@@ -256,7 +254,7 @@ static bool describe_control(uint32_t word, struct deeds *deeds)
 
 		if (flag(word, 25)) {
 			deeds_add(deeds, DEED_AND, CELL_SCRATCH, 64, tested,
-				    constant((int64_t)bit));
+				  constant((int64_t)bit));
 			tested = in_cell(CELL_SCRATCH);
 		}
 		deeds_add(deeds, DEED_COMPARE, CELL_SCRATCH, bits_of(word), tested, constant(0));

@@ -21,9 +21,12 @@ static inline struct condition arm_condition(uint32_t code)
 		uint8_t facts;
 		bool is_negated;
 	} even[] = {
-		{FACT_EQUAL, false},	{FACT_BELOW, true},
-		{FACT_NEGATIVE, false}, {0, false},
-		{FACT_BELOW | FACT_EQUAL, true}, {FACT_LESS, true},
+		{FACT_EQUAL, false},
+		{FACT_BELOW, true},
+		{FACT_NEGATIVE, false},
+		{0, false},
+		{FACT_BELOW | FACT_EQUAL, true},
+		{FACT_LESS, true},
 		{FACT_LESS | FACT_EQUAL, true},
 	};
 

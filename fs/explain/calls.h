@@ -3,8 +3,6 @@
 
 #include "fs/explain/charts.h"
 
-
-
 struct calls;
 
 /* For a call that is in no other. It may adopt the arena, which holds the story. */

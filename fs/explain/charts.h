@@ -1,8 +1,8 @@
 /* From the name of a path's event to the chart that it was made from. */
 #pragma once
 
-#include "resolver/base/memo.h"
 #include "fs/explain/reading_room.h"
+#include "resolver/base/memo.h"
 #include "resolver/path/story.h"
 
 /* One routine, as one path/ point has it. */

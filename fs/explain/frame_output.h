@@ -2,9 +2,9 @@
 #pragma once
 
 #include "fs/explain/frame_line.h"
-#include "resolver/base/memo.h"
 #include "fs/explain/reading_room.h"
 #include "fs/explain/register_dump.h"
+#include "resolver/base/memo.h"
 
 /* Zeroed but for the room, it is ready. */
 struct frame_writer {

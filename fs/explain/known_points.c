@@ -2,10 +2,10 @@
 
 #include "fs/event/boot_plan.h"
 #include "fs/event/event_name.h"
-#include "resolver/base/memo.h"
 #include "fs/explain/name_guesses.h"
 #include "fs/explain/tree_paths.h"
 #include "resolver/base/hash.h"
+#include "resolver/base/memo.h"
 
 enum {
 	/* Calls may hold on to sites, so points are never dropped. No more come after this. */

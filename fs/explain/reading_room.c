@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "resolver/base/memo.h"
 #include "resolver/base/hash.h"
 #include "resolver/base/log.h"
+#include "resolver/base/memo.h"
 #include "resolver/browse/printed_size.h"
 #include "resolver/browse/quoting.h"
 #include "resolver/point/frames.h"

@@ -1,6 +1,5 @@
 #include "resolver/path/legs.h"
 
-
 enum {
 	MOST_ENDS_TRIED = 64
 };
@@ -40,7 +39,8 @@ bool leg_can_pass(struct chart *chart, uint32_t block, uint32_t waypoint)
 	return at < blocks->count && blocks->items[at] == block;
 }
 
-/* The blocks that come after a fork and before `end`, nearest first. False if a way avoids `end`. */
+/* The blocks that come after a fork and before `end`, nearest first. False if a way avoids `end`.
+ */
 static bool blocks_between(struct chart *chart, uint32_t fork, uint32_t end, uint32_t waypoint,
 			   u32_vec *blocks)
 {

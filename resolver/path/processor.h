@@ -35,7 +35,8 @@ void processor_start(struct processor *processor, const struct chart *chart, str
 /* Never NO_TERM. */
 uint32_t processor_read(struct processor *processor, unsigned cell);
 /* NO_TERM unless that is a place in the frame which only this call can change. */
-uint32_t processor_read_slot(struct processor *processor, unsigned cell, int64_t offset, unsigned size);
+uint32_t processor_read_slot(struct processor *processor, unsigned cell, int64_t offset,
+			     unsigned size);
 uint32_t processor_constant(struct processor *processor, int64_t number);
 enum answer_kind processor_judge(struct processor *processor, struct condition condition);
 

@@ -33,6 +33,7 @@ teardown() {
 why() { run --separate-stderr "$MNT/apply" why --ssh root@board "$@"; }
 
 # finds FUNCTION TEXT [OPTION...] -- COMMAND...: the origin is there, on a line with that text.
+# shellcheck disable=SC2154 # bats sets $stderr
 finds() {
 	local function=$1 text=$2 start=$SECONDS file line
 	shift 2

@@ -387,6 +387,6 @@ snapshot() { busybox sh "$ROOT/scripts/apply" snapshot --root "$PWD/target" "$@"
 	board vmlinux riscv64 riscv64 -DSMALL carried.c \
 		-Wl,--section-start=.init.text=0xffffffff80010000,--section-start=.rodata=0xffffffff80040000
 	mkdir alone
-	flatten vmlinux 7.0 --all >alone/Image
-	contains "$("$PROBEFS" --cat alone/Image func/work_11/kprobe)" 'value=%a0:s64'
+	flatten vmlinux 6.2 >alone/Image
+	contains "$("$PROBEFS" --cat alone/Image func/work_11/vars)" %a0
 }

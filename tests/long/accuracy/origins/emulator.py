@@ -20,7 +20,7 @@ def sites_of(kernel: Kernel, function: Function) -> Sites:
     (point,) = read_json(kernel.image, [f"func/{function.name}/lines/json"])
     sites: Sites = {}
     partial = {site["positions"][0]["line"] for site in point["sites"] if not site["given"]}
-    for site in sorted(point["sites"], key=lambda site: site["view"]):
+    for site in sorted(point["sites"], key=lambda site: int(site["view"])):
         if site["positions"][0]["line"] not in partial:
             sites.setdefault(int(site["address"], 16), []).append(site["positions"][0]["line"])
     return sites
@@ -33,7 +33,7 @@ def log_instructions(kernel: Kernel, addresses: Iterable[int], mark: int) -> dic
         arguments = f"QEMU_ARGS=-singlestep -d exec,nochain -D {log} -dfilter {ranges}"
         script = f"{COMMAND}\necho packed:\ngzip </dev/null | base64\n"
         output, _ = guest.boot(kernel.name, script, [compile_program(kernel, PROGRAM, Path(name))], arguments)
-        ran = []
+        ran: list[int] = []
         for line in log.open():
             # An interrupt may come between the log's line and the instruction.
             if line.startswith("Stopped execution"):
@@ -69,4 +69,3 @@ def judge_by_emulator(kernel: Kernel, explained: dict[str, tuple[Function, Seen]
         if rebuilt != truth:
             verdict.counts["unlike emulated"] += 1
             verdict.findings.append(f"unlike QEMU's log: {name} {function.name} {rebuilt}, not {truth}")
-        

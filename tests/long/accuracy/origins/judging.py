@@ -83,8 +83,7 @@ def judge_origin(call: Call, exit: Exit, seen: Seen) -> tuple[str, str]:
 
 
 def has_held(function: Function, test: Statement, path: list[int], index: int) -> bool:
-    following = statement_at(function, path[index + 1]) if index + 1 < len(path) else None
-    return following in test.parts[0].walk()
+    return index + 1 < len(path) and statement_at(function, path[index + 1]) in test.parts[0].walk()
 
 
 def judge_lines(call: Call, function: Function, seen: Seen, verdict: Verdict) -> None:
