@@ -78,24 +78,97 @@ struct store arm_store(const struct code *code, size_t offset)
 	return code->is_compact ? thumb_store(code, offset) : a32_store(a32_word(code, offset));
 }
 
+/* The instruction that sets a register for the one at `*user`, which moves to it; or 0. */
+static uint32_t a32_writer(const struct code *code, const struct lead_up *jump, size_t *user,
+			   uint32_t number)
+{
+	*user = lead_up_writer(code, jump, *user, number, a32_decode);
+	return *user ? a32_word(code, jump->offsets[*user]) : 0;
+}
+
+/* ldr number, [pc, #LITERAL]; and in position-independent code, add number, pc, number. */
+static bool a32_literal(const struct code *code, const struct lead_up *jump, size_t user,
+			uint32_t number, uint64_t *value)
+{
+	uint32_t word = a32_writer(code, jump, &user, number);
+	uint32_t literal;
+
+	*value = 0;
+	if (matches(word, 0xffff0ff0, 0xe08f0000)) {
+		*value = code->address + jump->offsets[user] + 8;
+		word = a32_writer(code, jump, &user, field(word, 3, 0));
+	}
+	if (!matches(word, 0xffff0000, 0xe59f0000) ||
+	    !fetch_word(code, jump->offsets[user] + 8 + field(word, 11, 0), code->big_endian,
+			&literal))
+		return false;
+	*value += literal;
+	return true;
+}
+
+/* From the check of the bounds: cmp index, #LAST. 0 if the index has changed since. */
+static uint32_t a32_case_count(const struct code *code, const struct lead_up *jump, size_t user,
+			       uint32_t index)
+{
+	size_t end = lead_up_writer(code, jump, user, index, a32_decode) ?: jump->count;
+
+	for (size_t i = user + 1; i < end; i++) {
+		uint32_t word = a32_word(code, jump->offsets[i]);
+
+		if (matches(word, 0xffffff00, 0xe3500000 | index << 16))
+			return field(word, 7, 0) + 1;
+	}
+	return 0;
+}
+
+/*
+ * GCC 14's, whose table is among the constants: ldrb entry, [table, index]; add pc, pc, entry,
+ * lsl #2. For entries of two bytes, it adds the index to the table once before.
+ */
+static bool a32_distance_table(const struct code *code, const struct lead_up *jump,
+			       struct jump_table *table)
+{
+	size_t load_at = 0;
+	uint32_t load =
+		a32_writer(code, jump, &load_at, field(a32_word(code, jump->offsets[0]), 3, 0));
+	bool is_half = matches(load, 0xfff00fb0, 0xe19000b0);
+	bool is_signed = matches(load, 0xfff00fd0, 0xe19000d0);
+	uint32_t index = field(load, 3, 0);
+	uint32_t start = field(load, 19, 16);
+	size_t user = load_at;
+
+	if (!is_half && !is_signed && !matches(load, 0xfff00ff0, 0xe7d00000))
+		return false;
+	if (is_half) {
+		uint32_t sum = a32_writer(code, jump, &user, start);
+
+		if (!matches(sum, 0xfff00fff, 0xe0800000 | index))
+			return false;
+		start = field(sum, 19, 16);
+	}
+	*table = (struct jump_table){.base = code->address + jump->offsets[0] + 8,
+				     .count = a32_case_count(code, jump, load_at, index),
+				     .entry_size = is_half ? 2 : 1,
+				     .shift = 2,
+				     .is_signed = is_signed};
+	return table->count && a32_literal(code, jump, user, start, &table->address);
+}
+
 /* cmp index, #LAST; ldrls pc, [pc, index, lsl #2], or addls; b DEFAULT; then the table. */
 static bool a32_jump_table(const struct code *code, const struct lead_up *jump,
 			   struct jump_table *table)
 {
 	uint32_t word = a32_word(code, jump->offsets[0]);
 
+	if (matches(word, 0xfffffff0, 0xe08ff100) && a32_distance_table(code, jump, table))
+		return true;
 	*table = (struct jump_table){
 		.address = code->address + jump->offsets[0] + 8,
 		.entry_size = 4,
 		.is_in_code = true,
 		.holds_jumps = matches(word, 0x0ffffff0, 0x008ff100),
 	};
-	for (size_t i = 1; i < jump->count && !table->count; i++) {
-		uint32_t before = a32_word(code, jump->offsets[i]);
-
-		if (matches(before, 0xffffff00, 0xe3500000 | field(word, 3, 0) << 16))
-			table->count = field(before, 7, 0) + 1;
-	}
+	table->count = a32_case_count(code, jump, 0, field(word, 3, 0));
 	return table->holds_jumps ? table->count : matches(word, 0x0ffffff0, 0x079ff100);
 }
 

@@ -84,8 +84,11 @@ a=+4(%sp):s32 b=+8(%sp):u32'
 	mount_tree vmlinux
 	withheld twin number 'several functions have this name'
 	withheld shorter only 'the code takes more arguments than BTF gives it'
-	withheld apart first 'BTF lists it with the functions of another file'
-	contains "$(<"$MNT/func/apart/return/vars")" 'the whole result register'
+	# A newer pahole sorts the functions by name, and so leaves no such sign.
+	if [[ $(pahole --version) < v1.26 ]]; then
+		withheld apart first 'BTF lists it with the functions of another file'
+		contains "$(<"$MNT/func/apart/return/vars")" 'the whole result register'
+	fi
 	same "$(fields func/takes_{odd,real}/kprobe)" $'before=%di:s32\nbefore=%di:s32'
 	withheld takes_odd after "its place depends on how 'odd' is passed"
 	contains "$(<"$MNT/query/vars/submit+4")" 'known only at the entry'

@@ -151,6 +151,6 @@ in_namespace() {
 	(cd 'src,1' && build_kernel ../moved arm64 fs/read.c -- "-fdebug-prefix-map=$PWD=/build/linux")
 	run -0 "$PROBEFS" --cat moved func/vfs_read/source
 	contains "$output" '-o source=DIR'
-	same "$(awk '$2 == "*" { print $1 }' <<<"$output" | sort)" "$("$PROBEFS" --ls moved func/vfs_read/line)"
+	same "$(awk '$2 ~ /^\*!?$/ { print $1 }' <<<"$output" | sort)" "$("$PROBEFS" --ls moved func/vfs_read/line)"
 	contains "$("$PROBEFS" -o 'source=src\,1' --cat moved func/vfs_read/source)" 'return -EBADF;'
 }

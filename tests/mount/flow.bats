@@ -32,6 +32,13 @@ has_all_cases() {
 	has_all_cases riscv64
 }
 
+@test "ARM's tables of distances, unless the checked index has changed" {
+	build_kernel "$BATS_TEST_TMPDIR/image" arm flow/distances.S
+	contains "$(blocks bytes)" $'12-20 jump -> 28 32 40\n'
+	contains "$(blocks halves)" $'12-20 jump -> 28 32 40\n'
+	contains "$(blocks changed_index)" $'12-20 jump ->\n'
+}
+
 @test "where tables are not read, cases are reached by a way that is not seen" {
 	build_kernel "$BATS_TEST_TMPDIR/image" sparc64 flow/ways.c
 	(($(blocks chooses | grep -c unseen) >= 5))

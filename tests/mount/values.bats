@@ -231,10 +231,16 @@ from_text() {
 @test "a stack slot in ARM code is where the code has it, not where GCC says" {
 	build_kernel "$BATS_TEST_TMPDIR/arm" arm values/spills.c -- -Wl,--defsym=outside=_stext
 	mount_tree "$BATS_TEST_TMPDIR/arm"
-	local code second kept
+	local code second kept point
 	code=$(objdump -d "$BATS_TEST_TMPDIR/arm")
 	second=$(sed -n 's/.*str\tr1, \[sp, #\([0-9]*\).*/\1/p' <<<"$code" | head -n 1)
 	kept=$(sed -n 's/.*add\tr0, sp, #\([0-9]*\).*/\1/p' <<<"$code")
-	same "$(fields "$(marked spills spilled)/kprobe,second,kept")" \
-		"second=+$second(%sp):s32 kept=+$kept(%sp):s32"
+	point=$(marked spills spilled)
+	same "$(fields "$point/kprobe,kept")" "kept=+$kept(%sp):s32"
+	# By how much GCC errs is known only up to version 12.
+	if (($(arm-linux-gnueabihf-gcc -dumpversion) <= 12)); then
+		same "$(fields "$point/kprobe,second")" "second=+$second(%sp):s32"
+	else
+		contains "$(<"$MNT/$point/why,second")" 'GCC often gives a wrong stack slot'
+	fi
 }
