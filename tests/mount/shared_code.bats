@@ -4,7 +4,8 @@
 load ../lib/helpers
 
 setup_file() {
-	build_kernel "$BATS_FILE_TMPDIR/vmlinux" x86_64 sites/shared.c -- -falign-jumps=1
+	build_kernel "$BATS_FILE_TMPDIR/vmlinux" x86_64 sites/shared.c -- -falign-jumps=1 \
+		--param=max-rtl-if-conversion-{un,}predictable-cost=100
 	mount_tree "$BATS_FILE_TMPDIR/vmlinux"
 }
 
