@@ -65,7 +65,8 @@ is_left_out() {
 
 @test "a result that is picked without a branch has no site there" {
 	same "$(instructions "$(marked selects selected)")" mov
-	contains "$(<"$MNT/$(marked selects selected)/why")" 'may also run when the line does not'
+	# GCC 12 gives the picking to that return, and GCC 14 to the other.
+	contains "$(<"$MNT/func/selects/lines/why")" 'may also run when the line does not'
 }
 
 @test "a test that was joined to the one before is left out" {
