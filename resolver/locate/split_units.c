@@ -86,6 +86,11 @@ static bool offer(const char *path, split_taker *take, void *context, struct err
 		elf_file_close(file);
 		return false;
 	}
+	if (names_split_package(path) && !elf_section(file, ".debug_info.dwo")) {
+		elf_file_close(file);
+		return error_fail(error, ENOEXEC,
+				  "%s: has no units, as when GNU's dwp is given DWARF 5", path);
+	}
 	return take(context, file) ||
 	       error_fail(error, ENOEXEC, "%s: is from another build, or damaged", path);
 }

@@ -92,6 +92,8 @@ is_plain() { diff <(echo "$EXPECTED") <(digest "$@"); }
 	is_plain -o debuginfo=store/a
 	is_plain -o debuginfo=store/a/any.dwp
 
+	objcopy --remove-section .debug_info.dwo whole.out library.dwp
+	contains "$(digest)" 'library.dwp: has no units'
 	cp half.out library.dwp
 	contains "$(digest)" '1 split unit cannot be read'
 	cp store/z/z/second.dwo .
