@@ -1,9 +1,11 @@
 """Holds rebuilt paths against QEMU's own log of the instructions that a boot without probes ran."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 
 from ..exits.calls import COMMAND, PROGRAM, read_results
 from ..kernel import guest
@@ -11,6 +13,9 @@ from ..kernel.statements import Function
 from ..tools import Failure, read_json
 from .judging import Verdict, calls_of
 from .recording import MARK_POINTS, Kernel, Seen, compile_program
+
+READY = "@ready"
+WIDEST_GAP = 8192
 
 Sites = dict[int, list[int]]  # for each address, the lines that begin there, in order
 
@@ -26,13 +31,44 @@ def sites_of(kernel: Kernel, function: Function) -> Sites:
     return sites
 
 
+def filter_for(addresses: set[int]) -> str:
+    """QEMU holds each instruction against each range in turn, so there must be few."""
+    ranges: list[list[int]] = []
+    for address in sorted(addresses):
+        if ranges and address - ranges[-1][1] < WIDEST_GAP:
+            ranges[-1][1] = address
+        else:
+            ranges.append([address, address])
+    return ",".join(f"{first:#x}..{last:#x}" for first, last in ranges)
+
+
+def start_logging(console: Path, monitor: Path, has_ended: Event) -> None:
+    """Once the guest is up: a whole boot would take hours in single steps."""
+    while not has_ended.wait(0.1):
+        if console.exists() and READY.encode() in console.read_bytes():
+            monitor.write_text("singlestep on\nlog exec,nochain\n")
+            return
+
+
+def boot_and_log(kernel: Kernel, addresses: set[int], log: Path) -> str:
+    console, monitor, has_ended = log.with_name("console"), log.with_name("monitor"), Event()
+    for end in ".in", ".out":
+        os.mkfifo(monitor.with_suffix(end))
+    Thread(target=start_logging, args=(console, monitor.with_suffix(".in"), has_ended)).start()
+    arguments = f"QEMU_ARGS=-monitor pipe:{monitor} -D {log} -dfilter {filter_for(addresses)}"
+    script = f"echo {READY}; sleep 5\n{COMMAND}\necho packed:\ngzip </dev/null | base64\n"
+    program = compile_program(kernel, PROGRAM, log.parent)
+    try:
+        return guest.boot(kernel.name, script, [program], arguments, f"BOOT_LOG={console}")[0]
+    finally:
+        has_ended.set()
+
+
 def log_instructions(kernel: Kernel, addresses: Iterable[int], mark: int) -> dict[str, list[int]]:
-    """For each call, those of the addresses that it ran."""
+    """For each call, the addresses that it ran, near these."""
     with TemporaryDirectory() as name:
-        log, ranges = Path(name, "log"), ",".join(f"{address:#x}+1" for address in {*addresses, mark})
-        arguments = f"QEMU_ARGS=-singlestep -d exec,nochain -D {log} -dfilter {ranges}"
-        script = f"{COMMAND}\necho packed:\ngzip </dev/null | base64\n"
-        output, _ = guest.boot(kernel.name, script, [compile_program(kernel, PROGRAM, Path(name))], arguments)
+        log = Path(name, "log")
+        output = boot_and_log(kernel, {*addresses, mark}, log)
         ran: list[int] = []
         for line in log.open():
             # An interrupt may come between the log's line and the instruction.
