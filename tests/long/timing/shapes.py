@@ -90,16 +90,16 @@ def gotos(count: int) -> str:
 class Shape:
     name: str
     statements: Callable[[int], str]
-    count: int = 2000  # in the larger of the two that are compared
+    count: int = 1000  # in the larger of the two that are compared; GCC needs minutes for many more
     def source(self, count: int) -> str:
         return PRELUDE + self.statements(count) + ENDING
 
 
 SHAPES = [
-    Shape("`if`s", ifs),
+    Shape("`if`s", ifs, 2000),
     Shape("cases", cases, 5000),
-    Shape("cases in a loop", interpreter),
-    Shape("inlined calls", inlined_calls, 1000),
+    Shape("cases in a loop", interpreter, 2000),
+    Shape("inlined calls", inlined_calls),
     Shape("variables", variables),
     Shape("uses of a variable", reused_variable),
     Shape("`goto`s", gotos),
