@@ -149,6 +149,18 @@ static bool find_sources(struct chooser *chooser, uint32_t goal)
 	return true;
 }
 
+/* A search from a large switch gives up at any but its first cases, if they are not watched. */
+static bool is_late_case(const struct chart *chart, uint32_t block)
+{
+	vec_each(from, &chart->blocks[block].ways_in) {
+		const u32_vec *ways = &chart->blocks[*from].ways;
+
+		if (ways->count > LONGEST_SEARCH && block > ways->items[LONGEST_SEARCH])
+			return true;
+	}
+	return false;
+}
+
 static void try_to_drop(struct chooser *chooser, uint32_t block)
 {
 	struct waypoint *offer = &chooser->offers[block];
@@ -158,16 +170,22 @@ static void try_to_drop(struct chooser *chooser, uint32_t block)
 	uint32_t before = 0;
 	uint32_t after = 0;
 
-	if (node == NO_INDEX || chooser->is_fixed[block] || !find_sources(chooser, block))
+	if (node == NO_INDEX || chooser->is_fixed[block] || is_late_case(chooser->chart, block) ||
+	    !find_sources(chooser, block))
+		return;
+	offer->node = NO_INDEX;
+	vec_each(source, &chooser->sources)
+		after += tangles_after(chooser, *source, block, &unused);
+	if (!after)
+		return;
+	offer->node = node;
+	if (after >= TOO_TANGLED)
 		return;
 	vec_each(source, &chooser->sources)
 		before += tangles_after(chooser, *source, block, &arrivals);
 	before += arrivals * tangles_after(chooser, block, block, &unused);
-	offer->node = NO_INDEX;
-	vec_each(source, &chooser->sources)
-		after += tangles_after(chooser, *source, block, &unused);
-	if (after > before || after >= TOO_TANGLED)
-		offer->node = node;
+	if (after <= before)
+		offer->node = NO_INDEX;
 }
 
 static struct waypoint end_waypoint(struct chooser *chooser, enum spot_kind kind)

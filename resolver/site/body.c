@@ -25,6 +25,8 @@ void body_close(struct body *body)
 	memo_release(&body->block_indexes);
 	memo_release(&body->itineraries);
 	memo_release(&body->intrusions);
+	memo_release(&body->pair_loads);
+	memo_release(&body->rivals);
 	memo_release(&body->sightings);
 	arena_release(&body->arena);
 }

@@ -66,6 +66,8 @@ struct body {
 	struct memo block_indexes; /* for scope.c */
 	struct memo itineraries;   /* for whereabouts.c */
 	struct memo intrusions;	   /* for value/scrutiny.c */
+	struct memo pair_loads;	   /* likewise */
+	struct memo rivals;	   /* for entries.c */
 	struct memo sightings;	   /* for value/availability.c */
 };
 

@@ -1,4 +1,6 @@
 /* Where a copy of a function is entered. */
+#include "resolver/base/hash.h"
+#include "resolver/site/enclosures.h"
 #include "resolver/site/flaws.h"
 #include "resolver/site/marks.h"
 #include "resolver/site/stack_check.h"
@@ -93,6 +95,25 @@ static bool is_written_by_macro(struct body *body, const struct copy *copy)
 	return false;
 }
 
+/* Whether a copy of another function in the routine is declared on the same line. */
+static bool has_rival(struct body *body, const struct copy *copy)
+{
+	const uint64_t question[] = {(uintptr_t)copy->file, copy->line, copy->function};
+	uint64_t key = hash_bytes(0, question, sizeof(question));
+	bool *answer = memo_find(&body->rivals, key);
+
+	if (answer)
+		return *answer;
+	memo_keep(&body->rivals, key, answer = arena_new(&body->arena, bool));
+	for (uint32_t i = 0; i < body->copy_count; i++) {
+		const struct copy *other = body_located_copy(body, i);
+
+		*answer |= other->file == copy->file && other->line == copy->line &&
+			   other->function != copy->function;
+	}
+	return *answer;
+}
+
 /* Whether an entry row is a further one of `copy`, and not some other copy's. */
 static bool is_further_entry(struct body *body, const struct copy *copy, const struct row *row,
 			     bool *is_unsure)
@@ -100,13 +121,15 @@ static bool is_further_entry(struct body *body, const struct copy *copy, const s
 	uint64_t address = row->at.address;
 
 	*is_unsure = false;
-	for (uint32_t i = 0; i < body->copy_count; i++) {
-		const struct copy *other = body_located_copy(body, i);
+	if (has_rival(body, copy))
+		return false;
+	for (const struct enclosure *around = row_enclosures(body, row); around;
+	     around = around->next) {
+		const struct copy *other = copy_locate(body, around->copy);
 
 		if (other->file != copy->file || other->line != copy->line)
 			continue;
-		if (other->function != copy->function ||
-		    (other->parent && !moment_compare(other->entry, row->at)))
+		if (other->parent && !moment_compare(other->entry, row->at))
 			return false;
 		if (other == copy || !other->parent || !ranges_touch(&other->ranges, address))
 			continue;

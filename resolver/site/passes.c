@@ -130,7 +130,16 @@ static enum side side_after(const struct search *search, uint32_t node, enum par
 	return UNCHANGED;
 }
 
-/* True if control is known to come to a node's label on that side. Else adds where to look. */
+/* True if control is known to leave a node on that side. Else the walk is to look at it. */
+static bool comes_from(const struct search *search, enum side side, uint32_t node,
+		       struct walk *walk)
+{
+	walk_add(walk, node);
+	/* Some way to such a node meets none of the line's marks. */
+	return side == OUTSIDE && flow_node(search->flow, node)->rank < search->least_rank;
+}
+
+/* The same for where control comes to a node's label. */
 static bool arrives_on(const struct search *search, enum side side, uint32_t index,
 		       struct walk *walk)
 {
@@ -144,10 +153,8 @@ static bool arrives_on(const struct search *search, enum side side, uint32_t ind
 					  ? side_after(search, index, BEFORE_LABEL, NULL)
 					  : UNCHANGED;
 
-		if (after == side)
+		if (after == UNCHANGED ? comes_from(search, side, *from, walk) : after == side)
 			return true;
-		if (after == UNCHANGED)
-			walk_add(walk, *from);
 	}
 	return false;
 }
@@ -161,14 +168,10 @@ static bool is_met_from(const struct search *search, const struct own_mark *own,
 
 	if (after != UNCHANGED)
 		return after == side;
-	if (own->part == BEFORE_LABEL)
-		walk_add(&walk, own->node - 1);
-	else if (arrives_on(search, side, own->node, &walk))
+	if (own->part == BEFORE_LABEL ? comes_from(search, side, own->node - 1, &walk)
+				      : arrives_on(search, side, own->node, &walk))
 		return true;
 	for (uint32_t node; walk_next(&walk, &node);) {
-		/* Some way to such a node meets none of the line's marks. */
-		if (side == OUTSIDE && flow_node(search->flow, node)->rank < search->least_rank)
-			return true;
 		after = side_after(search, node, FROM_LABEL, NULL);
 		if (after == UNCHANGED ? arrives_on(search, side, node, &walk) : after == side)
 			return true;

@@ -95,18 +95,41 @@ static bool awaits_pair(const struct claim *claim, uint32_t load, uint64_t bit)
 	return true;
 }
 
+/* The loads of two that write a variable's register while it is said to stay there. */
+static const u32_vec *pairs_across(const struct claim *claim, uint64_t bit)
+{
+	struct body *body = claim->vantage->body;
+	const struct debug_ref *owner = &claim->location->owner;
+	uint64_t key = hash_bytes(hash_bytes(bit, owner, sizeof(*owner)),
+				  claim->stay->expression.data, claim->stay->expression.size);
+	u32_vec *loads = memo_find(&body->pair_loads, key);
+
+	if (loads)
+		return loads;
+	memo_keep(&body->pair_loads, key, loads = arena_new(&body->arena, u32_vec));
+	vec_each(load, &claim->flow->pair_loads) {
+		const struct flow_node *node = flow_node(claim->flow, *load);
+
+		if (flow_writes(claim->flow, *load, bit) &&
+		    is_claimed_at(claim, (struct moment){node->address, LAST_VIEW}) &&
+		    is_claimed_at(claim,
+				  (struct moment){node->address + node->instruction.length, 0}))
+			vec_push(&body->arena, loads, *load);
+	}
+	return loads;
+}
+
 /* GCC's tracking can miss what a load of two registers does to one of them. */
 static bool scrutinise_pairs(const struct claim *claim, uint64_t bit)
 {
-	vec_each(load, &claim->flow->pair_loads) {
+	if (!claim->flow->pair_loads.count)
+		return true;
+	const u32_vec *loads = pairs_across(claim, bit);
+
+	vec_each(load, loads) {
 		uint32_t i = *load;
 		const struct flow_node *node = flow_node(claim->flow, i);
 
-		if (!flow_writes(claim->flow, i, bit) ||
-		    !is_claimed_at(claim, (struct moment){node->address, LAST_VIEW}) ||
-		    !is_claimed_at(claim,
-				   (struct moment){node->address + node->instruction.length, 0}))
-			continue;
 		if (awaits_pair(claim, i, bit)) {
 			if (claim->node <= i && is_in_stay(claim, i))
 				return vantage_fail(

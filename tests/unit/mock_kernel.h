@@ -305,8 +305,8 @@ static inline void mock_scope(struct scope *scope, struct arena *arena)
 
 		if (!record->code.start && debug_ref_equal(record->parent, scope->ref))
 			vec_push(arena, &scope->variables,
-				 {record->name, ref, ref, record->line, record->is_parameter, false,
-				  false});
+				 {record->name, ref, ref, record->line,
+				  .is_parameter = record->is_parameter});
 	}
 }
 
