@@ -99,7 +99,7 @@ SHAPES = [
     Shape("`if`s", ifs, 2000),
     Shape("cases", cases, 5000),
     Shape("cases in a loop", interpreter, 2000),
-    Shape("inlined calls", inlined_calls),
+    Shape("inlined calls", inlined_calls, 600),
     Shape("variables", variables),
     Shape("uses of a variable", reused_variable),
     Shape("`goto`s", gotos),
