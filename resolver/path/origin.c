@@ -252,6 +252,20 @@ static void blame_call(struct inquiry *inquiry, uint32_t step)
 	conclude(inquiry, is_inner ? ORIGIN_INNER : ORIGIN_CALLEE);
 }
 
+static bool may_be_error(const struct inquiry *inquiry, uint32_t number)
+{
+	return number != NO_TERM && term_may_be(term_at(&inquiry->replayer->terms, number),
+						(uint64_t)inquiry->constant, 32);
+}
+
+/* The callee has put it there, unless it was there before. */
+static void follow_lent(struct inquiry *inquiry, const struct term *lent, size_t depth)
+{
+	if (may_be_error(inquiry, lent->left))
+		follow(inquiry, lent->left, NULL, depth + 1);
+	blame_call(inquiry, lent->step);
+}
+
 /* A switch whose cases only set a value becomes a check of the bounds, and a table. */
 static void blame_load(struct inquiry *inquiry, uint32_t step)
 {
@@ -363,6 +377,11 @@ static void follow(struct inquiry *inquiry, uint32_t number, const struct term *
 	} else if (term->kind == TERM_FAULT && inquiry->constant == -EFAULT) {
 		blame_instruction(inquiry->replayer, term->step, &inquiry->origin);
 		conclude(inquiry, ORIGIN_STATEMENT);
+	} else if (term->kind == TERM_LENT) {
+		follow_lent(inquiry, term, depth);
+	} else if (term->kind == TERM_DEED && term->deed == DEED_LOAD &&
+		   may_be_error(inquiry, term->left)) {
+		follow(inquiry, term->left, choice, depth + 1);
 	} else if (term->kind == TERM_DEED && term->deed == DEED_LOAD) {
 		blame_load(inquiry, term->step);
 	} else if (term->kind == TERM_DEED) {

@@ -121,9 +121,25 @@ static void set_slot(struct processor *processor, struct slot new)
 		processor->slots[processor->slot_count++] = new;
 }
 
-static uint32_t new_load(struct processor *processor, unsigned size)
+/* The last term that this call has put there, or NO_TERM. */
+static uint32_t slot_term(const struct processor *processor, uint64_t address, unsigned size)
 {
-	return add(processor, (struct term){.kind = TERM_DEED,
+	bool is_big_endian = processor->chart->body.image->big_endian;
+
+	for (size_t i = address ? processor->slot_count : 0; i--;) {
+		const struct slot *slot = &processor->slots[i];
+
+		if (slot->size >= size &&
+		    address == slot->address + (is_big_endian ? slot->size - size : 0))
+			return slot->term;
+	}
+	return NO_TERM;
+}
+
+static uint32_t new_load(struct processor *processor, uint64_t address, unsigned size)
+{
+	return add(processor, (struct term){.left = slot_term(processor, address, size),
+					    .kind = TERM_DEED,
 					    .deed = DEED_LOAD,
 					    .width = (uint8_t)(8 * size),
 					    .extension = EXTEND_UNKNOWN});
@@ -133,19 +149,14 @@ uint32_t processor_read_slot(struct processor *processor, unsigned cell, int64_t
 			     unsigned size)
 {
 	uint64_t address = address_in_frame(processor, at_offset(cell, offset));
-	bool is_big_endian = processor->chart->body.image->big_endian;
 
 	if (!address || address + size > processor->lowest_shared)
 		return NO_TERM;
-	for (size_t i = processor->slot_count; i--;) {
-		const struct slot *slot = &processor->slots[i];
+	uint32_t term = slot_term(processor, address, size);
 
-		if (slot->size >= size &&
-		    address == slot->address + (is_big_endian ? slot->size - size : 0))
-			return slot->term;
-	}
-	uint32_t term = new_load(processor, size);
-
+	if (term != NO_TERM)
+		return term;
+	term = new_load(processor, 0, size);
 	set_slot(processor, (struct slot){address, term, (uint8_t)size});
 	return term;
 }
@@ -177,7 +188,8 @@ static uint32_t result_of(struct processor *processor, const struct deed *deed)
 		return narrowed(
 			processor,
 			processor_read_slot(processor, deed->left.cell, deed->left.number, size)
-				?: new_load(processor, size),
+				?: new_load(processor, address_in_frame(processor, deed->left),
+					    size),
 			deed);
 	}
 	if (deed->kind == DEED_TEST) {
@@ -275,6 +287,23 @@ void processor_run(struct processor *processor, const struct chart_node *node)
 		open_zeros_to_fault(processor);
 }
 
+/* A callee may put an error there, as through `int *err`. */
+static void lend(struct processor *processor, uint32_t argument)
+{
+	uint64_t address = frame_address(processor, argument, 0);
+	const uint8_t size = sizeof(int32_t);
+
+	note_escape(processor, argument);
+	if (address)
+		set_slot(
+			processor,
+			(struct slot){address,
+				      add(processor,
+					  (struct term){.left = slot_term(processor, address, size),
+							.kind = TERM_LENT}),
+				      size});
+}
+
 uint32_t processor_call(struct processor *processor, struct condition when, uint32_t result)
 {
 	const struct chart *chart = processor->chart;
@@ -285,7 +314,7 @@ uint32_t processor_call(struct processor *processor, struct condition when, uint
 	if (happens == ANSWER_NO)
 		return NO_TERM;
 	for (const uint16_t *cell = arch->argument_registers; cell && *cell < GENERAL_CELLS; cell++)
-		note_escape(processor, processor->cells[*cell]);
+		lend(processor, processor->cells[*cell]);
 	if (result == NO_TERM)
 		result = add(processor, (struct term){.kind = TERM_RESULT});
 	uint32_t outcome =

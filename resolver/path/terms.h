@@ -15,7 +15,9 @@ enum term_kind {
 	TERM_ARGUMENT, /* what `cell` held at the entry */
 	TERM_RESULT,   /* of the call at its step */
 	TERM_FAULT,    /* 0, or what the fixup of the access at its step has put there */
-	TERM_DEED,
+	TERM_LENT,     /* in a slot whose address the call at its step was given; it had `left` */
+	TERM_DEED,   /* of a load from a slot that others can reach, `left` is the last that it was
+			given */
 	TERM_CHOICE, /* `right` if `facts` meets `condition`, else `left` */
 };
 

@@ -12,7 +12,7 @@ record() {
 	mkdir "$folder"
 	"${COMPILERS[$1]}" -O2 -g -static -pthread -o "$folder/failing" "$SOURCE"
 	"$PROBEFS" -o target_path=/failing --cat "$folder/failing" \
-		func/{hoisted,chosen,check,pass_on,descend}/path/uprobe func/hoisted/lines/uprobe \
+		func/{hoisted,chosen,check,pass_on,descend,lend}/path/uprobe func/hoisted/lines/uprobe \
 		>"$folder/definitions"
 	# shellcheck disable=SC2016
 	echo 'cat /definitions >$T/uprobe_events; echo 1 >$T/events/probe/enable
@@ -54,6 +54,13 @@ line_of() { grep -n "/\* $1 \*/" "$SOURCE" | cut -d : -f 1; }
 			same "$(explained "$kernel" "$(calls_of $function) | [.result, .origin[].line]")" \
 				"[-7,$(line_of inlined)]"
 		done
+	done
+}
+
+@test "follows an error through a variable whose address a callee has had" {
+	for kernel in "${!COMPILERS[@]}"; do
+		same "$(explained "$kernel" "$(calls_of lend) | [.result, (.origin[] | .line, .callee)]")" \
+			"[-11,$(line_of lent),fill] [-9,$(line_of shared),null]"
 	done
 }
 
