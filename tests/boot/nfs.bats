@@ -11,7 +11,7 @@ expect() {
 	local expected=$1/expected lines
 	mkdir -p "$expected"
 	cp "$BATS_TEST_DIRNAME/guest/nfs-client.sh" "$1"
-	find "$MNT/func" -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort >"$expected/functions"
+	LC_ALL=C ls "$MNT/func" >"$expected/functions"
 	lines=("$MNT/func/$2"/line/*/kprobe)
 	dirname "${lines[-1]#"$MNT"/}" >"$expected/deep-path"
 	echo "func/$2/kprobe" >"$expected/entry-path"
@@ -19,12 +19,13 @@ expect() {
 	"$PROBEFS" --cat "$3" build-id "func/$2/kprobe" >"$expected/other"
 }
 
+# replace_tree [OPTION...] IMAGE
 # Another mount takes the old one's device number, as may happen on any machine.
 replace_tree() {
 	fusermount3 -uz "$MNT"
 	await_export 'is gone'
 	mount -t tmpfs tmpfs "$BATS_FILE_TMPDIR/spare"
-	"$PROBEFS" -o allow_other "$1" "$MNT" 3>&-
+	"$PROBEFS" -o allow_other "$@" "$MNT" 3>&-
 	umount "$BATS_FILE_TMPDIR/spare"
 	await_export 'new tree'
 }
@@ -36,17 +37,12 @@ drop_caches() {
 	start_export "$MNT"
 }
 
-# The guest's addresses stay inside QEMU, which runs a command for each connection.
-wire_guest() {
-	local port forwards=''
-	mkfifo request reply
-	printf '#!/bin/sh\nhead -n 1 >%q\ncat %q\n' "$PWD/request" "$PWD/reply" >port-1
-	for port in "$NFS_PORT" $((NFS_PORT + 1)); do
-		printf '#!/bin/sh\nexec nc 127.0.0.1 %d 2>/dev/null\n' "$port" >"port-$port"
-	done
-	chmod +x port-*
-	for port in port-*; do forwards+=,guestfwd=tcp:10.0.2.100:${port#port-}-cmd:$PWD/$port; done
-	export QEMU_ARGS="-netdev user,id=net,restrict=on$forwards -device virtio-net-device,netdev=net"
+serves() { [[ $(<"$MNT/build-id") == "$1" ]]; }
+
+# As a link to the newest build is moved, under -o follow.
+move_link() {
+	ln -sf "$1" newest
+	eventually serves "$("$PROBEFS" --cat "$1" build-id)"
 }
 
 boot_ganesha_client() {
@@ -58,9 +54,9 @@ boot_ganesha_client() {
 	expect board vfs_read "$other"
 	copy_modules board arm virtio_mmio virtio_net nfsv3 nfsv4
 	start_export "$MNT"
-	sed -n 's|127.0.0.1|10.0.2.100|; s|^ *\(mount .*vers=\(.\).*\)|\1/\2|p' "$EXPORT_LOG" \
-		>board/mount-commands
-	wire_guest
+	mount_commands | sed 's|.*vers=\(.\).*|&/\1|' >board/mount-commands
+	mkfifo request reply
+	wire_guest virtio-net-device "$(printf 'head -n 1 >%q; cat %q' "$PWD/request" "$PWD/reply")"
 
 	{
 		boot_checks ganesha arm "$BATS_TEST_DIRNAME/guest/ganesha.sh" board || true
@@ -71,6 +67,8 @@ boot_ganesha_client() {
 		drop) drop_caches ;;
 		restart) replace_tree "$image" ;;
 		swap) replace_tree "$other" ;;
+		follow) ln -s "$image" newest && replace_tree -o follow newest ;;
+		rebuild) move_link "$other" ;;
 		esac
 		echo 'done' >reply
 	done
@@ -112,6 +110,7 @@ teardown_file() {
 @test "Ganesha: a shell deep in the tree outlives the caches" { passed ganesha dropped_caches; }
 @test "Ganesha: a shell deep in the tree outlives probefs" { passed ganesha restart; }
 @test "Ganesha: another kernel gives ESTALE or its own text" { passed ganesha another_kernel; }
+@test "Ganesha: with -o follow, all paths give the new build at once" { passed ganesha follow; }
 
 @test "nfsd: argument lists and queries can be read" { passed nfsd unlisted_files; }
 @test "nfsd: func/ is listed whole, with no repeats" { passed nfsd listing; }

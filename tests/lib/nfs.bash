@@ -38,3 +38,20 @@ stop_export() {
 	EXPORT_PID=
 	[[ ! $pid ]] || { kill "$pid" && wait "$pid"; }
 }
+
+# The commands that export-nfs has printed, for a guest of wire_guest.
+mount_commands() { sed -n 's|127.0.0.1|10.0.2.100|; s|^ *mount |mount |p' "$EXPORT_LOG"; }
+
+# wire_guest DEVICE COMMAND: sets QEMU_ARGS for a guest that has the export at 10.0.2.100, and makes
+# the host run COMMAND by connecting to port 1 there. The guest's addresses stay inside QEMU, which
+# runs a script in the current folder for each connection.
+wire_guest() {
+	local port forwards=''
+	printf '#!/bin/bash\n%s\n' "$2" >port-1
+	for port in "$NFS_PORT" $((NFS_PORT + 1)); do
+		printf '#!/bin/sh\nexec nc 127.0.0.1 %d 2>/dev/null\n' "$port" >"port-$port"
+	done
+	chmod +x port-*
+	for port in port-*; do forwards+=,guestfwd=tcp:10.0.2.100:${port#port-}-cmd:$PWD/$port; done
+	export QEMU_ARGS="-netdev user,id=net,restrict=on$forwards -device $1,netdev=net"
+}

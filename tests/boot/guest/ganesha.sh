@@ -34,6 +34,19 @@ check_apply() {
 		' count=777$'
 }
 
+check_follow() {
+	server follow
+	for version in 3 4; do
+		lacks "$(cat "/mnt/$version/build-id" "/mnt/$version/$ENTRY")" "$(head -n 1 /expected/other)"
+		has "$(cat "/mnt/$version/query/kprobe/vfs_read count")" 'count=%r2:u32'
+	done
+	server rebuild
+	for version in 3 4; do
+		has "$(cat "/mnt/$version/query/kprobe/vfs_read count")" 'count=%r4:u64'
+		same "$(cat "/mnt/$version/build-id" "/mnt/$version/$ENTRY")" "$(cat /expected/other)"
+	done
+}
+
 for module in virtio_mmio virtio_net nfsv3 nfsv4; do modprobe $module; done
 ip link set lo up
 ip link set eth0 up
@@ -41,4 +54,4 @@ ip address add 10.0.2.15/24 dev eth0
 mkdir /mnt/3 /mnt/4
 sh -e /mount-commands || exit
 sit_deep "$(cat /expected/deep-path)"
-run_checks definitions apply listing dropped_caches restart another_kernel
+run_checks definitions apply listing dropped_caches restart another_kernel follow
