@@ -15,7 +15,7 @@ MOST_GROWTH = 15
 FILES = ("source", "lines/json", "lines/kprobe", "one line", "path/kprobe")
 LEVELS = ("-O0", "-O2")
 IMAGES = ROOT / "build/bench"
-PYTHON = Path("/usr/bin/python3.11d")
+PYTHON = Path("/usr/bin/python3d").resolve()
 
 
 def image_of(shape: Shape, count: int, level: str) -> Path:
