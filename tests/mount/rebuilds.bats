@@ -147,4 +147,5 @@ module_has() { [[ -e $MNT/module/tiny/func/$1 ]]; }
 	eventually serves "$SECOND_ID"
 	same "$(over_nfs build-id)" "$SECOND_ID"
 	contains "$(over_nfs func/vfs_read/kprobe)" count=%x2
+	contains "$(nfs-ls "nfs://127.0.0.1/probes/func?version=4&nfsport=$NFS_PORT")" ksys_read
 }

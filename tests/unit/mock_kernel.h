@@ -305,7 +305,10 @@ static inline void mock_scope(struct scope *scope, struct arena *arena)
 
 		if (!record->code.start && debug_ref_equal(record->parent, scope->ref))
 			vec_push(arena, &scope->variables,
-				 {record->name, ref, ref, record->line,
+				 {.name = record->name,
+				  .ref = ref,
+				  .origin = ref,
+				  .line = record->line,
 				  .is_parameter = record->is_parameter});
 	}
 }
