@@ -167,8 +167,8 @@ static enum fit list_fit(const char *typed, const char *actual)
 	for (; *typed || *actual; typed++, actual++) {
 		typed = skip_const(typed);
 		actual = skip_const(actual);
-		if (str_equal(typed, ">") && *actual == ',')
-			break;
+		if (*typed == '>' && *actual == ',')
+			actual = find_outside_groups(actual, ">");
 		if (*typed != *actual)
 			return FIT_NONE;
 		if (!*typed)

@@ -48,6 +48,27 @@ static bool tells_of_exceptions(const char *name)
 		!str_starts_with(name, "__gcc_personality"));
 }
 
+static bool needs_more_than_libc(const struct elf_file *program)
+{
+	const struct section *section = elf_section_of_type(program, SHT_DYNAMIC);
+	struct cursor entries = cursor_at(section_bytes(section), 0, program->big_endian);
+	struct bytes strings = elf_section_bytes(program, ".dynstr");
+
+	while (cursor_left(&entries) && !entries.overrun) {
+		uint64_t tag = cursor_uint(&entries, program->word_size);
+		uint64_t offset = cursor_uint(&entries, program->word_size);
+
+		if (tag != DT_NEEDED || offset >= strings.size)
+			continue;
+		const char *name = (const char *)strings.data + offset;
+
+		if (!str_starts_with(name, "libc.so") && !str_starts_with(name, "libm.so") &&
+		    !str_starts_with(name, "ld-"))
+			return true;
+	}
+	return false;
+}
+
 struct stack_use stack_use_of(const struct elf_file *program, const struct symbols *symbols)
 {
 	struct symbol_table dynamic =
@@ -56,6 +77,8 @@ struct stack_use stack_use_of(const struct elf_file *program, const struct symbo
 	/* A static program holds only what it calls. The C library offers it to others. */
 	struct stack_use use = {.switches_stacks = swap && symbol_named(symbols, "main")};
 
+	use.meets_other_code = (program->type == ET_DYN && !symbol_named(symbols, "main")) ||
+			       needs_more_than_libc(program);
 	for (size_t i = 1; i < dynamic.count; i++) {
 		struct symbol_entry entry = elf_symbol(&dynamic, i);
 

@@ -14,6 +14,7 @@ void symbols_mark_go(struct symbols *symbols);
 struct stack_use {
 	bool has_exceptions; /* or panics */
 	bool switches_stacks;
+	bool meets_other_code; /* which may throw: it is a library, or uses one that is not libc */
 };
 
 struct stack_use stack_use_of(const struct elf_file *program, const struct symbols *symbols);

@@ -169,7 +169,7 @@ static void add_return(void *context, struct body *body, struct copy *copy)
 		 may_call_back(body))
 		building_note(
 			building,
-			"if a program throws an exception through this call, as from a C++ "
+			"if other code throws an exception through this call, as from a C++ "
 			"callback, or cancels the thread, a return probe can crash it; with "
 			"%%exits among the values, the return instructions are probed instead");
 }

@@ -192,6 +192,5 @@ const char *return_probe_hazard(struct body *body)
 
 bool may_call_back(struct body *body)
 {
-	return body->image->kind == IMAGE_PROGRAM && body->image->code->type == ET_DYN &&
-	       !symbol_named(&body->image->symbols, "main") && reaches_unknown_code(body);
+	return body->image->stack_use.meets_other_code && reaches_unknown_code(body);
 }

@@ -9,7 +9,7 @@
 
 /* Why a return probe on a program's routine could kill it, as a clause; NULL if it could not. */
 const char *return_probe_hazard(struct body *body);
-/* Whether it is in a library of C, and may call into a program that does throw. */
+/* Whether it may call code of another file that throws, although its own file does not. */
 bool may_call_back(struct body *body);
 
 enum exit_kind {

@@ -70,7 +70,7 @@ static member_vec all_members(struct inheritance *inheritance, const struct type
 			vec_push(arena, &uses, 0);
 		uses.items[word]++;
 	}
-	for (size_t i = 0; i < owners.count; i++) {
+	for (size_t i = 0; i < owners.count && uses.count; i++) {
 		struct member *member = &members.items[own + i];
 
 		if (uses.items[names_find(&words, member->name)] > 1)

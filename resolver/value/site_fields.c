@@ -3,6 +3,7 @@
 #include "resolver/base/text.h"
 #include "resolver/value/availability.h"
 #include "resolver/value/go_results.h"
+#include "resolver/value/members.h"
 #include "resolver/value/special.h"
 #include "resolver/value/steps.h"
 
@@ -114,6 +115,35 @@ static bool add_retval(const struct filling *filling, const struct argument *arg
 	return add_chain(filling, argument, naming, result);
 }
 
+/* In a method, a member goes before a global of the same name. */
+static const struct variable *owner_of_member(const struct filling *filling, const char *name)
+{
+	const struct variable *this = variable_named(&filling->variables, "this");
+	struct member member;
+	bool is_absent;
+
+	if (!this || debug_origin(this->ref).unit->language != LANGUAGE_CXX)
+		return NULL;
+	struct type pointer = type_of(this->ref);
+	struct type record = type_completed(filling->vantage, type_target(&pointer));
+
+	return record.kind == TYPE_RECORD && record_member_named(filling->vantage, &record, name,
+								 &member, &is_absent)
+		       ? this
+		       : NULL;
+}
+
+static bool add_own_member(const struct filling *filling, const struct argument *argument,
+			   struct naming naming, const struct variable *this)
+{
+	struct step step = {.kind = STEP_MEMBER, .word = argument->word};
+	struct object object = variable_object(filling, this);
+
+	return steps_follow(filling->vantage, &(struct argument){.steps = {&step, 1, 1}},
+			    &object) &&
+	       add_chain(filling, argument, naming, object);
+}
+
 static bool add_named(const struct filling *filling, const struct argument *argument,
 		      struct naming naming)
 {
@@ -143,6 +173,10 @@ static bool add_named(const struct filling *filling, const struct argument *argu
 		say_where_else(filling, variable, first);
 		return true;
 	}
+	const struct variable *this = owner_of_member(filling, argument->word);
+
+	if (this)
+		return add_own_member(filling, argument, naming, this);
 	vec_each(known, &filling->marker_arguments) {
 		if (str_equal(known->name, argument->word))
 			return add_chain(filling, argument, naming, known->object);

@@ -57,10 +57,11 @@ returns() {
 			Cart::operator()|Cart::operator\(\).*
 			Cart::operator<|Cart::operator<.*
 			Shelf::Shelf|shop::Shelf::Shelf.*
+			Cart::add(Pair<int>*)|Cart::add\(Pair.*
 			Box::add|shop::Box<.*>::add.*
 			Box<int>::add|shop::Box<int>::add.*
 		END
-		same "$(probes 'query/uprobe/Cart::*' | wc -l)" 7
+		same "$(probes 'query/uprobe/Cart::*' | wc -l)" 8
 		contains "$(<"$MNT/query/why/Till::size")" "which has 'Cart::size()', 'Cart::size() const'"
 		unmount_tree 'has no DWARF'
 	done
@@ -69,12 +70,12 @@ returns() {
 @test "a short name means all of its functions, and why has names that select each" {
 	local name count=0
 	mount_tree gcc-names
-	same "$(probes func/add/uprobe | wc -l)" 7
+	same "$(probes func/add/uprobe | wc -l)" 8
 	while read -r name; do
 		same "$name $(probes "func/$name/uprobe" | wc -l)" "$name 1"
 		count=$((count + 1))
-	done < <(sed -n "s/^this is 7 functions.* too: '\(.*\)'$/\1/p" "$MNT/func/add/why" | sed "s/', '/\n/g")
-	same $count 7
+	done < <(sed -n "s/^this is 8 functions.* too: '\(.*\)'$/\1/p" "$MNT/func/add/why" | sed "s/', '/\n/g")
+	same $count 8
 	same "$(jq -c '[.sites[].inlined]' "$MNT/func/shop::Till::add/json")" '[true]'
 	same "$(readlink "$MNT/func/_Z4shipP5CrateP6Parcel")" ship
 	contains "$(<"$MNT/func/Shelf::add/source")" 'n + 10'
@@ -99,6 +100,7 @@ returns() {
 			'a=+0(%di):s64 b=+16(%di):s64 c=+24(%di):u8'
 		same "$(fields 'func/ship/uprobe,a=parcel.zone,b=parcel.Placed::zone,c=parcel.serial')" \
 			'a=+48(%si):s64 b=+24(%si):s64 c=+8(%si):s64'
+		contains "$(fields func/Sack::price/uprobe,cents)" 'cents=+24(%di):s64'
 		contains "$(<"$MNT/func/ship/why,crate.shade")" "name one, as in 'Tagged::shade'"
 		contains "$(<"$MNT/func/ship/why,parcel.worth")" "virtual base class 'Insured'"
 		[[ ! -e $MNT/func/ship/uprobe,parcel.worth ]]
