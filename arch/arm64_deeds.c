@@ -214,9 +214,11 @@ static bool describe_memory(uint32_t word, struct deeds *deeds)
 				 at_offset(CELL_OTHER_SCRATCH, first + i * step), deeds);
 		if (flag(word, 23))
 			move_base(word, offset, deeds);
-	} else if (size == 8 && kind >= 2) { /* a prefetch, or no plain access */
+		return true;
+	}
+	if (size == 8 && kind >= 2) /* a prefetch, or no plain access */
 		return false;
-	} else if (matches(word, 0x3f000000, 0x39000000)) {
+	if (matches(word, 0x3f000000, 0x39000000)) {
 		transfer(word, 0, kind, 8 * size,
 			 at_offset(base, (int64_t)field(word, 21, 10) * size), deeds);
 	} else if (matches(word, 0x3f200000, 0x38000000)) {

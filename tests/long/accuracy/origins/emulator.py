@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
@@ -10,7 +11,7 @@ from threading import Event, Thread
 from ..exits.calls import COMMAND, PROGRAM, read_results
 from ..kernel import guest
 from ..kernel.statements import Function
-from ..tools import Failure, read_json
+from ..tools import Failure, Json, read_json
 from .judging import Verdict, calls_of
 from .recording import MARK_POINTS, Kernel, Seen, compile_program
 
@@ -20,9 +21,8 @@ WIDEST_GAP = 8192
 Sites = dict[int, list[int]]  # for each address, the lines that begin there, in order
 
 
-def sites_of(kernel: Kernel, function: Function) -> Sites:
+def sites_of(point: Json) -> Sites:
     """Of the lines of which lines/ gives every site."""
-    (point,) = read_json(kernel.image, [f"func/{function.name}/lines/json"])
     sites: Sites = {}
     partial = {site["positions"][0]["line"] for site in point["sites"] if not site["given"]}
     for site in sorted(point["sites"], key=lambda site: int(site["view"])):
@@ -84,7 +84,9 @@ def log_instructions(kernel: Kernel, addresses: Iterable[int], mark: int) -> dic
 
 
 def judge_by_emulator(kernel: Kernel, explained: dict[str, tuple[Function, Seen]], verdict: Verdict) -> None:
-    sites = {function: sites_of(kernel, function) for function, _ in explained.values()}
+    functions = list(dict.fromkeys(function for function, _ in explained.values()))
+    points = read_json(kernel.image, [f"func/{function.name}/lines/json" for function in functions])
+    sites = {function: sites_of(point) for function, point in zip(functions, points, strict=True)}
     mark = next(
         int(site["address"], 16)
         for path in MARK_POINTS
@@ -94,10 +96,11 @@ def judge_by_emulator(kernel: Kernel, explained: dict[str, tuple[Function, Seen]
     )
     ran = log_instructions(kernel, (address for each in sites.values() for address in each), mark)
     for name, (function, seen) in explained.items():
-        told = calls_of(seen, function)
+        told = sorted(calls_of(seen, function), key=lambda each: int(each.get("nanoseconds", 0)))
         if not told or not all(each["complete"] for each in told):
             continue
-        truth = [line for address in ran[name] for line in sites[function].get(address, [])]
+        # Each round of a `rep` instruction is logged.
+        truth = [line for address, _ in groupby(ran[name]) for line in sites[function].get(address, [])]
         whole = {line for lines in sites[function].values() for line in lines}
         lines = (line for each in told for line in each["lines"] if line["function"] == function.name)
         rebuilt = [line["line"] for line in lines if line["line"] in whole]
