@@ -201,21 +201,23 @@ static void join_event(struct planner *planner, struct probe *probe)
 {
 	struct arena *arena = planner->arena;
 
+	const char *stem = probe->event;
 	uint64_t key = event_key(planner, probe);
 	const struct probe *first = memo_find(&planner->first_probes, key);
 
-	probe->event_number = first ? first->event_number : (uint32_t)planner->events.strings.count;
-	if (!first)
-		memo_keep(&planner->first_probes, key, probe);
-	/* A numbered name may be one that another point has chosen. */
-	while (probe->event_number == planner->events.strings.count) {
-		uint32_t ordinal =
-			tally(&planner->stems, &planner->events_of_stem, probe->event, arena);
-
-		names_add(&planner->events,
-			  event_name(probe->event, ordinal, planner->budget->name_limit, arena));
+	if (first) {
+		probe->event_number = first->event_number;
+		probe->event = first->event;
+		return;
 	}
-	probe->event = planner->events.strings.items[probe->event_number];
+	memo_keep(&planner->first_probes, key, probe);
+	probe->event_number = (uint32_t)planner->events.strings.count;
+	/* A numbered name may be one that another point has chosen. */
+	do {
+		uint32_t ordinal = tally(&planner->stems, &planner->events_of_stem, stem, arena);
+
+		probe->event = event_name(stem, ordinal, planner->budget->name_limit, arena);
+	} while (names_add(&planner->events, probe->event) != probe->event_number);
 }
 
 probe_vec plan_probes(struct answers answers, const struct budget *budget)

@@ -11,8 +11,7 @@ from .running import PROBEFS, ROOT, cost_of
 from .tables import heading, row
 
 TARGET = 200_000
-
-
+RUNS: list[tuple[int, list[str]]] = [(1, []), (100, []), (100, ["--json"])]
 def record(kernel: str, folder: Path) -> list[str]:
     """Boots the kernel. What origins makes of the trace does not matter here."""
     command: list[str | Path] = [ROOT / "tests/long/origins", "--probefs", PROBEFS, "--keep", folder, kernel]
@@ -29,7 +28,7 @@ def report(image: Path, kernel: str) -> None:
         events = record(kernel, Path(folder))
         trace = Path(folder, "repeated")
         heading("`--explain`", "Events a second", "Memory", "Target")
-        for repeats, options in (1, []), (100, []), (100, ["--json"]):
+        for repeats, options in RUNS:
             trace.write_text("".join(events) * repeats)
             cost = cost_of("-o", OPTIONS, "--explain", *options, image, trace)
             count = len(events) * repeats
