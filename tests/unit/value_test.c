@@ -31,7 +31,8 @@ static struct debug_ref pointer_to(struct debug_ref target)
 static void add_member(struct debug_ref record, const char *name, struct debug_ref type,
 		       uint64_t bit_offset, uint64_t bit_size)
 {
-	vec_push(&mock.arena, &record_of(record)->parts, {name, type, bit_offset, bit_size});
+	vec_push(&mock.arena, &record_of(record)->parts,
+		 {name, type, bit_offset, .bit_size = bit_size});
 }
 
 static struct debug_ref add_variable(const char *name, struct debug_ref type,
