@@ -122,22 +122,23 @@ static void *find_modules(void *context)
 	return modules;
 }
 
-static struct modules *modules_of(struct catalog *catalog)
+static const struct module_set *module_set_of(struct catalog *catalog)
 {
 	static struct module_list no_list;
-	static struct modules none = {.set.list = &no_list};
+	static const struct module_set none = {.list = &no_list};
+	const struct modules *modules = lazy_get(&catalog->modules, find_modules, catalog);
 
-	return lazy_get(&catalog->modules, find_modules, catalog) ?: &none;
+	return modules ? &modules->set : &none;
 }
 
 const struct module_list *catalog_modules(struct catalog *catalog)
 {
-	return modules_of(catalog)->set.list;
+	return module_set_of(catalog)->list;
 }
 
 uint64_t catalog_modules_stamp(struct catalog *catalog)
 {
-	return modules_of(catalog)->set.stamp;
+	return module_set_of(catalog)->stamp;
 }
 
 static void *read_module_functions(void *context)
@@ -327,11 +328,11 @@ const struct open_image *catalog_hold_as_it_was(struct catalog *catalog, struct 
 
 static struct slot *module_slot(struct catalog *catalog, uint32_t number, struct error *error)
 {
-	struct modules *modules = modules_of(catalog);
+	struct modules *modules = lazy_get(&catalog->modules, find_modules, catalog);
 
 	if (!job_check(error))
 		return NULL;
-	if (number <= modules->set.list->files.count)
+	if (modules && number <= modules->set.list->files.count)
 		return &modules->slots[number - 1];
 	error_set(error, ESTALE, "no such module");
 	return NULL;
@@ -356,7 +357,8 @@ bool catalog_let_go(struct catalog *catalog, uint32_t number, struct error *erro
 	bool is_sound = slot_is_intact(&catalog->mounted, error);
 
 	if (number) {
-		struct slot *slot = &modules_of(catalog)->slots[number - 1];
+		struct modules *modules = lazy_peek(&catalog->modules);
+		struct slot *slot = &modules->slots[number - 1];
 
 		is_sound = is_sound && slot_is_intact(slot, error);
 		remove_holder(catalog, slot);
