@@ -14,17 +14,20 @@ kernels_with_modules() {
 	done
 }
 
-@test "the loop driver records the offset that losetup gives it" {
+@test "the loop driver shows its init function, and records the offset that losetup gives it" {
 	local kernel folder points=('func/loop_set_status_from_info/kprobe,info.lo_offset')
-	points+=(func/lo_ioctl/kprobe func/lo_ioctl/return/kprobe)
+	points+=(func/lo_ioctl/kprobe func/lo_ioctl/return/kprobe "func/lo_ioctl/kprobe,as=raw,\$arg3:u32")
 	for kernel in $(kernels_with_modules); do
 		folder=$BATS_TEST_TMPDIR/$kernel
 		mount_tree "$("$LIB/kernel" "$kernel")/vmlinux" \
 			"modules=$("$LIB/kernel" "$kernel")/root" "debuginfo=$("$LIB/kernel" "$kernel" loop)"
 		copy_modules "$folder" "$kernel" loop
 		(cd "$MNT/module/loop" && cat "${points[@]}" func/lo_ioctl/lines/kprobe,+cmd) >"$folder/probes"
+		cp "$MNT/apply" "$folder"
+		"$MNT/apply" save loop:loop_init{,%return}' %loading' >"$folder/loading"
 		unmount_tree
 		boot_checks "$kernel" "$kernel" "$BATS_TEST_DIRNAME/guest/modules.sh" "$folder"
+		passed "$kernel" loading
 		passed "$kernel" loop
 	done
 }

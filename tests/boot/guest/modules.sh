@@ -3,6 +3,13 @@
 # shellcheck source=tests/lib/guest-checks.sh
 . /guest-checks.sh
 
+check_loading() {
+	hits=$(/apply trace --force /loading -- modprobe loop)
+	has "$hits" ' loop__loop_init[a-z0-9_]*: '
+	has "$hits" ' loop__loop_init__return[a-z0-9_]*: .* ret=0$'
+	same "$(cat "$T/kprobe_events")" ''
+}
+
 check_loop() {
 	modprobe loop
 	truncate -s 1M /tmp/disk
@@ -15,8 +22,9 @@ check_loop() {
 	has "$hits" ' loop__lo_ioctl__return: .* ret=0$'
 	# All of the driver's requests are 0x4c00 to 0x4cff.
 	has "$hits" ' loop__lo_ioctl: .* cmd=194[5-9][0-9] '
+	has "$hits" ' raw: .* arg3=194[5-9][0-9]$'
 	has "$hits" ' loop__lo_ioctl_L[1-9].* cmd='
 	lacks "$(echo "$hits" | grep -o ' cmd=[0-9]*' | grep -v '=194[5-9][0-9]$')" .
 }
 
-run_checks loop
+run_checks loading loop
