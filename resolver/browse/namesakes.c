@@ -222,8 +222,9 @@ static void order_by_function(const struct functions *functions, u32_vec *copy_i
 		vec_push(arena, &keys,
 			 (uint64_t)indexed_copy_at(functions, *id)->function << 32 | *id);
 	vec_sort_unique(&keys, compare_u64);
-	for (copy_ids->count = 0; copy_ids->count < keys.count; copy_ids->count++)
-		copy_ids->items[copy_ids->count] = (uint32_t)keys.items[copy_ids->count];
+	copy_ids->count = 0;
+	vec_each(key, &keys)
+		vec_push(arena, copy_ids, (uint32_t)*key);
 }
 
 u32_vec copies_of_qualified_name(struct resolver *resolver, const char *name, bool is_glob,

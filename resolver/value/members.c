@@ -52,7 +52,6 @@ static member_vec all_members(struct inheritance *inheritance, const struct type
 	size_t own = members.count;
 	string_vec owners = {0}; /* of each that is inherited */
 	struct names words = {0};
-	u32_vec uses = {0};
 
 	for (size_t i = 0; i < bases.count && inheritance->bases++ < MAX_BASES; i++) {
 		struct member base = base_member(inheritance, bases.items[i]);
@@ -63,17 +62,16 @@ static member_vec all_members(struct inheritance *inheritance, const struct type
 			vec_push(arena, &owners, base.name);
 		}
 	}
-	for (size_t i = 0; i < members.count && owners.count; i++) {
-		uint32_t word = names_add(&words, members.items[i].name);
+	if (!owners.count)
+		return members;
+	uint32_t *uses = arena_alloc(arena, members.count, sizeof(*uses));
 
-		if (word == uses.count)
-			vec_push(arena, &uses, 0);
-		uses.items[word]++;
-	}
-	for (size_t i = 0; i < owners.count && uses.count; i++) {
+	vec_each(member, &members)
+		uses[names_add(&words, member->name)]++;
+	for (size_t i = 0; i < owners.count; i++) {
 		struct member *member = &members.items[own + i];
 
-		if (uses.items[names_find(&words, member->name)] > 1)
+		if (uses[names_find(&words, member->name)] > 1)
 			member->name = arena_printf(arena, "%s::%s", owners.items[i], member->name);
 	}
 	names_release(&words);
