@@ -112,9 +112,9 @@ bool call_may_be_returned(struct chart *chart, uint32_t node)
 		returned_after(chart, node) & result_bit(chart));
 }
 
-struct holders holders_after(struct chart *chart, uint32_t index, struct holders holders)
+struct holders holders_after(struct chart *chart, uint32_t at, struct holders holders)
 {
-	const struct chart_node *node = &chart->nodes[index];
+	const struct chart_node *node = &chart->nodes[at];
 
 	find_returned(chart);
 	deed_each(deed, node)
@@ -137,13 +137,13 @@ struct holders holders_after(struct chart *chart, uint32_t index, struct holders
 	}
 	if (node->transfer == TRANSFER_CALL)
 		holders.cells &= kept_by_calls(chart);
-	holders.cells &= returned_after(chart, index);
+	holders.cells &= returned_after(chart, at);
 	return holders;
 }
 
-struct holders holders_made_by(struct chart *chart, uint32_t index)
+struct holders holders_made_by(struct chart *chart, uint32_t at)
 {
-	const struct chart_node *node = &chart->nodes[index];
+	const struct chart_node *node = &chart->nodes[at];
 	struct holders holders = {0};
 
 	find_returned(chart);
@@ -153,7 +153,7 @@ struct holders holders_made_by(struct chart *chart, uint32_t index)
 		if (deed->kind == DEED_STORE)
 			holders.slot = slot_of(node, deed);
 	}
-	holders.cells &= returned_after(chart, index);
+	holders.cells &= returned_after(chart, at);
 	return holders;
 }
 

@@ -15,9 +15,9 @@ struct holders {
 #define HELD_IN_SLOT (UINT64_C(1) << 63)
 
 /* Of those after a node, from those before it. Only those count that may yet be returned. */
-struct holders holders_after(struct chart *chart, uint32_t node, struct holders before);
+struct holders holders_after(struct chart *chart, uint32_t at, struct holders holders);
 /* The same for what a node's own constant, or other new value, is in. */
-struct holders holders_made_by(struct chart *chart, uint32_t node);
+struct holders holders_made_by(struct chart *chart, uint32_t at);
 /* Whether one of them has this constant before a node, whichever way leads there. */
 bool holders_are_preset(struct chart *chart, uint32_t node, struct holders holders,
 			int32_t constant);
