@@ -61,7 +61,7 @@ returns() {
 			Box::add|shop::Box<.*>::add.*
 			Box<int>::add|shop::Box<int>::add.*
 		END
-		same "$(probes 'query/uprobe/Cart::*' | wc -l)" 8
+		same "$(probes 'query/uprobe/Cart::*' | wc -l)" "$(symbols $program 'Cart::.*' | wc -w)"
 		contains "$(<"$MNT/query/why/Till::size")" "which has 'Cart::size()', 'Cart::size() const'"
 		unmount_tree 'has no DWARF'
 	done
@@ -144,7 +144,7 @@ returns() {
 
 @test "a Go function is entered behind its stack check, and left at its return instructions" {
 	local entry
-	entry=$(objdump --disassemble=main.descend stacks | awk '/sub .*,%rsp/ { print $1; exit }' | tr -d :)
+	entry=$(objdump --disassemble=main.descend stacks | awk 'checked { print $1; exit } /jbe/ { checked = 1 }' | tr -d :)
 	mount_tree stacks
 	same "$(addresses func/main.descend) $(fields func/main.descend/uprobe)" "$entry depth=%ax:s64 tag=%bx:s64"
 	same "$(addresses func/main.descend/return)" "$(returns stacks main.descend)"
