@@ -253,7 +253,7 @@ static const struct content *open_unlisted(struct tree *tree, node_id id, struct
 		return NULL;
 	if (hold(tree, note->entries.items->id, &wanted, error)) {
 		wanted.address.name = note->text.bytes;
-		if (id_of_unlisted(&wanted.address) == id)
+		if (wanted.address.build && id_of_unlisted(&wanted.address) == id)
 			content = hold_content(&wanted, error);
 		else
 			error_set(error, ESTALE, "its directory's number has gone to another");
