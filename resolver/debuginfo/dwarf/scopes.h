@@ -3,6 +3,6 @@
 
 #include "resolver/debuginfo/reader.h"
 
-void dwarf_globals(const struct debug_unit *unit, global_visitor *visit, void *context);
+void dwarf_globals(const struct debug_unit *common, global_visitor *visit, void *context);
 void dwarf_scope(struct scope *scope, struct arena *arena);
 call_site_vec dwarf_calls(struct debug_ref function, struct arena *arena);
