@@ -123,7 +123,7 @@ bool detour_hides_target(const struct detours *detours, const struct code *code,
 	/* The kernel's own test takes in one more byte. */
 	struct range tested = {covered.start, covered.end + 1};
 	struct function_part *parts = detours->parts.items;
-	struct lazy own_jumps = {0};
+	struct lazy own_jumps = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 	if (!detours->size || !covers_several(detours, code, (size_t)(address - code->address)))
 		return false;

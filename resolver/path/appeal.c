@@ -194,6 +194,32 @@ uint32_t appeal_to_callee(struct replayer *replayer, const struct decision *deci
 	return step;
 }
 
+/* The test just before the named one has had no branch, and its answer is merged into this one's.
+ */
+static struct appeal appeal_to_merged(const struct hearing *hearing, const struct scene *named)
+{
+	struct replayer *replayer = hearing->replayer;
+	const struct terms *terms = &replayer->terms;
+	const struct term *merged = term_at(terms, term_at(terms, hearing->decision->facts)->left);
+	const struct scene *before = hearing_line_before(hearing, named);
+
+	if (!before || before->forks != named->forks || merged->kind != TERM_DEED ||
+	    (merged->deed != DEED_OR && merged->deed != DEED_AND))
+		return (struct appeal){0};
+	uint32_t parts[] = {merged->left, merged->right};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		const struct term *part = term_at(terms, parts[i]);
+		struct copy_line place = place_of_step(replayer, part->step);
+
+		if (part->kind == TERM_DEED && part->deed == DEED_TEST &&
+		    place.copy == hearing->copy && place.line == before->place.line &&
+		    !statement_of(hearing, before)->declares)
+			return (struct appeal){before, false};
+	}
+	return (struct appeal){0};
+}
+
 struct appeal appeal_against(const struct hearing *hearing, uint32_t line)
 {
 	const struct scene *named = hearing_passed(hearing, statement_at(hearing, line));
@@ -205,5 +231,7 @@ struct appeal appeal_against(const struct hearing *hearing, uint32_t line)
 
 	if (!appeal.scene && has_error(hearing, named))
 		appeal = appeal_to_head(hearing, named);
+	if (!appeal.scene)
+		appeal = appeal_to_merged(hearing, named);
 	return appeal.scene ? appeal : appeal_to_joined(hearing, named);
 }

@@ -272,7 +272,10 @@ static void blame_load(struct inquiry *inquiry, uint32_t step)
 	struct decision decision = {inquiry->constant, step, .step = NO_INDEX};
 
 	look_back(inquiry, &decision);
-	if (decision.step != NO_INDEX && are_of_one_line(inquiry->replayer, step, decision.step)) {
+	/* A delay slot has its branch's row, whatever is in it. */
+	if (decision.step != NO_INDEX && are_of_one_line(inquiry->replayer, step, decision.step) &&
+	    !flow_node(inquiry->chart->flow, stride_at(inquiry->replayer, step)->node)
+		     ->is_delay_slot) {
 		conclude(inquiry, blame_decision(inquiry->replayer, &decision, &inquiry->origin));
 		return;
 	}
