@@ -23,6 +23,7 @@ static const char *const point_kinds[] = {
 	[POINT_ENTRY] = "entry",	 [POINT_RETURN] = "return",   [POINT_LINE] = "line",
 	[POINT_LINES] = "lines",	 [POINT_OFFSET] = "offset",   [POINT_PATTERN] = "pattern",
 	[POINT_FILE_LINE] = "file_line", [POINT_ADDRESS] = "address", [POINT_MARKER] = "marker",
+	[POINT_PATH] = "path",
 };
 
 static const char *const verdict_kinds[] = {

@@ -47,6 +47,10 @@ random_events() {
 		"$("$PROBEFS" --cat "$PROGRAM" func/make/path/uprobe)"
 }
 
+@test "json names the kind of a path's request" {
+	same "$("$PROBEFS" --cat "$PROGRAM" func/hoisted/path/json | jq -r .request.kind)" path
+}
+
 @test "a path takes no list of values" {
 	run -1 "$PROBEFS" --cat "$PROGRAM" func/hoisted/path/uprobe,first
 	contains "$output" 'record lines/ beside it'
