@@ -86,7 +86,7 @@ boot_nfsd() {
 	copy_programs server "$PROBEFS" rpcbind rpc.mountd rpc.nfsd exportfs
 	cp /etc/{netconfig,protocols,services} server/etc
 	printf '%s\n' root:x:0:0::/: _rpc:x:100:100::/: >server/etc/passwd
-	sed -n 's|^ */mnt/probes [0-9./]*(|/srv/probes 127.0.0.1(|p' "$ROOT/docs/recipes.md" \
+	sed -n 's|^ */mnt/probes [0-9./]*(|/srv/probes 127.0.0.1(|p' "$ROOT/docs/nfs.md" \
 		>server/etc/exports
 	boot_checks nfsd x86_64-cloud "$BATS_TEST_DIRNAME/guest/nfsd.sh" server
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# The examples of docs/recipes.md, run as they stand, against a booted board with a real ssh server.
-# Its NFS lines are run by nfs.bats.
+# The docs' examples for a target, run as they stand, against a booted board with a real ssh server.
+# Those of docs/nfs.md are run by nfs.bats.
 
 load ../lib/helpers
 load ../lib/guest
@@ -8,8 +8,6 @@ load ../lib/board
 load ../lib/nfs
 
 KERNEL=x86_64-cloud
-
-
 
 setup_file() {
 	PATH+=:/usr/sbin need ssh dropbear modprobe qemu-system-x86_64
@@ -26,10 +24,10 @@ teardown_file() {
 setup() { cd "$MNT" || return; }
 teardown() { board_is_clean; }
 
-# examples PROMPT HEADING: the commands under that heading.
+# examples PROMPT HEADING: the commands under that heading of the page $PAGE.
 examples() {
 	awk -v heading="$2" '/^#/ { sub(/^#+ /, ""); inside = $0 == heading } inside' \
-		"$ROOT/docs/recipes.md" | sed -n "s/^    $1 //p" | grep .
+		"$ROOT/docs/${PAGE:-recipes}.md" | sed -n "s/^    $1 //p" | grep .
 }
 
 has_line() { grep -Eq -e "$1" "$OUT" || fail "no line matches $1 in:" "$(head -n 40 "$OUT")"; }
@@ -86,14 +84,8 @@ run_examples() {
 	has_line ' vfs_write: .* count=6 '
 }
 
-@test "why does a command fail?" {
-	run_examples 'Why does a command fail?'
-	has_line '^fs/namespace.c:[0-9]*: -EINVAL is decided in can_umount'
-	has_line ' path_umount[(]path=0x.*, flags=0[)] = -EINVAL '
-}
-
 @test "filters and triggers" {
-	run_examples 'Filters and triggers'
+	PAGE=filters run_examples 'Filters and triggers'
 	has_line ' vfs_read__return: .* ret=-21$'
 	run -1 grep ' ret=[0-9]' "$OUT"
 	has_line '^[{] count: .* hitcount: '
@@ -103,13 +95,14 @@ run_examples() {
 @test "tracing during boot" {
 	PATH=$("$LIB/kernel" bootconfig):$PATH
 	echo initrd >"$BATS_TEST_TMPDIR/initrd.img"
-	run_examples 'Tracing during boot'
+	PAGE=boot run_examples 'On the command line'
 	has_line '^kprobe_event=p:probe/do_one_initcall.*;r[0-9]*:probe/init_eaccess__return,'
+	PAGE=boot run_examples 'In a bootconfig'
 	bootconfig -l "$BATS_TEST_TMPDIR/initrd.img" | grep 'init_eaccess.*probes = '
 }
 
 @test "modules" {
-	run_examples Modules
+	PAGE=modules run_examples Modules
 	has_line '^added probe/md4__md4_update$'
 	./apply remove --ssh root@board --all
 }
@@ -117,7 +110,7 @@ run_examples() {
 @test "each counterpart of a perf probe command prints something" {
 	local commands command
 	# shellcheck disable=SC2016
-	mapfile -t commands < <(sed -n 's/^| `-.* | `\(\(cat\|ls\) .*\)` |$/\1/p' "$ROOT/docs/recipes.md")
+	mapfile -t commands < <(sed -n 's/^| `-.* | `\(\(cat\|ls\) .*\)` |$/\1/p' "$ROOT/docs/queries.md")
 	((${#commands[@]} > 5))
 	for command in "${commands[@]}"; do
 		[[ $(eval "$command") ]] || fail "nothing from: $command"

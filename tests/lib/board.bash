@@ -19,7 +19,7 @@ boot_board() {
 
 	QEMU_ARGS="-netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22
 		-device virtio-net-pci,netdev=net,romfile= -device virtio-rng-pci -cpu qemu64,+rdrand" \
-		BOOT_S=1500 "$LIB/boot" "$kernel" "$ROOT/tests/boot/guest/board.sh" board/* >board.log 2>&1 3>&- &
+		BOOT_S=${BOOT_S:-1500} "$LIB/boot" "$kernel" "$ROOT/tests/boot/guest/board.sh" board/* >board.log 2>&1 3>&- &
 	BOARD_PID=$!
 	until $PROBEFS_SSH -o ConnectTimeout=2 root@board true 2>/dev/null; do
 		kill -0 $BOARD_PID || fail "the board has stopped:" "$(<board.log)" || return

@@ -1,1 +1,1 @@
-"""The checks behind docs/accuracy.md: tests/long/witness and tests/long/compare."""
+"""The checks behind docs/measurements.md: tests/long/witness and tests/long/compare."""
