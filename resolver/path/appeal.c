@@ -212,7 +212,7 @@ static struct appeal appeal_to_merged(const struct hearing *hearing, const struc
 		const struct term *part = term_at(terms, parts[i]);
 		struct copy_line place = place_of_step(replayer, part->step);
 
-		if (part->kind == TERM_DEED && part->deed == DEED_TEST &&
+		if (part->kind == TERM_DEED && part->deed != DEED_LOAD &&
 		    place.copy == hearing->copy && place.line == before->place.line &&
 		    !statement_of(hearing, before)->declares)
 			return (struct appeal){before, false};

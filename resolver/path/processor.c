@@ -138,7 +138,11 @@ static uint32_t slot_term(const struct processor *processor, uint64_t address, u
 
 static uint32_t new_load(struct processor *processor, uint64_t address, unsigned size)
 {
-	return add(processor, (struct term){.left = slot_term(processor, address, size),
+	/* Callees may have their own ways to what is in the caller's frame. */
+	uint32_t last =
+		address < processor->stack_at_entry ? slot_term(processor, address, size) : NO_TERM;
+
+	return add(processor, (struct term){.left = last,
 					    .kind = TERM_DEED,
 					    .deed = DEED_LOAD,
 					    .width = (uint8_t)(8 * size),
