@@ -34,7 +34,7 @@ const struct convention convention_csky = {
 const struct convention convention_i386 = {
 	REGISTERS(0, 2, 1),	   .aligns_to_words = true, .overflow = OVERFLOW_ENDS_REGISTERS,
 	.stack_start = 4,	   .record_result_size = 8, .record_result_is_like_integer = true,
-	.has_stack_linkage = true,
+	.has_stack_linkage = true, .has_signed_char = true,
 };
 
 const struct convention convention_loongarch = {
@@ -43,18 +43,21 @@ const struct convention convention_loongarch = {
 	.pairing = PAIRING_ON_STACK,
 	.record_result_size = 16,
 	.go = {16, {4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19}, 16},
+	.has_signed_char = true,
 };
 
 const struct convention convention_mips_n64 = {
 	REGISTERS(4, 5, 6, 7, 8, 9, 10, 11),
 	.pairing = PAIRING_ALIGNED,
 	.record_result_size = 16,
+	.has_signed_char = true,
 };
 
 const struct convention convention_mips_o32 = {
 	REGISTERS(4, 5, 6, 7),
 	.pairing = PAIRING_ALIGNED,
 	.stack_start = 4 * 4,
+	.has_signed_char = true,
 };
 
 const struct convention convention_parisc = {
@@ -67,6 +70,7 @@ const struct convention convention_parisc = {
 	.small_record_is_low = true,
 	.record_result_size = 8,
 	.has_result_address_register = true,
+	.has_signed_char = true,
 };
 
 const struct convention convention_parisc64 = {
@@ -76,6 +80,7 @@ const struct convention convention_parisc64 = {
 	.stack_base = 29,
 	.record_result_size = 16,
 	.has_result_address_register = true,
+	.has_signed_char = true,
 };
 
 const struct convention convention_powerpc = {
@@ -133,13 +138,18 @@ const struct convention convention_sh = {
 	.overflow = OVERFLOW_UNKNOWN,
 	.record_result_size = 8,
 	.has_result_address_register = true,
+	.has_signed_char = true,
 };
 
 /* The stack pointer is biased, and the callee's register window is saved below the slots. */
 const struct convention convention_sparc64 = {
-	REGISTERS(8, 9, 10, 11, 12, 13),    .by_reference = REFERENCE_ABOVE_TWO_WORDS,
-	.empty_takes_slot = true,	    .pairing = PAIRING_ALIGNED,
-	.stack_start = 2047 + (16 + 6) * 8, .record_result_size = 32,
+	REGISTERS(8, 9, 10, 11, 12, 13),
+	.by_reference = REFERENCE_ABOVE_TWO_WORDS,
+	.empty_takes_slot = true,
+	.pairing = PAIRING_ALIGNED,
+	.stack_start = 2047 + (16 + 6) * 8,
+	.record_result_size = 32,
+	.has_signed_char = true,
 };
 
 const struct convention convention_x86_64 = {
@@ -150,4 +160,5 @@ const struct convention convention_x86_64 = {
 	.stack_start = 8,
 	.record_result_size = 16,
 	.go = {9, {0, 3, 2, 5, 4, 8, 9, 10, 11}, 15},
+	.has_signed_char = true,
 };

@@ -67,6 +67,8 @@ struct convention {
 	/* Variadic functions use no registers, and neither do those declared `asmlinkage`. */
 	bool has_stack_linkage;
 
+	bool has_signed_char; /* unless the compiler is told otherwise, as it is since Linux 6.2 */
+
 	struct go_registers go;
 };
 

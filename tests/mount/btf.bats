@@ -80,6 +80,24 @@ a=+4(%sp):s32 b=+8(%sp):u32'
 	contains "$(<"$MNT/func/submit/path/kprobe")" ':probe/submit__path'
 }
 
+@test "BTF that says of no enum or char that it is signed, as old pahole's, gives them signed" {
+	cd "$BATS_TEST_TMPDIR"
+	cat >signs.c <<-'END'
+		enum below { LESS = -1, NONE };
+		enum above { FIRST = 1, TOP = 0x80000000 };
+		int signs(char c, signed char s, unsigned char u, enum below b, enum above a)
+		{ return c + s + u + b + a; }
+	END
+	build_kernel signs x86_64 signs.c
+	split signs --skip_encoding_btf_enum64
+	# The word that describes a signed integer of 8 bits.
+	python3 -c 'import sys; sys.stdout.buffer.write(sys.stdin.buffer.read().replace(
+		b"\1\0\0\0\x08\0\0\1", b"\1\0\0\0\x08\0\0\0"))' <signs.btf >old.btf
+	run -1 cmp -s signs.btf old.btf
+	mount_tree signs.bare btf=old.btf
+	same "$(fields func/signs/kprobe)" 'c=%di:s8 s=%si:s8 u=%dx:u8 b=%cx:s32 a=%r8:u32'
+}
+
 @test "what BTF cannot vouch for is withheld, with the reason" {
 	mount_tree vmlinux
 	withheld twin number 'several functions have this name'

@@ -88,7 +88,12 @@ bool btf_table_read(struct btf_table *table, struct bytes bytes, struct error *e
 		cursor_uint(&cursor, 4);
 		uint32_t info = (uint32_t)cursor_uint(&cursor, 4);
 
-		cursor_uint(&cursor, 4);
+		uint64_t size = cursor_uint(&cursor, 4);
+		struct cursor rest = cursor;
+
+		table->has_signed_enums |= kind_in(info) == BTF_ENUM && info >> 31;
+		table->has_signed_chars |= kind_in(info) == BTF_INT && size == 1 &&
+					   cursor_uint(&rest, 4) & BTF_INT_IS_SIGNED;
 		if (!cursor.overrun && (!kind_in(info) || kind_in(info) >= BTF_KINDS))
 			return error_fail(
 				error, ENOEXEC,
@@ -115,6 +120,8 @@ bool btf_table_is_split(const struct btf_table *table)
 void btf_table_continue(struct btf_table *table, const struct btf_table *base)
 {
 	table->base = base;
+	table->has_signed_enums |= base->has_signed_enums;
+	table->has_signed_chars |= base->has_signed_chars;
 	table->first_id = btf_end_id(base);
 	table->first_string = (uint32_t)base->strings.size;
 }

@@ -36,6 +36,8 @@ enum btf_linkage {
 	BTF_EXTERN,
 };
 
+#define BTF_INT_IS_SIGNED (UINT32_C(1) << 24)
+
 struct btf_table {
 	const struct btf_table *base; /* whose ids and strings this one's continue, or NULL */
 	struct bytes records, strings;
@@ -43,6 +45,8 @@ struct btf_table {
 	uint32_t first_id;
 	uint32_t first_string;
 	u32_vec offsets; /* in `records`, from `first_id` on */
+	/* Before pahole 1.24, BTF said of no enum and of no character type that it is signed. */
+	bool has_signed_enums, has_signed_chars;
 };
 
 struct btf_record {

@@ -1,11 +1,13 @@
 #include "resolver/debuginfo/btf/btf_types.h"
 
+#include "arch/conventions.h"
 #include "resolver/base/hash.h"
+#include "resolver/base/str.h"
 
 enum {
 	MAX_TAGS = 8,
 	MAX_TYPEDEFS = 32,
-	INT_IS_SIGNED = 1 << 24,
+	MOST_NEGATIVE = -4095,
 };
 
 /* Tags such as `__user` say nothing that C's types do, so they are passed over. */
@@ -43,6 +45,32 @@ static bool is_stub(struct debug_ref type)
 	return btf->base_is_stubs && type.offset < btf->table.first_id;
 }
 
+static bool is_signed_integer(struct debug_ref type, struct btf_record record)
+{
+	const struct convention *convention = type.unit->image->arch->convention;
+
+	if (btf_store_of(type.unit)->table.has_signed_chars || record.size != 1 || !record.name)
+		return btf_word(&record) & BTF_INT_IS_SIGNED;
+	return str_equal(record.name, "signed char") ||
+	       (str_equal(record.name, "char") && convention && convention->has_signed_char);
+}
+
+/* Where BTF does not say, a value just below zero does, and so does a first one of INT_MIN. */
+static bool is_signed_enum(struct debug_ref type, struct btf_record record)
+{
+	if (btf_store_of(type.unit)->table.has_signed_enums || record.kind != BTF_ENUM ||
+	    record.size > sizeof(uint32_t))
+		return record.flag;
+	for (uint32_t i = 0; i < record.count; i++) {
+		btf_word(&record);
+		int32_t value = (int32_t)btf_word(&record);
+
+		if ((value < 0 && value >= MOST_NEGATIVE) || (!i && value == INT32_MIN))
+			return true;
+	}
+	return false;
+}
+
 struct type_link btf_type_link(struct debug_ref type)
 {
 	static const enum type_tag tags[BTF_KINDS] = {
@@ -62,7 +90,7 @@ struct type_link btf_type_link(struct debug_ref type)
 		link.size = record.size;
 		if (is_named_as_float(record.name))
 			link.tag = TAG_FLOAT;
-		else if (btf_word(&record) & INT_IS_SIGNED)
+		else if (is_signed_integer(type, record))
 			link.tag = TAG_SIGNED;
 		break;
 	case BTF_ARRAY:
@@ -83,7 +111,7 @@ struct type_link btf_type_link(struct debug_ref type)
 	case BTF_ENUM64:
 	case BTF_FLOAT:
 		link.size = record.size;
-		link.has_negatives = record.flag;
+		link.has_negatives = is_signed_enum(type, record);
 		break;
 	default:
 		if (link.tag != TAG_UNREADABLE)
@@ -145,6 +173,8 @@ enumerator_vec btf_enumerators(struct debug_ref type, struct arena *arena)
 
 	if (record.kind != BTF_ENUM && record.kind != BTF_ENUM64)
 		return enumerators;
+	bool is_signed = is_signed_enum(type, record);
+
 	for (uint32_t i = 0; i < record.count; i++) {
 		const char *name = btf_string(&btf_store_of(type.unit)->table, btf_word(&record));
 		uint64_t value = btf_word(&record);
@@ -153,11 +183,11 @@ enumerator_vec btf_enumerators(struct debug_ref type, struct arena *arena)
 			value |= (uint64_t)btf_word(&record) << 32;
 		else if (record.size > sizeof(uint32_t))
 			continue; /* Before there was BTF_ENUM64, its upper half was cut off. */
-		else if (record.flag)
+		else if (is_signed)
 			value = (uint64_t)sign_extend(value, 32);
 		if (name)
 			vec_push(arena, &enumerators,
-				 {name, value, record.flag && (int64_t)value < 0});
+				 {name, value, is_signed && (int64_t)value < 0});
 	}
 	return enumerators;
 }
