@@ -60,7 +60,8 @@ fired() { grep -Eq -e "$1" "$TRACE" || fail "nothing matches $1 in:" "$(grep eac
 @test "one cmdline file loses no initcall without apply's help" {
 	local image
 	image=$("$LIB/kernel" x86_64-cloud)/vmlinux
-	BOOT_ARGS=$("$PROBEFS" --cat "$image" func/do_one_initcall/cmdline,fn:symbol) \
+	# On a busy host the guest distrusts its TSC, and a change of the clock erases the buffer.
+	BOOT_ARGS="trace_clock=local $("$PROBEFS" --cat "$image" func/do_one_initcall/cmdline,fn:symbol)" \
 		boot_and_record x86_64-cloud
 	no_initcall_is_lost init_kprobe_trace
 }

@@ -1,5 +1,7 @@
 # shellcheck shell=sh
 # Prints a trace with a stack, the stack of a task, and a warning, each after a heading.
+# On arm, the stack of a probe that has become a jump ends in that probe's own code.
+sysctl -qw debug.kprobes-optimization=0 2>/dev/null
 cat /probes >>"$T/kprobe_events"
 echo stacktrace >"$T/events/probe/vfs_rmdir/trigger"
 echo 1 >"$T/options/sym-offset"

@@ -117,6 +117,11 @@ def differ_in_names_alone(ours: list[Json], theirs: list[Json]) -> bool:
             and list(map(reading, ours)) == list(map(reading, theirs)))
 
 
+def is_stored(value: Json) -> bool:
+    """In the frame, as after the prologue of code that is not optimised."""
+    return bool(re.fullmatch(r"-\d+\(%\w+\)", value["fetch"]))
+
+
 def judge_site(ours: Json | None, theirs: Json, tally: Tally) -> None:
     our_values = ours["variables"] if ours else []
     known = {value["name"]: value for value in theirs["variables"]}
@@ -141,6 +146,8 @@ def judge_site(ours: Json | None, theirs: Json, tally: Tally) -> None:
         truth = known.get(name)
         if truth and is_given(truth) and spelled(truth) == spelled(value):
             tally.agreed += 1
+        elif truth and is_given(truth) and is_stored(truth) and ours and ours["address"] != theirs["address"]:
+            tally.only_in_btf += 1
         elif not is_described or (variable_of(value) in variables and
                                   (not truth or not is_given(truth) or is_constant(truth))):
             tally.only_in_btf += 1
