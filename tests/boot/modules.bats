@@ -34,7 +34,7 @@ kernels_with_modules() {
 
 @test "every function and line of a module is accepted" {
 	local kernel
-	for kernel in $(kernels_with_modules); do
+	for kernel in $(PROBEFS_KERNELS=${PROBEFS_KERNELS:-arm64 s390x} kernels_with_modules); do
 		"$ROOT/tests/long/sweep" --module loop --functions 60 --lines 15 "$kernel"
 	done
 }

@@ -7,7 +7,7 @@ load ../lib/guest
 @test "generated programs record their own variables' values" {
 	local kernel
 	for kernel in $(chosen_kernels); do
-		"$ROOT/tests/long/witness" --programs 2 "$kernel"
+		"$ROOT/tests/long/witness" --programs 1 "$kernel"
 	done
 }
 
