@@ -67,7 +67,7 @@ static bool check_folder(const char *option, const char *path, struct error *err
 	if (stat(path, &status))
 		return error_fail(error, EINVAL, "%s=%s: %s", option, path, strerror(errno));
 	return S_ISDIR(status.st_mode) ||
-	       error_fail(error, EINVAL, "%s=%s: is not a folder", option, path);
+	       error_fail(error, EINVAL, "%s=%s: is not a directory", option, path);
 }
 
 static bool check_settings(const struct settings *settings, struct error *error)

@@ -23,8 +23,9 @@ bool group_name_check(const char *name, struct error *error)
 bool event_name_check(const char *name, struct error *error)
 {
 	if (str_equal(name, "enable") || str_equal(name, "filter"))
-		return error_fail(error, ENOENT,
-				  "an event's name cannot be that of a file in the group's folder");
+		return error_fail(
+			error, ENOENT,
+			"an event's name cannot be that of a file in the group's directory");
 	return check_name("an event", name, error);
 }
 

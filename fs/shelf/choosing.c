@@ -66,9 +66,10 @@ struct build *choose_build(struct shelf *shelf, const string_vec *paths, struct 
 			shelf_let_go(shelf, *build);
 	}
 	if (!chosen)
-		error_set(error, ENOENT,
-			  "the folder has %zu kernels, and no file of the trace names just one of "
-			  "them; give that image, or its tree in by-id",
-			  builds.count);
+		error_set(
+			error, ENOENT,
+			"the directory has %zu kernels, and no file of the trace names just one of "
+			"them; give that image, or its tree in by-id",
+			builds.count);
 	return chosen;
 }

@@ -99,10 +99,11 @@ static bool start_folder(struct keeper *keeper, struct error *error)
 
 	if (settings->kernel_version || settings->btf || settings->symbols ||
 	    (settings->debuginfo && !path_is_folder(settings->debuginfo)))
-		return error_fail(error, EINVAL,
-				  "%s: is a folder, and kernel=, symbols=, btf= and debuginfo=FILE "
-				  "are for one image",
-				  keeper->path);
+		return error_fail(
+			error, EINVAL,
+			"%s: is a directory, and kernel=, symbols=, btf= and debuginfo=FILE "
+			"are for one image",
+			keeper->path);
 	if (access(keeper->path, R_OK | X_OK))
 		return error_fail(error, errno, "%s: %s", keeper->path, strerror(errno));
 	keeper->survey = survey_create(keeper->path);

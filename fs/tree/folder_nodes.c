@@ -61,7 +61,7 @@ static struct node link_of(const struct build *build)
 static void add_why(const struct view *view, struct text *text)
 {
 	if (!view->builds.count)
-		text_add(text, "the folder has no kernel yet: put a vmlinux, a build tree or an "
+		text_add(text, "the directory has no kernel yet: put a vmlinux, a build tree or an "
 			       "unpacked debug package in it\n");
 	shelf_tell_passed_over(view->shelf, text);
 	vec_each(build, &view->builds) {
@@ -197,10 +197,11 @@ bool folder_find(struct shelf *shelf, struct node *node, const char *name, struc
 	bool is_found =
 		folder_render(shelf, *node, &listing, error) &&
 		(find_listed(&listing, node, name) ||
-		 error_fail(error, ENOENT, "%s",
-			    node->kind == NODE_BY_RELEASE
-				    ? "no kernel has that release, or several have; see by-id"
-				    : "this is a folder of kernels; each one's tree is in by-id"));
+		 error_fail(
+			 error, ENOENT, "%s",
+			 node->kind == NODE_BY_RELEASE
+				 ? "no kernel has that release, or several have; see by-id"
+				 : "this is a directory of kernels; each one's tree is in by-id"));
 
 	content_release(&listing);
 	return is_found;

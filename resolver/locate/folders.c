@@ -79,7 +79,7 @@ static bool walk_folder(struct walk *walk, unsigned depth)
 	bool goes_on = true;
 
 	if (depth == MAX_WALK_DEPTH && !atomic_exchange(&has_met_limit, true))
-		log_line("%s: is not searched, since the limit is %d folders deep",
+		log_line("%s: is not searched, since the limit is %d directories deep",
 			 walk->path.bytes, MAX_WALK_DEPTH);
 	if (!folder) {
 		job_note_errno(depth < MAX_WALK_DEPTH ? errno : 0);

@@ -20,7 +20,7 @@ quote() {
 store() {
 	printf '%s' "${2:+$2$newline}" 2>/dev/null >>"$1" && return
 	case $1 in
-	"$work"/*) die "cannot write to ${work%/*}: if it is full, set TMPDIR to another folder" ;;
+	"$work"/*) die "cannot write to ${work%/*}: if it is full, set TMPDIR to another directory" ;;
 	*) die "cannot write $1: is ${1%/*} full?" ;;
 	esac
 }

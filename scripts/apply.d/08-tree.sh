@@ -59,5 +59,5 @@ require_kernel() {
 	why=$kernels/by-id/$target_id/why
 	[ ! -f "$why" ] || die "${why%/why} cannot be used:$newline$(sed 's/^/  /' "$why")"
 	die "${host:-this machine} runs the kernel with build id $target_id, which $kernels/by-id" \
-		"lacks: put its image into the folder that is mounted there"
+		"lacks: put its image into the directory that is mounted there"
 }

@@ -11,7 +11,7 @@
 
 # Copies stdin to the file $1, unpacked and with plain line ends.
 receive() {
-	cat >"$1" || die "cannot copy $label to ${work%/*}: if that is full, set TMPDIR to another folder"
+	cat >"$1" || die "cannot copy $label to ${work%/*}: if that is full, set TMPDIR to another directory"
 	case $(dd bs=2 count=1 <"$1" 2>/dev/null | od -b) in
 	*' 377 376'* | *' 376 377'*) die "$label is in UTF-16: save it as plain text" ;;
 	*' 037 213'*)
@@ -23,7 +23,7 @@ receive() {
 	return_key=$(printf '\r')
 	grep -q "$return_key" "$1" || return 0
 	sed "s/$return_key\$//" "$1" | tr '\r' '\n' >"$1.plain" && mv "$1.plain" "$1" && return
-	die "cannot copy $label to ${work%/*}: if that is full, set TMPDIR to another folder"
+	die "cannot copy $label to ${work%/*}: if that is full, set TMPDIR to another directory"
 }
 
 # Plans the kprobe, uprobe, cmdline or bootconfig text on stdin. Its build id is the one in its

@@ -8,7 +8,7 @@ print_part() {
 	shift
 	for file; do
 		cat "$file" >"$work/part" 2>"$work/error" && break
-		! grep -q 'No space' "$work/error" || die "$work is full: set TMPDIR to a roomier folder"
+		! grep -q 'No space' "$work/error" || die "$work is full: set TMPDIR to a roomier directory"
 		file=''
 	done
 	[ -n "$file" ] || return 1

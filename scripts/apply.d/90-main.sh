@@ -19,7 +19,7 @@ clean_up() {
 make_work_folder() {
 	for folder in "${TMPDIR:-/tmp}" /run /dev/shm /dev; do
 		work=$(mktemp -d "$folder/probefs-apply.XXXXXX" 2>/dev/null) && break
-	done || die "no folder for temporary files: set TMPDIR to one that can be written"
+	done || die "no directory for temporary files: set TMPDIR to one that can be written"
 	trap clean_up EXIT
 	trap 'exit 130' INT TERM HUP PIPE
 }

@@ -12,8 +12,9 @@ setup() {
 # The sample is small, and a compiler's mistake at one site can spoil several pairs. So the limit is
 # wider than that of a full run.
 @test "values in the kernel's own functions agree with the source and the registers" {
-	[[ ${PROBEFS_KERNELS:-} ]] || kernels=(arm64)
-	"$ROOT/tests/long/audit" --functions 50 --one-in 1000 "${kernels[@]}"
+	local sampled=("${kernels[@]}")
+	[[ ${PROBEFS_KERNELS:-} ]] || sampled=(arm64)
+	"$ROOT/tests/long/audit" --functions 50 --one-in 1000 "${sampled[@]}"
 }
 
 @test "no value is wrong in functions whose DWARF misleads" {

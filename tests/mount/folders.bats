@@ -118,7 +118,7 @@ open_kernels() { grep -o '/lab/kernel.*' "/proc/$MNT_PID/maps" | sort -u | wc -l
 	local start next
 	read -r start next < <(nm -n "$SECOND" | grep -A 1 ' vfs_read$' | cut -d ' ' -f 1 | xargs)
 	printf '[<0>] vfs_read+0x4/%#x\n' $((0x$next - 0x$start)) >stack
-	refused 'the folder has 2 kernels' --explain lab stack
+	refused 'the directory has 2 kernels' --explain lab stack
 	mount_tree lab
 	run -0 "$PROBEFS" --explain "$SECOND" stack
 	contains "$output" sample.c

@@ -63,7 +63,7 @@ show() { "$PROBEFS" --cat library "$@" 2>&1; }
 	build
 	install -D library "store/$(seq -s / 32)/whole"
 	strip -g library
-	contains "$(show -o debuginfo=store arch)" '/32: is not searched, since the limit is 32 folders deep'
+	contains "$(show -o debuginfo=store arch)" '/32: is not searched, since the limit is 32 directories deep'
 	mv store/1/2 nearer
 	contains "$(show -o debuginfo=nearer func/one/uprobe)" ' n='
 }
