@@ -6,12 +6,12 @@
 struct event_kind {
 	enum probe_kind probe;
 	bool is_in_program;
-	char letter;		 /* begins its definition */
-	const char *boot_suffix; /* follows its place in a bootconfig; NULL if that has no such
-				    events */
-	bool has_slots;		 /* see slots.h */
+	char letter;	/* begins its definition */
+	bool has_slots; /* see slots.h */
 	/* Of the probes at one address. The others fire in the reverse of how they were enabled. */
 	bool fires_last_defined_first;
+	/* Follows its place in a bootconfig. NULL if that has no such events. */
+	const char *boot_suffix;
 	/* How hits are lost, for `why`. May be NULL. */
 	const char *(*losses)(const struct answer *answer);
 };

@@ -93,7 +93,7 @@ static const char *read_release(const char *text, size_t size, struct arena *are
 
 const char *banner_release(struct bytes banner, struct arena *arena)
 {
-	size_t lead = strlen(banner_lead);
+	size_t lead = sizeof(banner_lead) - 1;
 
 	if (banner.size < lead || memcmp(banner.data, banner_lead, lead) != 0)
 		return NULL;

@@ -110,8 +110,8 @@ static struct story_value value_of_sighted(const struct sighted_value *value,
 				    field_number(value->field, value->number), recipe};
 }
 
-static void reckon_scene(struct replayer *replayer, struct scene *scene,
-			 const struct reckoning *first, const struct sighting *sighting)
+static void reckon_scene(struct replayer *replayer, struct scene *scene, size_t first,
+			 const struct sighting *sighting)
 {
 	size_t count = scene->values.count;
 	size_t room = count + (sighting ? sighting->values.count : 0);
@@ -119,7 +119,8 @@ static void reckon_scene(struct replayer *replayer, struct scene *scene,
 
 	*values = (story_value_vec){arena_alloc(replayer->arena, room, sizeof(*values->items)), 0,
 				    room};
-	for (const struct reckoning *each = first; each < first + count; each++) {
+	for (size_t i = first; i < first + count; i++) {
+		const struct reckoning *each = &replayer->reckonings.items[i];
 		const struct field *field = &each->recipe->field;
 		const struct sighted_value *seen = sighted(sighting, field->name);
 		uint64_t bits;
@@ -155,7 +156,7 @@ static bool has_run(const struct replayer *replayer, const struct scene *scene)
 
 void reckon_values(struct replayer *replayer)
 {
-	const struct reckoning *next = replayer->reckonings.items;
+	size_t next = 0;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < replayer->scenes.count; i++) {

@@ -161,12 +161,14 @@ const struct unit *unit_ready(struct unit *unit)
 
 const struct unit *unit_numbered(const struct dwarf *dwarf, uint32_t number)
 {
-	const unit_vec *const all[] = {&dwarf->main.units, &dwarf->shared.units, &dwarf->types};
-	size_t at = 0;
+	size_t first_shared = dwarf->main.units.count;
+	size_t first_type = first_shared + dwarf->shared.units.count;
 
-	while (number >= all[at]->count)
-		number -= (uint32_t)all[at++]->count;
-	return unit_ready(&all[at]->items[number]);
+	if (number < first_shared)
+		return unit_ready(&dwarf->main.units.items[number]);
+	if (number < first_type)
+		return unit_ready(&dwarf->shared.units.items[number - first_shared]);
+	return unit_ready(&dwarf->types.items[number - first_type]);
 }
 
 const struct unit *unit_of_type(const struct unit *from, uint64_t signature)
