@@ -6,6 +6,11 @@
 
 #define BCTR 0x4e800420u
 #define MFLR_R0 0x7c0802a6u
+#define MISCOMPUTED_ADDRESS "a use of its own address, which an optimised probe may get wrong"
+
+enum quirk {
+	OPTIMISES_PROBES = 1,
+};
 
 /* Frame tables number the special registers in one way, and gcc's locations in another. */
 /* clang-format off */
@@ -362,19 +367,41 @@ static bool writes_saved_register(const struct code *code, size_t offset)
 	       (instruction.writes & register_span(14, 31));
 }
 
+/* A module without its kernel is taken to be for one that optimises, as most do. */
+static uint32_t find_quirks(const struct kernel_view *kernel)
+{
+	return !kernel->image || kernel->function(kernel, "optimized_callback").size
+		       ? OPTIMISES_PROBES
+		       : 0;
+}
+
+/*
+ * An optimised probe emulates its instruction, and learns its own address only on the way to its
+ * handler. The handler is skipped inside another one, and for a while after the probe is disabled.
+ * The address is then whatever lay on the stack. Other branches are never optimised, or go to a
+ * target that was worked out beforehand.
+ */
+static const struct refusal_rule uses_of_own_address[] = {
+	{0xfc000001, 0x48000001, "a direct call, which an optimised probe may not return from"},
+	{0xfc00003e, 0x4c000004, MISCOMPUTED_ADDRESS}, /* addpcis */
+	{0xff900000, 0x06100000, MISCOMPUTED_ADDRESS}, /* the prefix of pla */
+	{0},
+};
+
 static const char *hazard(const struct code *code, size_t offset, uint32_t quirks)
 {
 	uint32_t word;
 
-	(void)quirks;
 	if (is_in_reservation(code, offset, 4, reservation_at))
 		return ENDLESS_RETRY;
 	/* The kernel computes these itself, and then does not put the result in the register. */
 	if (code->is_program)
 		return writes_saved_register(code, offset) ? "a change of one of r14 to r31" : NULL;
-	if (word_at(code, offset, &word) && computes_stack_pointer(word))
+	if (!word_at(code, offset, &word))
+		return NULL;
+	if (computes_stack_pointer(word))
 		return "a change of the stack pointer";
-	return NULL;
+	return quirks & OPTIMISES_PROBES ? first_refusal(uses_of_own_address, word) : NULL;
 }
 
 /* Of two no-ops, the first comes to save the link register and the second to call. */
@@ -414,6 +441,7 @@ static const struct thunk thunks[] = {
 		   thunks,	     8,	    FACT_EQUAL | FACT_LESS},                           \
 	.has_kprobes = true, .refusal = refusal,                                               \
 	.kernel = {.steps_with_raised_count = true,                                            \
+		   .find_quirks = find_quirks,                                                 \
 		   .forbidden = forbidden,                                                     \
 		   .program_counter = "nip",                                                   \
 		   .hazard = hazard,                                                           \

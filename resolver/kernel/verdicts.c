@@ -256,11 +256,15 @@ static const char *hazard_at(const struct trial *trial)
 {
 	const struct rules *rules = trial->rules;
 	instruction_check_fn *hazard = rules->image->arch->kernel.hazard;
+	uint64_t ftrace_call;
 
 	if (rules->image->kind == IMAGE_PROGRAM)
 		return hazard ? hazard(&trial->code, (size_t)(trial->address - trial->code.address),
 				       rules->quirks)
 			      : NULL;
+	/* ftrace serves that probe, so the instruction is neither copied nor emulated. */
+	if (ftrace_call_at(&rules->ftrace, &trial->code, trial->address, &ftrace_call))
+		return NULL;
 	/* At best the kernel starts again at the probe, which then fires twice. */
 	if (sites_have(&rules->fixups, trial->address))
 		return "one that is allowed to fault, which its copy is not";

@@ -297,3 +297,11 @@ cmdline_length() {
 		same "$(rules "0x${store% *}" "0x${store#* }")" "${row#*:} -"
 	done
 }
+
+@test "what needs its own address is unsafe on a powerpc kernel that optimises probes" {
+	local sites=({calls,adds_address,loads_address,jumps,calls_pointer,loads_number}+0 traced+{4,8})
+	mount_built ppc64le verdicts/own_address.c -- -DOPTIMISES
+	same "$(rules "${sites[@]}")" 'unsafe unsafe unsafe - - - - unsafe'
+	mount_built ppc64le verdicts/own_address.c
+	same "$(rules "${sites[@]}")" '- - - - - - - -'
+}
