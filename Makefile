@@ -74,6 +74,8 @@ $(BUILD)/%.o: %.c | check-libraries
 	$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/fs/pages/embedded.o: fs/pages/README.txt fs/pages/FOLDER.txt scripts/apply
+# Link-time optimisation does not see what assembly defines, and would leave the file out.
+$(BUILD)/fs/pages/embedded.o: override CFLAGS += -fno-lto
 
 # The result is committed, so that a checkout has it before any build.
 JOIN_APPLY = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(APPLY_PARTS)
